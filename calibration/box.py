@@ -1,0 +1,102 @@
+"""The box: the folder that holds all that a family has taught and played."""
+
+import fcntl
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+import platformdirs
+
+from calibration.errors import BadInput
+from calibration.lens import Lens
+from calibration.lessons import Lesson
+from calibration.saving import save_bytes, saving, sync_folder
+
+FORMAT = 1
+
+
+class Box:
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or platformdirs.user_data_path("tabletop-companion")
+        if self.folder.exists() and not self.folder.is_dir():
+            raise BadInput(f"{self.folder} is a file. The box must be a folder.")
+        self._marker = self.folder / "box.json"
+        if self._marker.exists():
+            stored = read_json(self._marker, f'Make it read {{"format": {FORMAT}}}, or restore a backup.')
+            check_format(stored.get("format"), FORMAT, self.folder)
+
+    def create(self) -> None:
+        if not self._marker.exists():
+            save_bytes(self._marker, json.dumps({"format": FORMAT}).encode())
+
+    @contextmanager
+    def reserved(self, job: str) -> Iterator[None]:
+        """Keeps a second companion from doing the same job in this box. A killed one holds nothing."""
+        self.create()
+        with saving(self.folder):
+            lock = (self.folder / f".{job}.lock").open("w")
+        with lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise BadInput(f"Another companion is {job} with the box {self.folder}. Stop it first.") from None
+            yield
+
+    def lesson_folder(self, subject: str) -> Path | None:
+        """Lessons are numbered, and the highest counts: one rename is then all that replacing takes."""
+        numbered = [path for path in (self.folder / "lessons" / subject).glob("*") if path.name.isdecimal()]
+        return max(numbered, key=lambda path: int(path.name), default=None)
+
+    def keep_lesson(self, subject: str, lesson: Lesson) -> Path:
+        shelf, earlier = self.folder / "lessons" / subject, self.lesson_folder(subject)
+        draft, kept = shelf / ".draft", shelf / str(int(earlier.name) + 1 if earlier else 1)
+        shutil.rmtree(draft, ignore_errors=True)
+        try:
+            with saving(f"the lesson in {self.folder}"):
+                for path in lesson.files():
+                    save_bytes(draft / path.relative_to(lesson.folder), path.read_bytes())
+                draft.rename(kept)
+                sync_folder(shelf)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        # The one before stays, in case the family liked it better.
+        for old in shelf.iterdir():
+            if old.name.isdecimal() and old not in (kept, earlier):
+                shutil.rmtree(old, ignore_errors=True)
+        return kept
+
+    def lens(self) -> Lens | None:
+        path, mend = self.folder / "lens.json", "Delete it, or calibrate the lens again."
+        if not path.exists():
+            return None
+        stored = read_json(path, mend)
+        check_format(stored.pop("format", None), FORMAT, path)
+        try:
+            lens = json.loads(json.dumps(stored))
+            return Lens(**{**lens, "distortion": tuple(map(float, lens["distortion"]))})
+        except (KeyError, TypeError, ValueError):
+            raise BadInput(f"{path} is damaged. {mend}") from None
+
+    def keep_lens(self, lens: Lens) -> None:
+        self.create()
+        save_bytes(self.folder / "lens.json", json.dumps({"format": FORMAT, **asdict(lens)}, indent=1).encode())
+
+
+def read_json(path: Path, mend: str) -> dict[str, object]:
+    try:
+        stored = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        stored = None
+    if not isinstance(stored, dict):
+        raise BadInput(f"{path} is damaged. {mend}")
+    return stored
+
+
+def check_format(found: object, known: int, what: object) -> None:
+    if not isinstance(found, int) or found < 1:
+        raise BadInput(f"{what} does not say which format it has, so it is left untouched. Restore a backup.")
+    if found > known:
+        raise BadInput(f"{what} was written by a newer companion, so it is left untouched. Upgrade this one.")

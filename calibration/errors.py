@@ -1,0 +1,14 @@
+"""The error for anything a family can mend."""
+
+
+class BadInput(Exception):
+    """Its message names the cause and the mend, and is shown as it is."""
+
+
+class Retake(BadInput):
+    """One photo of a lesson has to be taken again."""
+
+    def __init__(self, photo: str, why: str) -> None:
+        super().__init__(f"Take {photo} again: {why}")
+        self.photo = photo
+        self.why = why

@@ -1,0 +1,89 @@
+"""A lesson: the folder of photos and answers with which a family teaches one thing."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from calibration.errors import BadInput, Retake
+from calibration.images import Array, Image
+from calibration.lens import Lens
+from calibration.photos import Photo, load_photo, photos_in
+
+if TYPE_CHECKING:
+    from calibration.toml_files import Form
+
+F = TypeVar("F", bound="Form")
+
+ANSWERS = "lesson.toml"
+MOST_PHOTOS = 120
+
+
+class Lesson:
+    """Photos go by their name without a suffix, in any letter case: `boards`, `tiles-2`, `ace/1`."""
+
+    def __init__(self, folder: Path, lens: Lens | None = None) -> None:
+        if not folder.is_dir():
+            raise BadInput(f"There is no lesson folder {folder}. Check its name.")
+        self.folder = folder
+        self._lens = lens
+        self._paths: dict[str, Path] = {}
+        inner = sorted(path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__")))
+        for path in (path for place in [folder, *inner] for path in photos_in(place)):
+            name = path.relative_to(folder).with_suffix("").as_posix()
+            if name.lower() in self._paths:
+                raise BadInput(f"{folder} has two photos called {name}. Keep one.")
+            self._paths[name.lower()] = path
+        if len(self._paths) > MOST_PHOTOS:
+            raise BadInput(f"{folder} has more than {MOST_PHOTOS} photos. Keep only those that the lesson needs.")
+
+    def names(self, prefix: str = "") -> list[str]:
+        """The photos whose names begin so, as the family spelt them, with 2 before 10."""
+        return [
+            path.relative_to(self.folder).with_suffix("").as_posix()
+            for name, path in self._paths.items()
+            if name.startswith(prefix.lower())
+        ]
+
+    def has(self, name: str) -> bool:
+        return name.lower() in self._paths
+
+    def photo(self, name: str) -> Image:
+        """Decoded anew on each call, so that a long lesson needs no more memory than a short one."""
+        return self._load(name).image
+
+    def taps(self, name: str, points: object) -> Array:
+        """Taps on that photo's file, as rows of x and y in the pixels of `photo(name)`."""
+        photo = self._load(name)
+        inside = photo.from_file(np.asarray(points))
+        if (inside < -1).any() or (inside > photo.image.shape[1::-1]).any():
+            raise BadInput(f"A tap in {ANSWERS} lies outside {self._paths[name.lower()].name}. Tap it again.")
+        return inside
+
+    def retake(self, name: str, why: str) -> Retake:
+        """The error to raise when that photo will not do."""
+        path = self._paths.get(name.lower())
+        return Retake(path.relative_to(self.folder).as_posix() if path else f"{name}.jpg", why)
+
+    def answers(self, form: type[F]) -> F:
+        from calibration.toml_files import read_form  # pydantic is slow to import, and reading never needs it
+
+        path = self._answers_path()
+        if path is None:
+            raise BadInput(f"{self.folder} has no {ANSWERS}. Add it, with: {', '.join(form.model_fields)}.")
+        return read_form(path, form)
+
+    def files(self) -> list[Path]:
+        """All that is worth keeping of the folder."""
+        answers = self._answers_path()
+        return [*self._paths.values(), *([answers] if answers else [])]
+
+    def _answers_path(self) -> Path | None:
+        # Notepad adds .txt unasked.
+        found = (path for path in sorted(self.folder.iterdir()) if path.name.lower().removesuffix(".txt") == ANSWERS)
+        return next(found, None)
+
+    def _load(self, name: str) -> Photo:
+        if not self.has(name):
+            raise BadInput(f"{self.folder} has no photo {name}.jpg. Take it and put it there.")
+        return load_photo(self._paths[name.lower()], self._lens)

@@ -1,0 +1,1 @@
+"""From events to tones, lights and speech."""

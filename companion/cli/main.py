@@ -1,0 +1,28 @@
+"""The `companion` command. Commands import what they need when they run, so that --help is quick on a Pi."""
+
+import os
+import sys
+
+import typer
+
+from calibration.errors import BadInput
+from companion.cli import teaching
+
+app = typer.Typer(
+    help="A camera referee for children's board games.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (teaching.teach, teaching.read):
+    app.command()(command)
+
+
+def main() -> None:
+    # Our matrices are small, so BLAS threads only spin and take cores from OpenCV.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="companion")
+    except BadInput as error:
+        sys.exit(str(error))

@@ -1,0 +1,37 @@
+"""An event in words and sound."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+from companion.engine.rules import Event
+
+
+class Cue(Enum):
+    """Each has its own tune and light."""
+
+    NONE = "none"  # words only
+    READY = "ready"  # the companion is awake
+    START = "start"  # "Ready! Go!"
+    STOP = "stop"  # hands off
+    RIGHT = "right"
+    PITY = "pity"  # bad luck, but nobody's mistake
+    FAULT = "fault"  # then `count` beeps
+    ASK = "ask"  # then `count` beeps
+    TURN = "turn"  # then `count` beeps: whose turn, from 1
+    ROLL = "roll"  # `count` is the face's number, from 1; each has its own pitch, beeps and light
+    WARNING = "warning"
+    FANFARE = "fanfare"
+    WIN = "win"
+    LOSS = "loss"
+
+
+@dataclass(frozen=True)
+class Saying:
+    text: str
+    cue: Cue = Cue.NONE
+    count: int = 0
+
+
+Name = Callable[[int], str]  # from a seat to what its player is called
+Phrases = Mapping[str, Callable[[Event, Name], Saying]]  # by the event's name

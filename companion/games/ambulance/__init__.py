@@ -1,0 +1,1 @@
+"""Dingalingaling! The ambulance game."""

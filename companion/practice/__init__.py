@@ -1,0 +1,1 @@
+"""A drawn table with pretend players."""

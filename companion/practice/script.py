@@ -1,0 +1,62 @@
+"""What a game's pretend players are made of."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from calibration.images import Image, Point
+from companion.engine.rules import Action
+
+S_contra = TypeVar("S_contra", contravariant=True)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """A hand goes to that pixel. What the script changes next is there when the hand has left."""
+
+    at: Point
+
+
+@dataclass(frozen=True)
+class Settle:
+    """Hands leave, and the referee gets a good look. Any fault that it finds is a wrong ruling."""
+
+
+@dataclass(frozen=True)
+class Press:
+    button: str  # "go", "other", "back", "seat-1", ...
+
+
+@dataclass(frozen=True)
+class Expect:
+    """Hands leave, and the players wait to hear this event, with at least these facts.
+
+    Any other fault, or silence, is a wrong ruling. Asked a question meanwhile, they choose what `truth` begins with.
+    """
+
+    event: str
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    truth: tuple[Action, ...] = ()  # what they really played since the last Expect
+    mistake: str | None = None  # the name of the mistake that they made on purpose
+
+
+Beat = Reach | Settle | Press | Expect
+
+
+class PracticeTable(Protocol[S_contra]):
+    """It may read the game's state, as a family hears it. The referee gets nothing from it but frames and presses."""
+
+    mistakes: tuple[str, ...]  # all that its players can make
+
+    def write_lessons(self, folder: Path) -> None:
+        """A lesson folder in there for each subject: the game's name, and GAME-die where it has a die."""
+
+    def draw(self) -> Image:
+        """The table as it is now, without hands. It is asked once after each change."""
+
+    def arrange(self, state: S_contra) -> None:
+        """Lays the table out as any state has it: at the start, on resuming, and after a take-back."""
+
+    def play(self, state: S_contra) -> Iterator[Beat]:
+        """One move or a few, perhaps with a mistake and its mend. Then it is called again, with the new state."""

@@ -1,0 +1,1 @@
+"""The loop that owns a game, and its journal."""

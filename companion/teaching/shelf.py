@@ -1,0 +1,57 @@
+"""Teaches a box, and gives back what it was taught."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from calibration.box import Box
+from calibration.errors import BadInput
+from calibration.lessons import Lesson
+from calibration.saving import CannotSave
+from companion.teaching import cache
+from companion.teaching.subjects import sight_of
+from companion.vision.sight import Progress, Reader, Silent
+
+
+def teach(box: Box, subject: str, folder: Path, progress: Progress) -> None:
+    """The box changes only once the lesson has proved to work."""
+    lesson = Lesson(folder, box.lens())
+    with box.reserved("teaching"):
+        model = sight_of(subject).learn(lesson, progress)
+        _remember(box, subject, box.keep_lesson(subject, lesson), model)
+
+
+def is_taught(box: Box, subject: str) -> bool:
+    return box.lesson_folder(subject) is not None
+
+
+def model_of(box: Box, subject: str) -> Any:
+    folder = box.lesson_folder(subject)
+    if folder is None:
+        raise BadInput(
+            f"The box {box.folder} has not been taught {subject}. "
+            f"Teach it on the page, or with: companion teach {subject} LESSON_DIR"
+        )
+    model = cache.fetch(_cache_path(box, subject), _key(box, folder))
+    if model is None:
+        model = sight_of(subject).learn(Lesson(folder, box.lens()), Silent())
+        _remember(box, subject, folder, model)
+    return model
+
+
+def reader_of(box: Box, subject: str) -> Reader[Any]:
+    return sight_of(subject).reader(model_of(box, subject))
+
+
+def _remember(box: Box, subject: str, folder: Path, model: object) -> None:
+    with suppress(CannotSave):  # a full or read-only box only makes the next start slower
+        cache.store(_cache_path(box, subject), _key(box, folder), model)
+
+
+def _cache_path(box: Box, subject: str) -> Path:
+    return box.folder / "cache" / f"{subject}.npz"
+
+
+def _key(box: Box, folder: Path) -> str:
+    files = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in Lesson(folder).files()]
+    return repr((folder.name, files, box.lens()))

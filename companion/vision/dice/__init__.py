@@ -1,0 +1,1 @@
+"""Reads the top face of a picture die."""

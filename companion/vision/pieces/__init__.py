@@ -1,0 +1,1 @@
+"""Finds and names flat pieces of any game."""

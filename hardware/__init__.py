@@ -1,0 +1,1 @@
+"""Cameras, the panel and the voice. Knows no game."""
