@@ -1,0 +1,44 @@
+"""What a photo shows of a die."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from calibration.images import Point
+from companion.vision.marks import Mark
+from companion.vision.sight import Locate
+from companion.words import _
+
+
+@dataclass(frozen=True)
+class DieReading:
+    verdict: Literal["seen", "unsure"]
+    face: str | None = None  # None with "seen": there is no die
+    centre: Point | None = None  # also where a die is found but is cocked or partly hidden
+    angle: float = 0  # degrees clockwise from the face as it was taught
+    size: float = 0  # the face's width in pixels
+    symmetry: int = 360  # degrees after which this face looks the same; 0 if it is round
+    reason: str = ""
+
+    def as_json(self, locate: Locate) -> dict[str, Any]:
+        told: dict[str, Any] = {"verdict": self.verdict, "face": self.face}
+        if self.centre:
+            told["centre"] = locate(self.centre)
+        if self.face:
+            told["angle"] = round(self.angle)
+        if self.reason:
+            told["reason"] = self.reason
+        return told
+
+    def words(self) -> str:
+        if self.verdict == "unsure":
+            return self.reason
+        return _("The die shows: {face}.").format(face=self.face) if self.face else _("I see no die.")
+
+    def marks(self) -> Sequence[Mark]:
+        if self.centre is None:
+            return []
+        x, y = self.centre
+        if self.face is None:
+            return [Mark((self.centre,), "unsure", "", self.size)]
+        return [Mark((self.centre,), "right", "", self.size), Mark(((x, y - 1.4 * self.size),), "right", self.face)]
