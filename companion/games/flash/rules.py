@@ -1,0 +1,183 @@
+"""The rules of In a Flash Firefighters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from companion.engine.rules import Action, Event, Outcome, Refusal, Setup, event
+
+PLAYERS = range(2, 5)
+MEDALS_TO_WIN = 3
+
+Tile = tuple[int, int]  # the positions of its left and right end; (0, 0) lies crosswise
+Phase = Literal["seating", "preparing", "mending", "set", "race", "checking", "counting", "over"]
+
+
+@dataclass(frozen=True)
+class Player:
+    places: int  # tiles from the starting tile to the fire, which is where the hydrant stands
+    start: int | None = None  # the starting tile's position, where it is known
+    spot: tuple[int, int] | None = None  # where the board lay in the picture when they sat down
+    medals: int = 0
+
+
+@dataclass(frozen=True)
+class State:
+    shortest_hose: int
+    longest_hose: int
+    players: tuple[Player, ...] = ()  # clockwise, so the next one sits on the left
+    phase: Phase = "seating"
+    caller: int | None = None  # whose claim was last ruled on
+    first_wrong: int | None = None  # while mending: the first of the caller's tiles to go back
+
+
+@dataclass(frozen=True)
+class Sit(Action):
+    """The family has laid out its boards, with any handicaps."""
+
+    places: tuple[int, ...]
+    starts: tuple[int, ...] = ()
+    spots: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Leave(Action):
+    """The family wants hydrants and starting tiles to stay as they lie."""
+
+    places: tuple[int, ...]
+    starts: tuple[int | None, ...]
+
+
+@dataclass(frozen=True)
+class Ready(Action):
+    """The table is prepared for the race."""
+
+
+@dataclass(frozen=True)
+class Start(Action):
+    early: bool = False  # they began without waiting for the call
+
+
+@dataclass(frozen=True)
+class WaterOn(Action):
+    """Somebody stops the race."""
+
+
+@dataclass(frozen=True)
+class NoClaim(Action):
+    """No board has the nozzle."""
+
+
+@dataclass(frozen=True)
+class Claim(Action):
+    seat: int
+    first_wrong: int | None = None
+    short: bool = False
+
+
+@dataclass(frozen=True)
+class Count(Action):
+    tiles: tuple[int, ...]  # on each board at the call, right or wrong
+
+
+ACTIONS = (Sit, Leave, Ready, Start, WaterOn, NoClaim, Claim, Count)
+
+
+def first_bad_joint(start: int, tiles: Sequence[Tile | None]) -> int | None:
+    """The number of the first tile that does not join the one before it."""
+    open_end: int | None = start
+    for number, tile in enumerate(tiles, 1):
+        if tile is not None and tile[0] != open_end:
+            return number
+        open_end = tile[1] if tile else None
+    return None
+
+
+def start(setup: Setup) -> Outcome[State]:
+    longest = setup.taught["longest_hose"]
+    return Outcome(State(longest - setup.taught["hydrant_spaces"] + 1, longest))
+
+
+def is_over(state: State) -> bool:
+    return state.phase == "over"
+
+
+def apply(state: State, action: Action) -> Outcome[State]:
+    match state.phase, action:
+        case "over", _:
+            raise Refusal("game_is_over")
+        case "seating", Sit() as sit:
+            return _sit(state, sit)
+        case "preparing" | "mending" | "set", Leave(places, starts):
+            _check_hydrants(state, places, len(state.players), len(starts))
+            left = zip(state.players, places, starts, strict=True)
+            return Outcome(replace(state, players=tuple(replace(p, places=n, start=s) for p, n, s in left)))
+        case "preparing" | "mending", Ready():
+            return Outcome(replace(state, phase="set"))
+        case "preparing" | "mending" | "set", Start(early):
+            racing = replace(state, phase="race", caller=None, first_wrong=None)
+            return Outcome(racing, () if early else (event("race_started"),))
+        case "race", WaterOn():
+            return Outcome(replace(state, phase="checking"), (event("water_on"),))
+        case "checking", NoClaim():
+            return Outcome(replace(state, phase="race"), (event("no_claim"),))
+        case "checking", Claim() as claim:
+            return _claim(state, claim)
+        case "counting", Count(tiles):
+            return _next_round(state, tiles)
+    raise Refusal("not_now")
+
+
+def _check_hydrants(state: State, places: Sequence[int], *counts: int) -> None:
+    if len(places) not in PLAYERS or any(count != len(places) for count in counts):
+        raise Refusal("two_to_four_players")
+    if not all(state.shortest_hose <= length <= state.longest_hose for length in places):
+        raise Refusal("hydrant_off_track")
+
+
+def _sit(state: State, sit: Sit) -> Outcome[State]:
+    _check_hydrants(state, sit.places, *(len(known) for known in (sit.starts, sit.spots) if known))
+    players = tuple(
+        Player(places, sit.starts[seat] if sit.starts else None, sit.spots[seat] if sit.spots else None)
+        for seat, places in enumerate(sit.places)
+    )
+    return Outcome(replace(state, players=players, phase="preparing"), (event("seated", players=len(players)),))
+
+
+def _claim(state: State, claim: Claim) -> Outcome[State]:
+    seat = claim.seat
+    if seat not in range(len(state.players)):
+        raise Refusal("no_such_player")
+    state = replace(state, caller=seat)
+    if claim.first_wrong is not None:
+        if not 1 <= claim.first_wrong <= state.longest_hose:
+            raise Refusal("no_such_tile")
+        broken = event("hose_broken", seat=seat, tile=claim.first_wrong)
+        return Outcome(replace(state, phase="mending", first_wrong=claim.first_wrong), (broken,))
+    if claim.short:
+        return Outcome(replace(state, phase="mending"), (event("hose_short", seat=seat),))
+    medals = state.players[seat].medals + 1
+    players = tuple(replace(p, medals=medals) if at == seat else p for at, p in enumerate(state.players))
+    state, medal = replace(state, players=players, phase="counting"), event("medal", seat=seat, medals=medals)
+    if medals == MEDALS_TO_WIN:
+        return Outcome(replace(state, phase="over"), (medal, event("game_over", winners=[seat], reason="medals")))
+    if len(players) > 2:
+        return Outcome(state, (medal,))
+    # The only other player always has the fewest, so there is nothing to count.
+    prepared = _next_round(state, (0, 0))
+    return Outcome(prepared.state, (medal, *prepared.events))
+
+
+def _next_round(state: State, tiles: Sequence[int]) -> Outcome[State]:
+    if len(tiles) != len(state.players):
+        raise Refusal("count_every_board")
+    fewest = min(count for seat, count in enumerate(tiles) if seat != state.caller)
+    players: list[Player] = []
+    events: list[Event] = []
+    for seat, player in enumerate(state.players):
+        step = 1 if seat == state.caller else -1 if tiles[seat] == fewest else 0
+        places = min(max(player.places + step, state.shortest_hose), state.longest_hose)
+        if step:
+            events.append(event("hydrant", seat=seat, step=places - player.places))
+        players.append(replace(player, places=places, start=state.players[seat - 1].start))
+    return Outcome(replace(state, players=tuple(players), phase="preparing", caller=None), tuple(events))
