@@ -1,0 +1,68 @@
+"""Guesses poses from matching keypoints. Richly printed pieces show so at any size, even with their middle covered."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from calibration.images import Array, Image
+from companion.vision.aligning import Face, Pose, on_face
+
+MOST_IN_PHOTO, MOST_ON_FACE = 8000, 300
+# Look-alikes share their keypoints, so a match only has to stand out from the match this far down the list.
+NEAREST, STANDS_OUT = 4, 0.85
+# Matches agree when they put a piece's middle within this share of its side; so many make a guess.
+AGREEING_SIDES, LEAST_AGREEING = 0.2, 3
+
+
+@dataclass(frozen=True)
+class Keypoints:
+    places: Array  # as complex numbers
+    arrows: Array  # each one's size and direction, as a complex number
+    looks: Array
+
+
+def keypoints_of(picture: Image, most: int) -> Keypoints:
+    grey = cv2.normalize(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), None, 0, 255, cv2.NORM_MINMAX)
+    points, looks = cv2.SIFT.create(most, contrastThreshold=0.02).detectAndCompute(grey, None)
+    return Keypoints(
+        np.array([complex(*point.pt) for point in points], complex),
+        np.array([point.size * np.exp(1j * np.radians(point.angle)) for point in points], complex),
+        np.zeros((0, 128), np.uint8) if looks is None else looks.astype(np.uint8),
+    )
+
+
+def learn_keypoints(face: Face) -> Keypoints:
+    """In the face's own units."""
+    found = keypoints_of(face.picture, MOST_ON_FACE)
+    places = on_face(face.pose, np.column_stack([found.places.real, found.places.imag])) @ [1, 1j]
+    return Keypoints(places, found.arrows / face.pose[0, 0], found.looks)
+
+
+def guess_poses(photo: Image, taught: Sequence[Keypoints]) -> Iterator[tuple[int, Pose]]:
+    """The number of a face, and a pose on which several of its keypoints agree."""
+    seen, looks = keypoints_of(photo, MOST_IN_PHOTO), np.concatenate([face.looks for face in taught])
+    if len(looks) <= NEAREST or not len(seen.looks):
+        return
+    nearest = cv2.BFMatcher().knnMatch(seen.looks.astype(np.float32), looks.astype(np.float32), NEAREST + 1)
+    pairs = [(m.queryIdx, m.trainIdx) for row in nearest for m in row if m.distance < STANDS_OUT * row[-1].distance]
+    here, there = np.array(pairs, int).reshape(-1, 2).T
+    for number, face in enumerate(taught):
+        own = (there >= 0) & (there < len(face.looks))
+        turns = seen.arrows[here[own]] / face.arrows[there[own]]
+        yield from ((number, pose) for pose in _agreed(face.places[there[own]], seen.places[here[own]], turns))
+        there = there - len(face.looks)
+
+
+def _agreed(on_piece: Array, in_photo: Array, turns: Array) -> Iterator[Pose]:
+    middles = in_photo - turns * on_piece
+    slack = AGREEING_SIDES * np.abs(turns)[:, None]
+    agree = (np.abs(middles - middles[:, None]) < slack) & (np.abs(turns - turns[:, None]) < 2 * slack)
+    while len(agree) and (group := agree[agree.sum(axis=1).argmax()].copy()).sum() >= LEAST_AGREEING:
+        agree[group], agree[:, group] = False, False
+        source, target = on_piece[group] - on_piece[group].mean(), in_photo[group] - in_photo[group].mean()
+        # Points close together say little of size and turn, so the keypoints' own arrows have a small say too.
+        turn = (np.vdot(source, target) + 0.01 * turns[group].mean()) / (np.vdot(source, source) + 0.01)
+        middle = in_photo[group].mean() - turn * on_piece[group].mean()
+        yield np.array([[turn.real, -turn.imag, middle.real], [turn.imag, turn.real, middle.imag]])
