@@ -58,6 +58,23 @@ def cut_out(photo: Image, table: Image, least_area: float | None = None) -> list
     return sorted(things, key=lambda thing: -thing.area)
 
 
+def slanted_corners(thing: Cutout) -> Array:
+    """The corners of a four-sided thing with each side fitted by itself, as a camera that looks aslant sees them."""
+    lines = []
+    for first, last in zip(thing.corners, np.roll(thing.corners, -1, axis=0), strict=True):
+        length = float(np.linalg.norm(last - first))
+        along = (last - first) / length
+        outwards = np.array([along[1], -along[0]])
+        way, out = (thing.outline - first) @ along, (thing.outline - first) @ outwards
+        near = (np.abs(way / length - 0.5) < 0.42) & (np.abs(out) < 0.2 * min(thing.size))  # corners may be round
+        slope, offset = _straight_stretch(way[near], out[near]) if near.sum() > 4 else (0.0, -0.5)
+        normal = outwards - slope * along
+        lines.append([*normal, -(normal @ first + offset + 0.5)])
+    meetings = np.cross(np.roll(lines, 1, axis=0), lines)
+    corners: Array = meetings[:, :2] / meetings[:, 2:]
+    return corners
+
+
 def straightened(image: Array, corners: Array, size: tuple[int, int]) -> Array:
     """What lies within the corners (clockwise from the top left), as an upright picture of that width and height."""
     width, height = size
@@ -171,13 +188,9 @@ def _laid_over(table: Image, photo: Image) -> Image:
 
 
 def _exposed_like(table: Image, photo: Image) -> Image:
-    """The empty table with the photo's exposure and white balance: each level becomes what it mostly became."""
-    curves = []
-    for before, after in zip(*(image[::6, ::6].reshape(-1, 3).T for image in (table, photo)), strict=True):
-        groups = np.array_split(np.argsort(before), 8)
-        was, now = (np.array([np.median(levels[group]) for group in groups]) + 1 for levels in (before, after))
-        curves.append(np.arange(256) * np.interp(np.arange(256), was, now / was))
-    exposed: Image = cv2.LUT(table, np.dstack(curves).round().clip(0, 255).astype(np.uint8))
+    """The empty table with the photo's exposure and white balance."""
+    gains = np.median((photo[::8, ::8] + 0.5) / (table[::8, ::8] + 0.5), axis=(0, 1))
+    exposed: Image = cv2.transform(table, np.diag(gains))
     return exposed
 
 
@@ -236,3 +249,14 @@ def _side(reach: Array) -> tuple[float, float]:
     nearness = np.exp(-0.5 * ((reach[reach > steps[-1] - 3] - steps[:, None]) / 0.7) ** 2).sum(axis=1)
     # The outline runs through the middles of the thing's outermost pixels.
     return float(steps[nearness.argmax()]) + 0.5, float(nearness.max())
+
+
+def _straight_stretch(way: Array, out: Array) -> tuple[float, float]:
+    """The slope and offset of the line on which most of the points lie."""
+    pairs = np.random.default_rng(0).integers(len(way), size=(2, 80))
+    run = way[pairs[0]] - way[pairs[1]]
+    slopes = ((out[pairs[0]] - out[pairs[1]]) * run / (run**2 + 1e-6)).clip(-0.2, 0.2)
+    misses = np.abs(out - out[pairs[0], None] - slopes[:, None] * (way - way[pairs[0], None]))
+    on_it = misses[np.minimum(misses, 1.5).sum(axis=1).argmin()] < 1.5
+    slope, offset = np.linalg.lstsq(np.column_stack([way, np.ones_like(way)])[on_it], out[on_it], rcond=None)[0]
+    return float(np.clip(slope, -0.2, 0.2)), float(offset)
