@@ -1,0 +1,164 @@
+"""Finds the die in a lesson's photos, and the outline of its top face, before any face is known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from calibration.images import Array, Image
+from companion.vision.dice.faces import inverse, pose_of, surroundings, tones, turned, width_of, within
+
+SMALL_PIXELS = 768  # leaves the smallest die ten pixels
+# In tones: a die differs from the table by more than this somewhere; noise and flicker stay below.
+LEAST_NEWS = 0.12
+# A camera on a mount leaves nearly all of the table as it was; one in the hand does not.
+MOST_CHANGED_SHARE = 0.08
+PATCH_PIXELS, PATCH_WIDE = 36, 3.0
+
+
+@dataclass(frozen=True)
+class Blob:
+    """What is new in a photo, in the pixels of its small copy."""
+
+    centre: tuple[float, float]
+    width: float
+    news: Array
+
+
+def bare_table(smalls: Sequence[Image]) -> Image:
+    """What most of the photos show at each pixel."""
+    some = smalls[:: len(smalls) // 20 + 1]
+    levels = [np.array(cv2.mean(small)[:3]) + 1 for small in some]
+    even = [
+        cv2.transform(small, np.diag(np.median(levels, axis=0) / level))
+        for small, level in zip(some, levels, strict=True)
+    ]
+    table: Image = np.sort(np.array(even), axis=0)[len(even) // 2]
+    return table
+
+
+def new_thing(small: Image, table: Image | None) -> Blob | None:
+    toned = tones(cv2.GaussianBlur(small, (0, 0), 1))
+    news = None if table is None else _unlit(toned - tones(cv2.GaussianBlur(table, (0, 0), 1)))
+    if news is None or (news > LEAST_NEWS).mean() > MOST_CHANGED_SHARE:
+        news = _rare(toned)
+    peak = float(cv2.blur(news, (3, 3)).max())
+    if peak < LEAST_NEWS:
+        return None
+    mask = (news > max(LEAST_NEWS * 0.7, min(peak / 4, 2 * LEAST_NEWS))).astype(np.uint8)
+    count, labels, boxes, _centres = cv2.connectedComponentsWithStats(
+        cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
+    )
+    weights = np.bincount(labels.ravel(), np.square(np.minimum(news, 0.6)).ravel(), count)
+    left, top, wide, high = boxes[:, :4].T
+    # An arm comes in from the edge, and a shifted edge of something is long and thin.
+    weights[(left == 0) | (top == 0) | (left + wide == news.shape[1]) | (top + high == news.shape[0])] *= 0.02
+    weights *= np.minimum(wide, high) / np.maximum(wide, high)
+    if count < 2:
+        return None
+    best = 1 + int(weights[1:].argmax())
+    own = np.where(labels == best, np.minimum(news, 3 * LEAST_NEWS), 0).astype(np.float32)
+    moments = cv2.moments(own)
+    centre = (moments["m10"] / moments["m00"], moments["m01"] / moments["m00"])
+    return Blob(centre, float(np.sqrt(wide[best] * high[best])), own)
+
+
+def _unlit(change: Array) -> Array:
+    """How much changed, apart from the light, which changes smoothly."""
+    coarse = cv2.resize(change, (24, 18), interpolation=cv2.INTER_AREA)
+    light = cv2.medianBlur(cv2.medianBlur(coarse, 5), 5)
+    rest = change - cv2.resize(light, change.shape[1::-1])
+    return np.asarray(np.linalg.norm(rest * np.float32([1, 1.6, 1.6]), axis=2))
+
+
+def _rare(toned: Array) -> Array:
+    """How far each pixel is from the colours around the photo's rim, which are the table's."""
+    rim = np.ones(toned.shape[:2], bool)
+    rim[len(rim) // 8 : -(len(rim) // 8) or None, rim.shape[1] // 8 : -(rim.shape[1] // 8) or None] = False
+    weighed = toned * np.float32([0.7, 1.6, 1.6])
+    cells, counts = np.unique(np.rint(weighed[rim][::7] / 0.06), axis=0, return_counts=True)
+    common = np.argsort(-counts)[:60]
+    nearest = np.full(rim.shape, np.inf, np.float32)
+    for colour in (cells[common[counts[common] >= counts.sum() / 400]] * 0.06).astype(np.float32):
+        np.minimum(nearest, cv2.transform(np.square(weighed - colour), np.ones((1, 3))), out=nearest)
+    return np.sqrt(np.minimum(nearest, 9))
+
+
+class Patch:
+    """The part of a lesson's photo around the new thing in it."""
+
+    def __init__(self, photo: Image, blob: Blob, usual_width: float) -> None:
+        zoom = photo.shape[1] / blob.news.shape[1]
+        around = pose_of(np.eye(2) * usual_width * zoom, (np.array(blob.centre) + 0.5) * zoom - 0.5)
+        square, self.to_photo = surroundings(photo, around, PATCH_WIDE, PATCH_PIXELS)
+        self._tones = tones(cv2.GaussianBlur(square, (0, 0), 0.6))
+        to_small = within(pose_of(np.eye(2) / zoom, (0.5 / zoom - 0.5,) * 2), self.to_photo)
+        self._news = cv2.warpAffine(blob.news, inverse(to_small), square.shape[1::-1])
+        self._hull = np.zeros_like(self._news)
+        if (spots := cv2.findNonZero((self._news > 0).astype(np.uint8))) is not None:
+            cv2.fillConvexPoly(self._hull, cv2.convexHull(spots), 1)
+        self._all_news = float(self._news.sum()) + 1e-6
+
+    def scores(self, shapes: Array, centres: Array) -> Array:
+        """A top face has a rim of one colour, a step at each side, and much of the new thing inside it."""
+        along = np.linspace(-0.32, 0.32, 5)
+        inner, outer = (
+            self._at(self._tones, shapes, centres, np.hstack([turned(90 * n) @ [along, [out] * 5] for n in range(4)]))
+            for out in (0.45, 0.55)
+        )
+        steps = np.sqrt(np.square(inner - outer) @ np.ones(3, np.float32))
+        sides = (steps / (steps + 0.08)).reshape(-1, 4, 5) @ np.full(5, 0.2, np.float32)
+        uneven = np.sqrt(np.square(inner - inner.mean(axis=1, keepdims=True)) @ np.ones(3, np.float32)).mean(axis=1)
+        spots = np.array(np.meshgrid(along, along)).reshape(2, -1) * 1.25
+        inside = self._at(self._news, shapes, centres, spots).mean(axis=1) * abs(np.linalg.det(shapes))
+        share = np.minimum(inside / self._all_news, 0.6)
+        share *= 0.1 + np.square(self._at(self._hull, shapes, centres, spots).mean(axis=1))
+        return np.asarray((sides.mean(axis=1) + sides.min(axis=1) / 2) * share / (1 + uneven / 0.1))
+
+    @staticmethod
+    def _at(image: Array, shapes: Array, centres: Array, spots: Array) -> Array:
+        at = (shapes @ spots + centres[..., None]).astype(np.float32)
+        return np.asarray(cv2.remap(image, at[:, 0], at[:, 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+    def search(self, shape: Array, step: int = 2) -> tuple[float, Array]:
+        """The best outline of that shape, in any turn and place."""
+        reach = np.arange(-12, 13, step) + (len(self._tones) - 1) / 2
+        places = np.array(np.meshgrid(reach, reach)).reshape(2, -1).T
+        shapes = np.repeat([shape @ turned(turn) for turn in range(0, 90, 5 * step)], len(places), axis=0)
+        centres = np.tile(places, (len(shapes) // len(places), 1))
+        scores = self.scores(shapes, centres)
+        best = int(scores.argmax())
+        return float(scores[best]), pose_of(shapes[best], centres[best])
+
+    def polish(self, pose: Array, usual: Array, stiffness: float) -> tuple[float, Array]:
+        rng, score = np.random.default_rng(0), 0.0
+        for spread in (1.5, 1.2, 1.0, 0.7, 0.5, 0.3):
+            tries = pose + rng.normal(0, spread, (200, 2, 3)) * (rng.random((200, 2, 3)) < 0.6)
+            tries[0] = pose
+            odd = np.linalg.inv(usual) @ tries[..., :2]
+            strain = np.square(odd @ odd.transpose(0, 2, 1) - np.eye(2)).sum(axis=(1, 2))
+            scores = self.scores(tries[..., :2], tries[..., 2]) * np.exp(-stiffness * strain)
+            score, pose = float(scores.max()), tries[scores.argmax()]
+        return score, pose
+
+
+def top_faces(patches: Sequence[Patch]) -> list[Array]:
+    """The pose of the top face in each photo. It is one die under one camera, so the photos vote on its shape."""
+    squeezes = [np.eye(2), np.diag([1.13, 1 / 1.13]), np.diag([1 / 1.13, 1.13])]
+    shapes = [squeeze * PATCH_PIXELS * 1.12**power for power in range(-7, 5) for squeeze in squeezes]
+    voters = patches[:: max(1, len(patches) // 6)]
+    usual = max(shapes, key=lambda shape: sum(patch.search(shape, 3)[0] for patch in voters))
+    poses: list[Array] = []
+    for stiffness in (0.3, 2.0):
+        poses = [patch.polish(patch.search(usual)[1], usual, stiffness)[1] for patch in patches]
+        usual = usual_shape(poses)
+    return [within(patch.to_photo, pose) for patch, pose in zip(patches, poses, strict=True)]
+
+
+def usual_shape(poses: Sequence[Array]) -> Array:
+    """The size and squeeze that the poses share, without their turns."""
+    squares = [pose[:, :2] @ pose[:, :2].T / width_of(pose) ** 2 for pose in poses]
+    values, axes = np.linalg.eigh(np.median(squares, axis=0))
+    slant = axes * np.sqrt(values / np.sqrt(values.prod())) @ axes.T
+    return np.asarray(slant * np.median([width_of(pose) for pose in poses]))

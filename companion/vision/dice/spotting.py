@@ -1,0 +1,183 @@
+"""Finds the few places in a photo that may show a face of the die: first by rings of colour, then by every turn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from calibration.images import Array, Image
+from companion.vision.dice.faces import Die, Rings, cut, grid, inverse, pose_of, tones, turned, width_of, within
+
+RING_FACE_PIXELS = 10  # the least at which a face's picture still stands apart from its rim
+RING_RADII = (0, 1.2, 2.4, 3.4, 4.3)  # pixels; the last stays on the face however it is turned
+TURN_FACE_PIXELS = 15
+TURN_STEP_DEGREES = 12  # moves the rim by a pixel and a half
+# One search covers faces of these sizes, since a die is larger where it lies nearer to the camera.
+SIZES = (0.88, 1.0, 1.13)
+# The true face is among the first few; a table full of tokens needs the rest.
+PLACES_PER_MEGAPIXEL, LEAST_PLACES = 250, 12
+# Squared standard deviations over sixteen measures. A true face scores about 16, in hard light up to three times that.
+FARTHEST_RINGS = 110
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A place worth a close look, with each face's best pose there and how well it correlates."""
+
+    poses: Array
+    scores: Array
+
+    @property
+    def score(self) -> float:
+        return float(self.scores.max())
+
+    @property
+    def pose(self) -> Array:
+        best: Array = self.poses[self.scores.argmax()]
+        return best
+
+
+def learn_rings(rolls: Sequence[Sequence[tuple[Array, Array]]]) -> Rings:
+    """From each face's rolls, as a picture and the pose in it, shown again in many turns, sizes and lights."""
+    rng, bells = np.random.default_rng(0), []
+    side, fine = 13, 3
+    for of_face in rolls:
+        tiles = []
+        for number in range(240):
+            picture, pose = of_face[number % len(of_face)]
+            shape = turned(rng.uniform(0, 360)) * np.exp(rng.normal(0, 0.04, 2) + rng.uniform(-0.15, 0.15))
+            view = pose_of(shape * side / RING_FACE_PIXELS, rng.uniform(-0.55, 0.55, 2) / RING_FACE_PIXELS)
+            tile = cv2.resize(cut(picture, within(pose, view), side * fine), (side, side), interpolation=cv2.INTER_AREA)
+            tiles.append(_in_other_light(tile, rng))
+        measures = _ring_measures(tones(np.vstack(tiles)))[side // 2 :: side, side // 2]
+        bells.append(_whitened(measures))
+    return Rings(np.array([mean for mean, _whitener in bells]), np.array([whitener for _mean, whitener in bells]))
+
+
+def _whitened(measures: Array) -> tuple[Array, Array]:
+    spread = np.cov(measures.T) + np.eye(measures.shape[1]) * 0.012**2  # the floor stands for sensor noise
+    return measures.mean(axis=0), np.linalg.cholesky(np.linalg.inv(spread)).astype(np.float32)
+
+
+def _distances(measures: Array, mean: Array, whitener: Array) -> Array:
+    white = whitener.T @ measures
+    white -= (mean @ whitener)[:, None]
+    return np.asarray(np.einsum("ij,ij->j", white, white))
+
+
+def _in_other_light(tile: Array, rng: np.random.Generator) -> Array:
+    x, y = grid(len(tile))
+    shade = np.exp(rng.uniform(-1, 0.25) + rng.normal(0, 0.25) * x + rng.normal(0, 0.25) * y)
+    lamp = np.exp(rng.normal(0, 0.14) * np.array([-1, 0, 0.7]) + rng.normal(0, 0.04, 3))
+    glare = rng.uniform(0, 0.55) * (rng.random() < 0.3)
+    soft = cv2.GaussianBlur(tile, (0, 0), rng.uniform(0.2, 0.6))
+    lit: Array = np.minimum(soft * shade[..., None] * lamp * (1 - glare) + 255 * glare, 255).astype(np.float32)
+    return lit
+
+
+@cache
+def _ring_kernels() -> list[Array]:
+    kernels = []
+    for inner, outer in zip(RING_RADII, RING_RADII[1:], strict=False):
+        reach = np.arange(-int(outer), int(outer) + 1)
+        radius = np.hypot(*np.meshgrid(reach, reach))
+        ring = ((radius >= inner) & (radius < outer)).astype(np.float32)
+        kernels.append(ring / ring.sum())
+    return kernels
+
+
+def _ring_measures(toned: Array) -> Array:
+    """For each pixel and ring: the three mean tones, and how much the lightness varies."""
+    light, red, yellow = cv2.split(toned)
+    measures = []
+    for kernel in _ring_kernels():
+        mean = cv2.filter2D(light, -1, kernel)
+        varies = cv2.sqrt(cv2.absdiff(cv2.filter2D(light * light, -1, kernel), mean * mean))
+        measures += [mean, cv2.filter2D(red, -1, kernel), cv2.filter2D(yellow, -1, kernel), varies]
+    return np.moveaxis(np.array(measures), 0, -1)
+
+
+class Spotter:
+    def __init__(self, die: Die) -> None:
+        self._rings = die.rings
+        x, y = grid(TURN_FACE_PIXELS)
+        disc = np.hypot(x, y) < 0.45
+        self._rows, self._columns = (index - TURN_FACE_PIXELS // 2 for index in np.nonzero(disc))
+        # What light does to tones: a constant in each, and a slope of lightness at a shadow's edge.
+        light = np.zeros((5, disc.sum(), 3), np.float32)
+        light[0, :, 0] = light[1, :, 1] = light[2, :, 2] = 1
+        light[3, :, 0], light[4, :, 0] = x[disc], y[disc]
+        self._light = np.linalg.qr(light.reshape(5, -1).T)[0]
+        self._shapes = np.array([turned(turn) * size for size in SIZES for turn in range(0, 360, TURN_STEP_DEGREES)])
+        spots = np.linalg.inv(self._shapes) @ np.array([x[disc], y[disc]])
+        bank = []
+        for face in die.faces:
+            wide = len(face.picture)
+            soft = cv2.GaussianBlur(face.picture, (0, 0), 0.55 * wide / TURN_FACE_PIXELS)
+            at = (np.clip(spots, -0.44, 0.44) * wide + (wide - 1) / 2).astype(np.float32)
+            bank.append(tones(cv2.remap(soft, at[:, 0], at[:, 1], cv2.INTER_LINEAR)).reshape(len(spots), -1))
+        self._bank = self._unit(np.vstack(bank)).T.copy()
+
+    def leads(self, photo: Image, shape: Array, corner: tuple[int, int] = (0, 0)) -> list[Lead]:
+        """For faces of about that shape, a 2×2 matrix. The photo may be the part of a larger one from `corner` on."""
+        flat, to_photo = _flattened(photo, shape)
+        if min(flat.shape[:2]) < TURN_FACE_PIXELS:
+            return []
+        to_photo[:, 2] += corner
+        places = self._places(flat)
+        return self._turned(flat, places, to_photo) if len(places) else []
+
+    def _places(self, flat: Image) -> Array:
+        shrink = RING_FACE_PIXELS / TURN_FACE_PIXELS
+        small = cv2.resize(flat, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        measures = np.moveaxis(_ring_measures(tones(small)), -1, 0).reshape(-1, small.shape[0] * small.shape[1])
+        table = _whitened(measures[:, :: measures.shape[1] // 1500 + 1].T)
+        odds = np.empty(measures.shape[1], np.float32)
+        for start in range(0, len(odds), 4096):  # in pieces that fit the processor's cache
+            piece = measures[:, start : start + 4096]
+            faces = zip(self._rings.means, self._rings.whiteners, strict=True)
+            nearest = np.min([_distances(piece, *face) for face in faces], axis=0)
+            # Like a face, and unlike the rest of this photo, which has far more outliers than a bell curve.
+            odds[start : start + 4096] = np.where(
+                nearest < FARTHEST_RINGS, np.log(nearest + 12) * 1.5 - np.log(_distances(piece, *table) + 4), np.inf
+            )
+        plane = odds.reshape(small.shape[:2])
+        rows, columns = np.nonzero((plane <= cv2.erode(plane, np.ones((5, 5), np.uint8))) & np.isfinite(plane))
+        best = np.argsort(plane[rows, columns])[: LEAST_PLACES + round(PLACES_PER_MEGAPIXEL * plane.size / 1e6)]
+        return np.rint((np.column_stack([columns[best], rows[best]]) + 0.5) / shrink - 0.5).astype(int)
+
+    def _turned(self, flat: Image, places: Array, to_photo: Array) -> list[Lead]:
+        nudges = np.array([(x, y) for x in range(-2, 3) for y in range(-2, 3) if abs(x) + abs(y) <= 2])
+        centres = places[:, None] + nudges
+        rows = np.clip(centres[..., 1, None] + self._rows, 0, flat.shape[0] - 1)
+        columns = np.clip(centres[..., 0, None] + self._columns, 0, flat.shape[1] - 1)
+        patches = cv2.GaussianBlur(flat, (3, 3), 0.5).reshape(-1, 3).take(rows * flat.shape[1] + columns, axis=0)
+        seen = self._unit(tones(patches.reshape(-1, len(self._rows), 3)).reshape(len(places) * len(nudges), -1))
+        scores = (seen @ self._bank).reshape(len(places), len(nudges), -1, len(self._shapes))
+        scores = scores.transpose(0, 2, 1, 3).reshape(len(places), scores.shape[2], -1)
+        nudge, shape = np.divmod(scores.argmax(axis=2), len(self._shapes))
+        at = np.take_along_axis(centres, nudge[..., None], axis=1) @ to_photo[:, :2].T + to_photo[:, 2]
+        poses = np.concatenate([to_photo[:, :2] @ self._shapes[shape] * TURN_FACE_PIXELS, at[..., None]], axis=3)
+        return [Lead(*lead) for lead in zip(poses, scores.max(axis=2), strict=True)]
+
+    def _unit(self, rows: Array) -> Array:
+        rest = rows - rows @ self._light @ self._light.T
+        unit: Array = rest / (np.linalg.norm(rest, axis=1, keepdims=True) + 1e-3)
+        return unit
+
+
+def _flattened(photo: Image, shape: Array) -> tuple[Image, Array]:
+    """The photo with faces square and TURN_FACE_PIXELS wide, and the way from its pixels back."""
+    step = 1
+    while width_of(shape) / step >= 1.8 * TURN_FACE_PIXELS and min(photo.shape[:2]) >= 2:
+        even = photo[: photo.shape[0] // 2 * 2, : photo.shape[1] // 2 * 2]
+        photo, step = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), step * 2
+    stretch = shape / (step * TURN_FACE_PIXELS)
+    height, width = photo.shape[:2]
+    corners = np.linalg.solve(stretch, np.array([[0, width, 0, width], [0, 0, height, height]]))
+    back = pose_of(stretch, stretch @ corners.min(axis=1))
+    size = np.maximum(np.ceil(np.ptp(corners, axis=1)), 1).astype(int).tolist()
+    flat = cv2.warpAffine(photo, inverse(back), size, borderMode=cv2.BORDER_REPLICATE)
+    return flat, within(pose_of(np.eye(2) * step, ((step - 1) / 2, (step - 1) / 2)), back)
