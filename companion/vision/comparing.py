@@ -1,5 +1,6 @@
 """Compares aligned pictures in a way that ignores the light, and discounts what covers them."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -61,7 +62,7 @@ def texture(picture: Image, side: float, mask: Array | None = None) -> Array:
 def likeness(taught: Array, seen: Array) -> float:
     """The correlation of two textures."""
     one, other = taught.ravel(), seen.ravel()
-    return float(one @ other) / (float((one @ one) * (other @ other)) ** 0.5 + 1e-6)
+    return float(one @ other) / (math.sqrt((one @ one) * (other @ other)) + 1e-6)
 
 
 # Textures have an energy near 0.7, so unrelated ones differ by 1.4. At this misfit a pixel counts half.

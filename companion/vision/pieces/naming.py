@@ -32,7 +32,7 @@ LISTED_LIKENESS = 0.3
 # A face with less than this share of the best score is no look-alike.
 RIVAL_SHARE = 0.78
 # A duel is won with this lead, if at least that share of the differences can be seen.
-WINNING_LEAD, LEAST_VISIBLE = 0.3, 0.08
+WINNING_LEAD, LEAST_VISIBLE = 0.3, 0.05
 # Crops of one shape of piece differ in their proportions by up to this factor.
 SAME_SHAPE = 1.2
 THUMB_PIXELS = 24
@@ -105,7 +105,7 @@ def fight(photo: Pyramid, first: Fit, second: Fit) -> Duel:
         to_first = grid.to_face
         both = _spread(first, to_first, grid.size) * _spread(second, within(first_on_second, to_first), grid.size)
         # Cover is drawn generously, and half a mark may be peeping out right beside it.
-        clear = 1 - cv2.erode(both, None, iterations=2)
+        clear = 1 - cv2.erode(both, None, iterations=3)
     return duel(grid.taught, other, grid.picture(photo, first.pose), FINE, clear)
 
 

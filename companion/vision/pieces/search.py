@@ -33,6 +33,8 @@ MOST_SLANT = 1.5
 MOST_OVERLAP = 0.3
 # Scores. A piece is believed on its own evidence; or for being the size of one that is; or for lying beside one.
 ON_ITS_OWN, BY_SIZE, BY_NEIGHBOUR = 0.76, 0.52, 0.38
+# How far below the photo's usual likeness the uncovered part of a piece believed by its size may fall.
+WORSE_BY_SIZE = 0.2
 # A size is given up after so many places in a row that hold nothing.
 PATIENCE_ANY_SIZE, PATIENCE_KNOWN_SIZE = 6, 60
 MOST_PIECES = 400
@@ -58,6 +60,7 @@ class Search:
     def __init__(self, photo: Pyramid, catalogue: Catalogue, glimpses: Glimpses) -> None:
         self._photo, self._catalogue, self._glimpses = photo, catalogue, glimpses
         self._found: list[Fit] = []
+        self._looked: dict[tuple[int, int], Fit | None] = {}
 
     def run(self, keypoints: Sequence[Keypoints]) -> list[Named]:
         faces = self._catalogue.faces
@@ -66,15 +69,21 @@ class Search:
         swept = [fit for side in sizes(self._photo) for fit in self._plain_to_see(side)]
         self._found = self._believed([fit for fit in matched + swept if fit.score >= ON_ITS_OWN])
         self._found = self._found or self._believed([fit for fit in matched if fit.score >= BY_SIZE])
+        if not self._found:
+            return []
         known = list(self._found)
-        self._grow(known, ON_ITS_OWN)
+        # A tablecloth can look half like a plain piece. Where it shows, a real piece matches nearly as well as any.
+        usual = float(np.median([fit.likeness for fit in known]))
+        self._grow(ON_ITS_OWN, 0)
+        if self._tiled():
+            self._grow(BY_SIZE, usual - WORSE_BY_SIZE)
         weaker = [fit for fit in matched + swept if fit.score >= BY_SIZE and _sized_like(fit, known)]
         for side in sizes(self._photo):
             if any(abs(math.log(side_of(fit.pose) / side, SIZE_STEP)) < 0.75 for fit in known):
-                weaker += self._of_known_size(side, known)
-        self._grow(list(self._found), BY_SIZE)
-        self._grow(self._add(weaker), BY_SIZE)
-        self._grow(list(self._found), BY_NEIGHBOUR)
+                weaker += self._of_known_size(side, known, usual - WORSE_BY_SIZE)
+        self._add(fit for fit in weaker if fit.likeness >= usual - WORSE_BY_SIZE)
+        if self._tiled():
+            self._grow(BY_NEIGHBOUR, 0)
         return [self._catalogue.name(self._photo, fit) for fit in self._found]
 
     def _plain_to_see(self, side: float) -> Iterator[Fit]:
@@ -99,7 +108,7 @@ class Search:
         """Whether its small print matches too, which chance does not manage."""
         return align(self._photo, fit.face, fit.pose, 2 * PLAIN, 3).likeness >= ON_ITS_OWN - 0.1
 
-    def _of_known_size(self, side: float, known: list[Fit]) -> Iterator[Fit]:
+    def _of_known_size(self, side: float, known: list[Fit], likeness: float) -> Iterator[Fit]:
         misses = 0
         for place in spot(self._photo, self._glimpses, side, 0.4, 4 * MOST_PIECES):
             if misses >= PATIENCE_KNOWN_SIZE:
@@ -111,12 +120,20 @@ class Search:
             bare = [bared(self._photo, fit) for fit in fits if fit and _sized_like(fit, known)]
             best = max(bare, key=lambda fit: fit.score, default=None)
             misses += 1
-            if best and best.score >= BY_SIZE:
+            if best and best.score >= BY_SIZE and best.likeness >= likeness:
                 misses = 0
                 yield best
 
-    def _grow(self, edge: list[Fit], least: float) -> None:
+    def _tiled(self) -> bool:
+        """Whether most pieces lie edge to edge with another."""
+        joined = sum(
+            any(at.overlap(other) > 0.8 for at in _beside(fit) for other in self._found) for fit in self._found
+        )
+        return 2 * joined >= len(self._found)
+
+    def _grow(self, score: float, likeness: float) -> None:
         """Tiles are laid side by side, so the place beside a piece is worth a look even where nothing showed."""
+        edge = list(self._found)
         while edge and len(self._found) < MOST_PIECES:
             places = apart(
                 place
@@ -124,9 +141,15 @@ class Search:
                 for place in _beside(fit)
                 if self._in_view(place) and all(place.overlap(other) < MOST_OVERLAP for other in self._found)
             )
-            edge = self._add(fit for place in places if (fit := self._at(place)) and fit.score >= least)
+            fits = filter(None, map(self._at, places))
+            edge = self._add(fit for fit in fits if fit.score >= score and fit.likeness >= likeness)
 
     def _at(self, place: Fit) -> Fit | None:
+        if (key := (round(place.centre[0]), round(place.centre[1]))) not in self._looked:
+            self._looked[key] = self._look_at(place)
+        return self._looked[key]
+
+    def _look_at(self, place: Fit) -> Fit | None:
         listed = self._catalogue.shortlist(self._photo, place.face, place.pose, 8)
         fits = [
             bared(self._photo, align(self._photo, face, pose, PLAIN, 4)) for alike, face, pose in listed if alike > 0.1
