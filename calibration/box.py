@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -75,8 +76,9 @@ class Box:
         stored = read_json(path, mend)
         check_format(stored.pop("format", None), FORMAT, path)
         try:
-            lens = json.loads(json.dumps(stored))
-            return Lens(**{**lens, "distortion": tuple(map(float, lens["distortion"]))})
+            fx, fy, cx, cy = (float(stored[name]) for name in ("fx", "fy", "cx", "cy"))
+            k1, k2, p1, p2, k3 = map(float, stored["distortion"])
+            return Lens(int(stored["width"]), int(stored["height"]), fx, fy, cx, cy, (k1, k2, p1, p2, k3))
         except (KeyError, TypeError, ValueError):
             raise BadInput(f"{path} is damaged. {mend}") from None
 
@@ -85,7 +87,7 @@ class Box:
         save_bytes(self.folder / "lens.json", json.dumps({"format": FORMAT, **asdict(lens)}, indent=1).encode())
 
 
-def read_json(path: Path, mend: str) -> dict[str, object]:
+def read_json(path: Path, mend: str) -> dict[str, Any]:
     try:
         stored = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError):

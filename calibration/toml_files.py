@@ -23,10 +23,10 @@ def tidy(word: Any) -> Any:
 
 def one_of(word: Any, valid: Iterable[str]) -> str:
     """The valid word that was meant. For validators: otherwise a ValueError that names the nearest."""
-    spellings = {_plain(option): option for option in valid}
-    if (plain := _plain(str(word))) in spellings:
-        return spellings[plain]
-    nearest = difflib.get_close_matches(plain, spellings, n=1, cutoff=0.3)
+    spellings = {plain(option): option for option in valid}
+    if (meant := plain(str(word))) in spellings:
+        return spellings[meant]
+    nearest = difflib.get_close_matches(meant, spellings, n=1, cutoff=0.3)
     hint = f"did you mean {spellings[nearest[0]]!r}?" if nearest else f"use one of {', '.join(spellings.values())}"
     raise ValueError(f"{word!r} is not known; {hint}")
 
@@ -36,7 +36,7 @@ def keyword(*valid: str) -> BeforeValidator:
     return BeforeValidator(lambda word: one_of(word, valid))
 
 
-def _plain(word: str) -> str:
+def plain(word: str) -> str:
     return re.sub(r"[\s_-]+", "-", tidy(word))
 
 

@@ -6,7 +6,8 @@ import sys
 import typer
 
 from calibration.errors import BadInput
-from companion.cli import teaching
+from companion.cli import demo, teaching, watching
+from hardware.errors import DeviceError
 
 app = typer.Typer(
     help="A camera referee for children's board games.",
@@ -15,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (teaching.teach, teaching.read):
+for command in (demo.demo, teaching.teach, teaching.read, watching.watch, watching.replay):
     app.command()(command)
 
 
@@ -24,5 +25,5 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="companion")
-    except BadInput as error:
+    except (BadInput, DeviceError) as error:
         sys.exit(str(error))

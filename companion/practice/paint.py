@@ -80,7 +80,9 @@ class Canvas:
         outline = [(0, 0), (-0.36, -0.14), (-0.38, -0.6), (-0.2, -0.5), (0, -1), (0.16, -0.58), (0.34, -0.72)]
         for scale, colour in ((1, (226, 58, 32)), (0.68, (250, 150, 30)), (0.38, (255, 226, 90))):
             points = [(foot[0] + x * height * scale, foot[1] + y * height * scale) for x, y in outline]
-            self.shape(curve([*points, (foot[0] + 0.38 * height * scale, foot[1] - 0.16 * height * scale), foot]), colour)
+            self.shape(
+                curve([*points, (foot[0] + 0.38 * height * scale, foot[1] - 0.16 * height * scale), foot]), colour
+            )
 
     def sprite(self) -> Sprite:
         sprite: Sprite = cv2.cvtColor(np.asarray(self._picture.convert("RGBa").reduce(SMOOTH)), cv2.COLOR_RGBA2BGRA)

@@ -1,0 +1,76 @@
+"""Puts events into words, and hands them to all who listen."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from companion.announce.phrases import PHRASES
+from companion.engine.game import Game
+from companion.engine.rules import Event
+from companion.engine.saying import Saying
+from companion.words import _
+
+
+@dataclass(frozen=True)
+class Announcement:
+    event: Event
+    saying: Saying
+
+
+class Listener(Protocol):
+    def hear(self, announcement: Announcement) -> None: ...
+
+    def hush(self) -> None:
+        """What has not been said yet is stale."""
+
+
+@dataclass(frozen=True)
+class Wording:
+    game: Game[Any, Any, Any] | None = None
+    names: Sequence[str] = ()
+
+    def name(self, seat: int) -> str:
+        given = self.names[seat] if seat < len(self.names) else ""
+        return given or _("Player {number}").format(number=seat + 1)
+
+    def saying(self, event: Event) -> Saying:
+        if self.game and event.name in self.game.phrases:
+            return self.game.phrases[event.name](event, self.name)
+        if self.game and event.name == "face":
+            return Saying(self.game.faces()[event["face"]])
+        # An offer quotes the labels of its choices.
+        facts = {key: self.saying(fact).text if isinstance(fact, Event) else fact for key, fact in event.facts.items()}
+        return PHRASES[event.name](Event(event.name, facts), self.name)
+
+
+class Announcer:
+    def __init__(self, *listeners: Listener) -> None:
+        self.listeners = list(listeners)
+        self.wording = Wording()
+        self.last: tuple[Event, ...] = ()  # all that was said in the last breath
+        self._breath: list[Event] = []
+
+    def say(self, *events: Event) -> None:
+        for event in events:
+            self._breath.append(event)
+            announcement = Announcement(event, self.wording.saying(event))
+            for listener in self.listeners:
+                listener.hear(announcement)
+
+    def hush(self) -> None:
+        """Drops what is left of earlier breaths."""
+        if not self._breath:
+            for listener in self.listeners:
+                listener.hush()
+
+    def repeat(self) -> None:
+        self.hush()
+        self.say(*self.last)
+
+    @contextmanager
+    def breath(self) -> Iterator[list[Event]]:
+        """What is said in answer to one frame or press belongs together."""
+        self._breath = said = []
+        yield said
+        self.last, self._breath = tuple(said) or self.last, []

@@ -1,0 +1,89 @@
+"""Where announcements come out: the panel, the speaker and the terminal."""
+
+import json
+import threading
+from collections.abc import Callable
+from dataclasses import asdict
+
+from companion.announce.announcer import Announcement
+from companion.announce.tunes import Tune, tune_for
+from companion.words import language
+from hardware.background import Background
+from hardware.errors import DeviceError
+from hardware.panel import Panel
+from hardware.voice import Utterance, speak
+
+BETWEEN_TUNES_SECONDS = 0.35
+Wait = Callable[[threading.Event, float], bool]
+
+
+class Buzzer:
+    def __init__(self, panel: Panel, wait: Wait = threading.Event.wait) -> None:
+        self.mute = False
+        self._panel, self._wait = panel, wait
+        self.tunes = Background("tunes", self._play)
+
+    def hear(self, announcement: Announcement) -> None:
+        if tune := tune_for(announcement.saying):
+            self.tunes.add(tune)
+
+    def hush(self) -> None:
+        self.tunes.hush()
+        self.tunes.add(Tune(()))  # puts out the last ruling's light
+
+    def _play(self, tune: Tune, cut: threading.Event) -> None:
+        for note in tune.notes:
+            self._panel.show(note.lights, 0 if self.mute else note.hertz)
+            if self._wait(cut, note.seconds):
+                break
+        self._panel.show(tune.afterglow, 0)
+        if tune.notes:
+            self._wait(cut, BETWEEN_TUNES_SECONDS)
+
+
+class Speaker:
+    """`report` is told of each attempt: the trouble, or None."""
+
+    def __init__(
+        self,
+        report: Callable[[str | None], None],
+        say: Callable[[Utterance, threading.Event], None] = speak,
+    ) -> None:
+        self.volume = 80
+        self._report, self._say = report, say
+        self.speech = Background("speech", self._speak)
+
+    def hear(self, announcement: Announcement) -> None:
+        if self.volume and announcement.saying.text:
+            self.speech.add(Utterance(announcement.saying.text, language(), self.volume))
+
+    def hush(self) -> None:
+        self.speech.hush()
+
+    def _speak(self, utterance: Utterance, cut: threading.Event) -> None:
+        try:
+            self._say(utterance, cut)
+        except DeviceError as error:
+            self._report(str(error))
+        else:
+            if not cut.is_set():
+                self._report(None)
+
+
+class Printer:
+    def __init__(self, as_json: bool = False) -> None:
+        self._as_json = as_json
+
+    def hear(self, announcement: Announcement) -> None:
+        event, saying = announcement.event, announcement.saying
+        if self._as_json:
+            told = {**event.facts, "text": saying.text, "cue": saying.cue.value, "beeps": saying.count}
+            print(json.dumps({"event": event.name, **told}, default=asdict), flush=True)
+        elif saying.text:
+            beeps = f" ×{saying.count}" if saying.count else ""
+            cue = "" if saying.cue.value == "none" else f"[{saying.cue.value}{beeps}]"
+            why = f" ({event['why']})" if event.name.endswith("_lost") else ""
+            print(f"{cue:>12} {saying.text}{why}", flush=True)
+
+    def hush(self) -> None:
+        pass

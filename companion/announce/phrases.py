@@ -1,0 +1,91 @@
+"""What the companion says in every game."""
+
+from companion.engine.rules import Event
+from companion.engine.saying import Cue, Name, Phrases, Saying
+from companion.games import game_named
+from companion.words import _, ngettext
+
+
+def _offer(event: Event, name: Name) -> Saying:
+    if event["number"] == 1:
+        return Saying(_("{choice}? Go means yes. Other means no.").format(choice=event["choice"]), Cue.ASK, 1)
+    return Saying(_("{choice}?").format(choice=event["choice"]), Cue.ASK, event["number"])
+
+
+def _players(event: Event, name: Name) -> Saying:
+    return Saying(ngettext("{count} player", "{count} players", event["count"]).format(count=event["count"]))
+
+
+def _stuck(event: Event, name: Name) -> Saying:
+    button = {"go": _("Go"), "other": _("Other"), "back": _("Back")}.get(event["button"], _("Seat"))
+    return Saying(_("The {button} button is stuck. Please free it.").format(button=button), Cue.WARNING)
+
+
+def _title(event: Event) -> str:
+    return game_named(event["game"]).title()
+
+
+PHRASES: Phrases = {
+    # Questions
+    "either": lambda e, name: Saying(_("Go: {go}. Other: {other}.").format(go=e["go"], other=e["other"]), Cue.ASK),
+    "offer": _offer,
+    "yes": lambda e, name: Saying(_("Yes")),
+    "no": lambda e, name: Saying(_("No")),
+    "player": lambda e, name: Saying(name(e["seat"])),
+    "players": _players,
+    "how_many_players": lambda e, name: Saying(_("How many are playing?")),
+    # Dice
+    "which_roll": lambda e, name: Saying(_("What did you roll?")),
+    "roll_for_us": lambda e, name: Saying(_("Roll for us")),
+    "die_unreadable": lambda e, name: Saying(_("I can't read the die. Please roll again."), Cue.PITY),
+    "die_hidden": lambda e, name: Saying(_("I can't see the die. Roll again where I can see it."), Cue.PITY),
+    # Choosing a game
+    "hello": lambda e, name: Saying(_("Hello! Let's play."), Cue.READY),
+    "address": lambda e, name: Saying(_("My address is {address}.").format(address=e["address"])),
+    "nothing_taught": lambda e, name: Saying(_("I don't know your games yet. Teach me one on the page.")),
+    "which_game": lambda e, name: Saying(_("What shall we play?")),
+    "game": lambda e, name: Saying(_title(e)),
+    "unfinished_game": lambda e, name: Saying(_("We didn't finish {game}.").format(game=_title(e))),
+    "new_game": lambda e, name: Saying(_("New game")),
+    "game_begins": lambda e, name: Saying(_("Let's play {game}!").format(game=_title(e)), Cue.READY),
+    "resumed": lambda e, name: Saying(_("On we go!"), Cue.READY),
+    "play_again": lambda e, name: Saying(_("Press Go to play again.")),
+    # The family's last word
+    "menu": lambda e, name: Saying(_("The game is paused.")),
+    "carry_on": lambda e, name: Saying(_("Carry on")),
+    "start_over": lambda e, name: Saying(_("Start over")),
+    "leave_game": lambda e, name: Saying(_("Leave the game")),
+    "taken_back": lambda e, name: Saying(_("I took that back."), Cue.PITY),
+    "nothing_to_take_back": lambda e, name: Saying(_("There is nothing to take back."), Cue.PITY),
+    "go_when_put_back": lambda e, name: Saying(_("Press Go when the table is ready.")),
+    "overruled": lambda e, name: Saying(_("All right, you know best."), Cue.RIGHT),
+    "mended": lambda e, name: Saying(_("That's better!"), Cue.RIGHT),
+    "not_now": lambda e, name: Saying(_("That can't be done now."), Cue.PITY),
+    "game_is_over": lambda e, name: Saying(_("The game is over."), Cue.PITY),
+    # Phones and power
+    "pair_a_phone": lambda e, name: Saying(_("Pair a phone")),
+    "pairing": lambda e, name: Saying(_("Open my address on your phone now."), Cue.ASK),
+    "paired": lambda e, name: Saying(_("A new phone has joined."), Cue.RIGHT),
+    "switch_off": lambda e, name: Saying(_("Switch off")),
+    "goodbye": lambda e, name: Saying(_("Goodbye! Wait half a minute before you pull the plug."), Cue.STOP),
+    # Trouble
+    "in_the_way": lambda e, name: Saying(
+        _("Something is in the way. Move it, or press Go if it has to stay."), Cue.WARNING
+    ),
+    "camera_lost": lambda e, name: Saying(
+        _("I can't see: the camera isn't working. You can tell me your moves instead."), Cue.WARNING
+    ),
+    "camera_back": lambda e, name: Saying(_("I can see again."), Cue.RIGHT),
+    "panel_lost": lambda e, name: Saying(_("The buttons aren't working. Use the page instead."), Cue.WARNING),
+    "panel_back": lambda e, name: Saying(_("The buttons work again."), Cue.RIGHT),
+    "voice_lost": lambda e, name: Saying(_("I have no voice. Check the speaker."), Cue.WARNING),
+    "voice_back": lambda e, name: Saying(_("I have my voice back.")),
+    "button_stuck": _stuck,
+    "cannot_save": lambda e, name: Saying(
+        _("I can't save: the disk is full or locked. We can play on, but keep me plugged in."), Cue.WARNING
+    ),
+    "journal_damaged": lambda e, name: Saying(
+        _("The end of the saved game is damaged. I go on from the last move I could read."), Cue.WARNING
+    ),
+    "trouble": lambda e, name: Saying(_("That didn't work. {why}").format(why=e["why"]), Cue.WARNING),
+}

@@ -1,0 +1,52 @@
+"""`companion demo`."""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from calibration.errors import BadInput
+from companion import games
+from companion.cli.options import JsonOption, LanguageOption, PlayersOption, RecordOption, SeedOption, checked_game
+from companion.cli.teaching import PrintedProgress
+
+
+def demo(
+    game: Annotated[str, typer.Argument(metavar="[GAME]", help=", ".join(games.NAMES))] = games.NAMES[0],
+    seed: SeedOption = 1,
+    players: PlayersOption = None,
+    as_json: JsonOption = False,
+    draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Save a picture of each check.")] = None,
+    language: LanguageOption = None,
+    record: RecordOption = None,
+) -> None:
+    """Teach a practice box and play a whole game, with no hardware."""
+    from calibration.box import Box
+    from calibration.images import jpeg_bytes
+    from calibration.saving import save_bytes
+    from companion.announce.outlets import Printer
+    from companion.practice.demo import Demo, teach_practice_box
+    from companion.vision.marks import draw_marks
+    from companion.words import speak_in
+
+    rules = checked_game(game, players)
+    speak_in(language or "en")
+    with tempfile.TemporaryDirectory() as folder:
+        box = Box(Path(folder))
+        print(f"Teaching a practice box of {rules.title()}", file=sys.stderr)
+        teach_practice_box(box, rules.name, seed, PrintedProgress())
+        with Demo(box, seed, [Printer(as_json)], record).plugged_in() as practice:
+            practice.table.open(rules.name, players or rules.players[seed % len(rules.players)])
+            pictures, drawn = 0, None
+            for _ in practice.frames():
+                scene = practice.table.scene
+                if draw and scene.judged and scene.evidence is not drawn:
+                    pictures, drawn, (photo, reading) = pictures + 1, scene.evidence, scene.judged
+                    name = f"{rules.name}-{pictures:03}-{scene.said[0].name}.jpg"
+                    save_bytes(draw / name, jpeg_bytes(draw_marks(photo, reading.marks()), 80))
+    if practice.family.disagreements:
+        raise BadInput(f"The pretend players disagree with a ruling: {practice.family.disagreements[0]}")
+    if draw:
+        print(f"{pictures} pictures are in {draw}", file=sys.stderr)

@@ -1,0 +1,47 @@
+"""`companion watch` and `companion replay`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from companion.cli.options import BoxOption, JsonOption, LanguageOption
+
+
+def watch(
+    source: Annotated[str, typer.Argument(help="pi, usb:N, a video or a folder of photos.")],
+    as_json: JsonOption = False,
+    box: BoxOption = None,
+) -> None:
+    """Say for each frame whether the table is still or busy."""
+    from calibration.box import Box
+    from companion.cli.devices import camera_for, opened
+    from companion.settings import load_settings
+    from companion.vision.stillness import Watcher
+
+    watcher = Watcher()
+    with opened(camera_for(source, load_settings(Box(box)), frames_a_photo=1)) as camera:
+        for number, frame in enumerate(iter(camera.capture, None)):
+            table = "still" if watcher.see(frame.image, frame.seconds).still else "busy"
+            print(json.dumps({"frame": number, "table": table}) if as_json else f"{number}: {table}", flush=True)
+
+
+def replay(
+    recording: Annotated[Path, typer.Argument(metavar="DIR")],
+    as_json: JsonOption = False,
+    language: LanguageOption = None,
+) -> None:
+    """Make a recording's or a report's rulings again. Fails where one differs."""
+    from companion.announce.announcer import Announcer
+    from companion.announce.outlets import Printer
+    from companion.table.replay import replay as replay_recording
+    from companion.words import speak_in
+
+    speak_in(language or "en")
+    differs = False
+    for difference in replay_recording(recording, Announcer(Printer(as_json))):
+        differs = True
+        print(f"Ruled otherwise: {difference}", file=sys.stderr)
+    raise typer.Exit(differs)

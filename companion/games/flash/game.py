@@ -1,0 +1,49 @@
+"""In a Flash Firefighters, as the table knows it."""
+
+from typing import TYPE_CHECKING, Any
+
+from companion.engine.game import Game, Scoreboard, Tally
+from companion.games.flash import questions, rules
+from companion.games.flash.phrases import PHRASES
+from companion.games.flash.reading import Reading
+from companion.games.flash.referee import FlashReferee
+from companion.words import _, ngettext
+
+if TYPE_CHECKING:
+    from companion.practice.script import PracticeTable
+
+
+def scoreboard(state: rules.State) -> Scoreboard:
+    def medals(count: int) -> Tally:
+        words = ngettext("{count} medal", "{count} medals", count).format(count=count)
+        return Tally("🏅", count, rules.MEDALS_TO_WIN, words)
+
+    return Scoreboard([[medals(player.medals)] for player in state.players], turn=state.caller)
+
+
+def practice(seed: int, players: int) -> "PracticeTable[rules.State]":
+    from companion.games.flash.practice.players import FlashPractice
+
+    return FlashPractice(seed, players)
+
+
+GAME: Game[rules.State, Any, Reading] = Game(
+    name="flash",
+    title=lambda: _("In a Flash Firefighters"),
+    icon="🚒",
+    players=rules.PLAYERS,
+    actions=rules.ACTIONS,
+    taught=lambda model: {"longest_hose": model.longest_hose, "hydrant_spaces": model.hydrant_spaces},
+    start=rules.start,
+    apply=rules.apply,
+    is_over=rules.is_over,
+    referee=lambda model: FlashReferee(),
+    prompt=questions.prompt,
+    by_hand=questions.by_hand,
+    put_back=questions.put_back,
+    phrases=PHRASES,
+    scoreboard=scoreboard,
+    practice=practice,
+    races=lambda state: state.phase == "race",
+    counts_players=True,
+)

@@ -1,0 +1,116 @@
+"""Flash's events in words."""
+
+from companion.engine.rules import Event
+from companion.engine.saying import Cue, Name, Phrases, Saying
+from companion.words import _, listed, ngettext
+
+
+def _names(event: Event, name: Name) -> str:
+    return listed([name(seat) for seat in event["seats"]])
+
+
+def _move_hydrant(player: str, spaces: int) -> str:
+    count = abs(spaces)
+    if spaces > 0:
+        words = ngettext(
+            "{name}, move your hydrant {count} space away from the fire.",
+            "{name}, move your hydrant {count} spaces away from the fire.",
+            count,
+        )
+    elif spaces < 0:
+        words = ngettext(
+            "{name}, move your hydrant {count} space closer to the fire.",
+            "{name}, move your hydrant {count} spaces closer to the fire.",
+            count,
+        )
+    else:
+        words = _("{name}, your hydrant stays where it is.")
+    return words.format(name=player, count=count)
+
+
+def _boards_seen(event: Event, name: Name) -> Saying:
+    words = ngettext(
+        "I see {count} board. Press Go when everyone is ready.",
+        "I see {count} boards. Press Go when everyone is ready.",
+        event["count"],
+    )
+    return Saying(words.format(count=event["count"]), Cue.ASK, event["count"])
+
+
+def _tiles_back(event: Event, name: Name) -> str:
+    words = _("{name}, tile {tile} doesn't join. Put it back, and every tile after it.")
+    return words.format(name=name(event["seat"]), tile=event["tile"])
+
+
+def _to_seat(words: str, event: Event, name: Name, cue: Cue = Cue.NONE) -> Saying:
+    beeps = event["seat"] + 1 if cue == Cue.TURN else 0
+    return Saying(words.format(name=name(event["seat"])), cue, beeps)
+
+
+PHRASES: Phrases = {
+    # Sitting down
+    "lay_boards": lambda e, name: Saying(
+        _("Lay out your boards and starting tiles. To be {name}, put the nozzle on yours.").format(name=name(0))
+    ),
+    "boards_not_ready": lambda e, name: Saying(_("I need to see two to four boards, each with its starting tile.")),
+    "boards_seen": _boards_seen,
+    "seated": lambda e, name: Saying(
+        _("Clockwise round the table: {names}.").format(names=listed([name(seat) for seat in range(e["players"])]))
+    ),
+    # The race
+    "all_set": lambda e, name: Saying(_("All set. Press Go to start!"), Cue.READY),
+    "race_started": lambda e, name: Saying(_("Ready? Go!"), Cue.START),
+    "racing": lambda e, name: Saying(_("Build your hose to the fire!")),
+    "water_on": lambda e, name: Saying(_("Water on!"), Cue.STOP),
+    "checking": lambda e, name: Saying(_("Hands off, I'm checking.")),
+    "no_claim": lambda e, name: Saying(_("Nobody has the nozzle yet. Keep building!"), Cue.PITY),
+    # Verdicts
+    "hose_broken": lambda e, name: Saying(_tiles_back(e, name), Cue.FAULT, e["tile"]),
+    "hose_short": lambda e, name: _to_seat(_("{name}, your hose fits, but it's too short."), e, name, Cue.FAULT),
+    "medal": lambda e, name: _to_seat(_("The fire is out! {name} gets a medal."), e, name, Cue.FANFARE),
+    "game_over": lambda e, name: Saying(
+        _("{name} has three medals and wins!").format(name=name(e["winners"][0])), Cue.WIN
+    ),
+    # Between races
+    "mend": lambda e, name: Saying(_("Put the nozzle back and mix the loose tiles.")),
+    "prepare": lambda e, name: Saying(_("Clear the boards, and pass your starting tile to the left.")),
+    "hydrant": lambda e, name: Saying(_move_hydrant(name(e["seat"]), e["step"]), Cue.TURN, e["seat"] + 1),
+    "hydrant_misplaced": lambda e, name: Saying(_move_hydrant(name(e["seat"]), e["spaces"]), Cue.TURN, e["seat"] + 1),
+    "clear_boards": lambda e, name: Saying(_("Still to clear: {names}.").format(names=_names(e, name))),
+    "tiles_back": lambda e, name: Saying(_tiles_back(e, name)),
+    "nozzle_back": lambda e, name: Saying(_("Put the nozzle back in the middle.")),
+    "pass_starts": lambda e, name: Saying(
+        _("Pass the starting tiles to the left. Still without the right one: {names}.").format(names=_names(e, name)),
+        Cue.PITY,
+    ),
+    "medal_back": lambda e, name: _to_seat(_("{name}, put that medal back."), e, name),
+    "hydrants_back": lambda e, name: Saying(_("Put hydrants, starting tiles and hoses back as they were.")),
+    # Doubts and questions
+    "cannot_see_board": lambda e, name: _to_seat(_("{name}, I can't see all of your board."), e, name, Cue.TURN),
+    "cannot_see_nozzle": lambda e, name: Saying(_("I can't see the nozzle.")),
+    "cannot_see_tile": lambda e, name: Saying(
+        _("I can't see tile {tile}. Is the whole hose right?").format(tile=e["tile"]), Cue.ASK, e["tile"]
+    ),
+    "cannot_count": lambda e, name: Saying(_("I can't count everyone's tiles.")),
+    "hydrant_too_close": lambda e, name: _to_seat(
+        _("{name}, your hose fits, but your hydrant is too close to the fire. Does it count?"), e, name
+    ),
+    "who_has_nozzle": lambda e, name: Saying(_("Who has the nozzle?")),
+    "is_hose_right": lambda e, name: _to_seat(_("{name}, is your whole hose right?"), e, name),
+    "first_wrong_tile": lambda e, name: Saying(_("Which is the first wrong tile?")),
+    "who_has_fewest": lambda e, name: Saying(_("Who has the fewest tiles?")),
+    "tile": lambda e, name: Saying(_("Tile {tile}").format(tile=e["tile"])),
+    "too_short": lambda e, name: Saying(_("It's too short")),
+    "nobody": lambda e, name: Saying(_("Nobody")),
+    "these_players": lambda e, name: Saying(_names(e, name)),
+    "start_label": lambda e, name: Saying(_("Start the race")),
+    "water_on_label": lambda e, name: Saying(_("Water on")),
+    "wait": lambda e, name: Saying(_("Wait")),
+    "start_anyway": lambda e, name: Saying(_("Start anyway")),
+    # Refusals
+    "two_to_four_players": lambda e, name: Saying(_("This game is for two to four players."), Cue.PITY),
+    "hydrant_off_track": lambda e, name: Saying(_("Each hydrant must stand on one of its spaces."), Cue.PITY),
+    "no_such_player": lambda e, name: Saying(_("There is no such player."), Cue.PITY),
+    "no_such_tile": lambda e, name: Saying(_("No hose has that many tiles."), Cue.PITY),
+    "count_every_board": lambda e, name: Saying(_("Count the tiles on every board."), Cue.PITY),
+}

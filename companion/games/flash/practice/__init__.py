@@ -1,0 +1,1 @@
+"""Flash on the practice table."""

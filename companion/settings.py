@@ -1,0 +1,118 @@
+"""The family's settings: `settings.toml` in the box."""
+
+import unicodedata
+from typing import Annotated, Any, Literal, Self
+
+import tomlkit
+from pydantic import AfterValidator, Field, model_validator
+
+from calibration.box import Box, check_format
+from calibration.saving import save_bytes
+from calibration.toml_files import Form, fill_form, keyword, one_of, plain, read_document
+from companion import games
+from companion.words import LANGUAGES
+from hardware.panel import Pins
+
+FORMAT = 1
+LONGEST_NAME = 30
+MOST_PLAYERS = 6
+DEFAULT_PINS = Pins()
+
+
+def _name(text: str) -> str:
+    shown = "".join(" " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text)
+    if len(name := " ".join(shown.split())) > LONGEST_NAME:
+        raise ValueError(f"a name may have at most {LONGEST_NAME} letters")
+    return name
+
+
+def _house_rule(name: str) -> str:
+    return one_of(name, house_rules())
+
+
+def house_rules() -> dict[str, str]:
+    return {rule: words for name in games.NAMES for rule, words in games.game_named(name).house_rules().items()}
+
+
+Pin = Annotated[int, Field(ge=2, le=27)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class PanelSettings(Form):
+    go: Pin = DEFAULT_PINS.go
+    other: Pin = DEFAULT_PINS.other
+    back: Pin = DEFAULT_PINS.back
+    green: Pin = DEFAULT_PINS.green
+    amber: Pin = DEFAULT_PINS.amber
+    red: Pin = DEFAULT_PINS.red
+    buzzer: Pin = DEFAULT_PINS.buzzer
+    seats: Annotated[tuple[Pin, ...], Field(max_length=MOST_PLAYERS)] = DEFAULT_PINS.seats
+    active_buzzer: bool = False
+
+    @model_validator(mode="after")
+    def _each_pin_once(self) -> Self:
+        pins, users = self.pins(), dict[int, str]()
+        for name, pin in {**pins.buttons(), **pins.lights(), "buzzer": pins.buzzer}.items():
+            if users.setdefault(pin, name) != name:
+                raise ValueError(f"pin {pin} is given to both {users[pin]} and {name}; give each its own")
+        return self
+
+    def pins(self) -> Pins:
+        return Pins(**self.model_dump())
+
+
+class CameraSettings(Form):
+    source: str = "pi"
+    mains_hertz: Literal[50, 60] = 50
+    lens_position: Annotated[float, Field(ge=0, le=32)] | None = None
+    rolling_area: tuple[Share, Share, Share, Share] | None = None  # left, top, right, bottom
+
+    @model_validator(mode="after")
+    def _area_has_room(self) -> Self:
+        left, top, right, bottom = self.rolling_area or (0, 0, 1, 1)
+        if min(right - left, bottom - top) < 0.05:
+            raise ValueError("rolling_area is left, top, right, bottom, and must span at least 0.05 each way")
+        return self
+
+
+class Settings(Form):
+    format: int = FORMAT
+    language: Annotated[str, keyword(*LANGUAGES)] = "en"
+    volume: Annotated[int, Field(ge=0, le=100)] = 80
+    mute: bool = False
+    names: Annotated[tuple[Annotated[str, AfterValidator(_name)], ...], Field(max_length=MOST_PLAYERS)] = ()
+    house_rules: tuple[Annotated[str, AfterValidator(_house_rule)], ...] = ()
+    panel: PanelSettings = PanelSettings()
+    camera: CameraSettings = CameraSettings()
+
+
+def load_settings(box: Box) -> Settings:
+    path = box.folder / "settings.toml"
+    if not path.exists():
+        return Settings()
+    table = read_document(path).unwrap()
+    check_format(table.get("format", FORMAT), FORMAT, path)
+    return fill_form(table, Settings, str(path))
+
+
+def change_settings(box: Box, changes: dict[str, Any]) -> Settings:
+    """Writes only what changes, and keeps the family's comments. None takes a key out."""
+    path = box.folder / "settings.toml"
+    load_settings(box)
+    document = read_document(path) if path.exists() else tomlkit.document()
+    _merge(document, {"format": FORMAT, **changes})
+    settings = fill_form(document.unwrap(), Settings, "The settings")
+    box.create()
+    save_bytes(path, tomlkit.dumps(document).encode())
+    return settings
+
+
+def _merge(table: Any, changes: dict[str, Any]) -> None:
+    for name, value in changes.items():
+        key = next((key for key in table if plain(key) == plain(name)), name)
+        if value is None:
+            table.pop(key, None)
+        elif isinstance(value, dict):
+            _merge(table.setdefault(key, tomlkit.table()), value)
+        else:
+            table[key] = value

@@ -1,0 +1,57 @@
+"""A video, or a row of photos, in a camera's place."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import cv2
+from numpy.typing import NDArray
+
+from hardware.cameras import Frame
+from hardware.errors import DeviceError
+
+PHOTO_FRAMES_A_SECOND = 5
+
+
+class VideoCamera:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._video: Any = None
+        self._shown = 0
+
+    def open(self) -> None:
+        cv2.setLogLevel(0)
+        # An absolute path cannot be mistaken for an address or a pattern.
+        self._video, self._shown = cv2.VideoCapture(str(self._path.resolve()), cv2.CAP_FFMPEG), 0
+        if not self._video.isOpened():
+            raise DeviceError(f"{self._path} is damaged or is not a video. Give an MP4 or AVI, or a folder of photos.")
+
+    def capture(self) -> Frame | None:
+        read, image = self._video.read()
+        if not read and not self._shown:
+            raise DeviceError(f"{self._path} has no picture in it. Give an MP4 or AVI, or a folder of photos.")
+        rate = self._video.get(cv2.CAP_PROP_FPS)
+        self._shown += 1
+        return Frame(image, self._shown / (rate if rate > 0 else 25)) if read else None
+
+    def close(self) -> None:
+        if self._video is not None:
+            self._video.release()
+
+
+class PhotoCamera:
+    """Shows each photo for so many frames, as if the table had stayed like that."""
+
+    def __init__(self, photos: Callable[[], Iterable[NDArray[Any]]], frames_each: int) -> None:
+        self._photos, self._frames_each = photos, frames_each
+        self._frames: Iterator[Frame] = iter(())
+
+    def open(self) -> None:
+        images = (image for image in self._photos() for _ in range(self._frames_each))
+        self._frames = (Frame(image, shown / PHOTO_FRAMES_A_SECOND) for shown, image in enumerate(images))
+
+    def capture(self) -> Frame | None:
+        return next(self._frames, None)
+
+    def close(self) -> None:
+        self._frames = iter(())
