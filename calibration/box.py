@@ -4,7 +4,7 @@ import fcntl
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,14 @@ import platformdirs
 from calibration.errors import BadInput
 from calibration.lens import Lens
 from calibration.lessons import Lesson
-from calibration.saving import save_bytes, saving, sync_folder
+from calibration.saving import CannotSave, save_bytes, saving, sync_folder
 
 FORMAT = 1
 
 
 class Box:
     def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder or platformdirs.user_data_path("tabletop-companion")
+        self.folder = folder or default_folder()
         if self.folder.exists() and not self.folder.is_dir():
             raise BadInput(f"{self.folder} is a file. The box must be a folder.")
         self._marker = self.folder / "box.json"
@@ -33,18 +33,10 @@ class Box:
         if not self._marker.exists():
             save_bytes(self._marker, json.dumps({"format": FORMAT}).encode())
 
-    @contextmanager
-    def reserved(self, job: str) -> Iterator[None]:
-        """Keeps a second companion from doing the same job in this box. A killed one holds nothing."""
-        self.create()
-        with saving(self.folder):
-            lock = (self.folder / f".{job}.lock").open("w")
-        with lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise BadInput(f"Another companion is {job} with the box {self.folder}. Stop it first.") from None
-            yield
+    def reserved(self, job: str) -> AbstractContextManager[None]:
+        with suppress(CannotSave):  # whatever is saved later says so
+            self.create()
+        return reserving(self.folder, job)
 
     def lesson_folder(self, subject: str) -> Path | None:
         """Lessons are numbered, and the highest counts: one rename is then all that replacing takes."""
@@ -78,13 +70,38 @@ class Box:
         try:
             fx, fy, cx, cy = (float(stored[name]) for name in ("fx", "fy", "cx", "cy"))
             k1, k2, p1, p2, k3 = map(float, stored["distortion"])
-            return Lens(int(stored["width"]), int(stored["height"]), fx, fy, cx, cy, (k1, k2, p1, p2, k3))
-        except (KeyError, TypeError, ValueError):
+            width, height, longest = (int(stored[name]) for name in ("width", "height", "longest_in_file"))
+            if min(fx, fy, width, height) <= 0:
+                raise ValueError("no camera is like that")
+            return Lens(width, height, fx, fy, cx, cy, (k1, k2, p1, p2, k3), longest)
+        except (KeyError, TypeError, ValueError, OverflowError):
             raise BadInput(f"{path} is damaged. {mend}") from None
 
     def keep_lens(self, lens: Lens) -> None:
         self.create()
         save_bytes(self.folder / "lens.json", json.dumps({"format": FORMAT, **asdict(lens)}, indent=1).encode())
+
+
+def default_folder() -> Path:
+    return platformdirs.user_data_path("tabletop-companion")
+
+
+@contextmanager
+def reserving(folder: Path, job: str) -> Iterator[None]:
+    """Keeps a second companion from doing the same job in this box. A killed one holds nothing."""
+    try:
+        lock = (folder / f".{job}.lock").open("w")
+    except OSError:
+        lock = None
+    if lock is None:  # nobody can write to this box, so nobody can spoil it; it can still be played from
+        yield
+        return
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BadInput(f"Another companion is {job} with the box {folder}. Stop it first.") from None
+        yield
 
 
 def read_json(path: Path, mend: str) -> dict[str, Any]:

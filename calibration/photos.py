@@ -87,7 +87,7 @@ def decode_photo(file: IO[bytes], name: str, lens: Lens | None = None) -> Photo:
         raise too_large from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
         raise BadInput(f"{name} is damaged or is not a photo. Copy it again, or take it again as a JPEG.") from None
-    lens = lens if lens and lens.took(image) else None
+    lens = lens if lens and lens.took(image, longest) else None
     return Photo(lens.straighten(image) if lens else image, max(image.shape[:2]) / longest, lens)
 
 

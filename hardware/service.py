@@ -8,6 +8,11 @@ from contextlib import suppress
 from hardware.errors import DeviceError
 
 
+def is_service() -> bool:
+    """Whether this is the installed appliance, whose unit says so."""
+    return os.environ.get("COMPANION_APPLIANCE") == "1"
+
+
 def notify(state: str) -> None:
     """Such as READY=1 or WATCHDOG=1. Outside a service it does nothing."""
     address = os.environ.get("NOTIFY_SOCKET")

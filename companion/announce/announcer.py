@@ -71,6 +71,6 @@ class Announcer:
     @contextmanager
     def breath(self) -> Iterator[list[Event]]:
         """What is said in answer to one frame or press belongs together."""
-        self._breath = said = []
+        self._breath = said = list[Event]()
         yield said
         self.last, self._breath = tuple(said) or self.last, []

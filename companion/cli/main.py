@@ -6,7 +6,7 @@ import sys
 import typer
 
 from calibration.errors import BadInput
-from companion.cli import demo, teaching, watching
+from companion.cli import calibrate, caring, demo, play, teaching, watching
 from hardware.errors import DeviceError
 
 app = typer.Typer(
@@ -16,8 +16,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, teaching.teach, teaching.read, watching.watch, watching.replay):
+for command in (demo.demo, teaching.teach, teaching.read, play.play, watching.watch, watching.replay):
     app.command()(command)
+for care in (caring.doctor, caring.backup, caring.restore):
+    app.command()(care)
+app.add_typer(calibrate.app, name="calibrate")
 
 
 def main() -> None:

@@ -62,4 +62,5 @@ class Match:
         if "undo" in line:
             self.take_back()
         else:
-            self.play(action_from_json(stored, (Roll, *self.game.actions)) for stored in line["play"])
+            kinds: tuple[type[Action], ...] = (Roll, *self.game.actions)
+            self.play(action_from_json(stored, kinds) for stored in line["play"])

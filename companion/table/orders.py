@@ -90,6 +90,8 @@ class SwitchOff(Order):
 class Refresh(Order):
     """The settings, a lesson or the lens have changed on disk."""
 
+    language: str | None = None  # just chosen, and so ahead of --language
+
 
 @dataclass(frozen=True)
 class Say(Order):

@@ -69,7 +69,7 @@ class Table:
         self._lens, self._watcher, self._dialogue = box.lens(), Watcher(), Dialogue(announcer)
         self.sitting: Sitting | None = None
         self.scene = Scene()
-        self.frame: Image | None = None  # the newest, as the camera gave it
+        self.frame: Image | None = None  # the newest, not straightened
         self._troubles: dict[str, str] = {}
         self._recording: Recording | None = None
         self._evidence: Evidence | None = None
@@ -87,7 +87,7 @@ class Table:
             self._offer_games(game, players)
 
     def see(self, frame: Frame) -> None:
-        self.frame = frame.image
+        self.frame = image = fit_within(frame.image, WORKING_PIXELS)
         sitting = self.sitting
         if sitting is None or not sitting.is_watching:
             return
@@ -105,7 +105,6 @@ class Table:
             due = races and (sitting.wants_look or waited >= RACE_LOOK_SECONDS)
         if due:
             self._looked_at = frame.seconds
-            image = fit_within(frame.image, WORKING_PIXELS)
             image = self._lens.straighten(image) if self._lens and self._lens.took(image) else image
             with self._turn() as said:
                 self._look(sitting, Look(image, sighting.still, sighting.fresh), said)
@@ -163,8 +162,8 @@ class Table:
                 self._resume(saved)
             case orders.Say(name):
                 self._announcer.say(event(name))
-            case orders.Refresh():
-                self._refresh()
+            case orders.Refresh(language):
+                self._refresh(language)
             case orders.Pair() | orders.SwitchOff():
                 self._announcer.hush()
                 self._outside(order)
@@ -231,10 +230,10 @@ class Table:
         if self._record:
             self._recording = Recording(self._record, self.box, head)
 
-    def _refresh(self) -> None:
+    def _refresh(self, language: str | None) -> None:
         before, self.settings, self._lens = self.settings, load_settings(self.box), self.box.lens()
-        if self.settings.language != before.language:
-            speak_in(self.settings.language)
+        if language:
+            speak_in(language)
         self._announcer.wording = replace(self._announcer.wording, names=self.settings.names)
         self._outside(orders.Refresh())
         if self.sitting is None and self.settings == before:

@@ -25,16 +25,27 @@ def is_taught(box: Box, subject: str) -> bool:
     return box.lesson_folder(subject) is not None
 
 
-def model_of(box: Box, subject: str) -> Any:
+def lesson_of(box: Box, subject: str) -> Path:
     folder = box.lesson_folder(subject)
     if folder is None:
         raise BadInput(
             f"The box {box.folder} has not been taught {subject}. "
             f"Teach it on the page, or with: companion teach {subject} LESSON_DIR"
         )
+    return folder
+
+
+def model_of(box: Box, subject: str) -> Any:
+    folder = lesson_of(box, subject)
     model = cache.fetch(_cache_path(box, subject), _key(box, folder))
     if model is None:
-        model = sight_of(subject).learn(Lesson(folder, box.lens()), Silent())
+        try:
+            model = sight_of(subject).learn(Lesson(folder, box.lens()), Silent())
+        except BadInput:
+            if box.lens() is None:
+                raise
+            # It worked without this lens, so it was taken through another one or reaches past the straightened view.
+            model = sight_of(subject).learn(Lesson(folder), Silent())
         _remember(box, subject, folder, model)
     return model
 

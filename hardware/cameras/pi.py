@@ -39,6 +39,7 @@ class PiCamera:
         self._camera: Any = None
         self._held_brightness: float | None = None
         self._well_lit_at = 0.0
+        self._on_focused: Callable[[float | None], None] | None = None
 
     def open(self) -> None:
         self._camera = camera = _first_camera()
@@ -62,15 +63,22 @@ class PiCamera:
 
     def capture(self) -> Frame:
         try:
+            if on_focused := self._on_focused:
+                self._on_focused = self.lens_position = None
+                self._hold_focus()
+                self._find_exposure_again()
+                on_focused(self.lens_position)
             image = np.ascontiguousarray(self._camera.capture_array("main", wait=WAIT_SECONDS))
             frame = Frame(image, self._clock())
             if self._light_has_changed(float(image[::32, ::32].mean()) + 1, frame.seconds):
-                # Zero gives exposure and gain back to the camera.
-                self._set(AeEnable=True, AwbEnable=True, ExposureTime=0, AnalogueGain=0.0)
-                self._hold_exposure()
+                self._find_exposure_again()
         except (OSError, RuntimeError) as error:
             raise DeviceError(CAMERA_STOPPED) from error
         return frame
+
+    def refocus(self, on_focused: Callable[[float | None], None]) -> None:
+        """From any thread: the next capture finds focus and exposure anew, and reports the lens's position."""
+        self._on_focused = on_focused
 
     def close(self) -> None:
         camera, self._camera = self._camera, None
@@ -83,6 +91,11 @@ class PiCamera:
     def _set(self, **controls: Any) -> None:
         known = {name: value for name, value in controls.items() if name in self._camera.camera_controls}
         self._camera.set_controls(known)
+
+    def _find_exposure_again(self) -> None:
+        # Zero gives a value back to the camera.
+        self._set(AeEnable=True, AwbEnable=True, ExposureTime=0, AnalogueGain=0.0)
+        self._hold_exposure()
 
     def _hold_exposure(self) -> None:
         """Otherwise every sleeve would change the brightness and colour of the whole table."""

@@ -137,8 +137,8 @@ def _chores(state: State, boards: Boards) -> Iterator[Event]:
     for seat, board, player in seen:
         if board.places and board.places != player.places:
             yield event("hydrant_misplaced", seat=seat, spaces=player.places - board.places)
-    for seat, board in enumerate(boards):
-        if board is None or board.hidden:
+    for seat, shown in enumerate(boards):
+        if shown is None or shown.hidden:
             yield event("cannot_see_board", seat=seat)
     if unpassed := [seat for seat, board, player in seen if not board.start or player.start not in (None, board.start)]:
         yield event("pass_starts", seats=unpassed)

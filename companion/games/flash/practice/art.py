@@ -54,8 +54,8 @@ class Art:
             for space in range(self.hydrant_spaces):
                 canvas.oval((18 + (space + 0.5) * self.tile_width, self.height / 2), 8, shade(self._ground, 0.4))
         for hole in range(3):
-            x, y = self.medal_hole(hole)
-            canvas.oval((x + self.width / 2, y + self.height / 2), 10, None)
+            along, down = self.medal_hole(hole)
+            canvas.oval((along + self.width / 2, down + self.height / 2), 10, None)
         canvas.box((wall + 12, 44), (80, self.height - 56), hue(chance.random(), 0.35, 0.97), edge=1.5)
         canvas.shape([(wall + 5, 46), (wall + 52, 8), (wall + 99, 46)], (150, 62, 48), edge=1.5)
         canvas.box((wall + 62, self.height - 46), (20, 34), (104, 70, 48), rounding=4, edge=1)

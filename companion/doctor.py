@@ -1,0 +1,200 @@
+"""Checks every part of the companion, and gives each failure its mend."""
+
+import os
+import queue
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from calibration.aim import check_aim
+from calibration.box import Box
+from calibration.errors import BadInput
+from companion import games
+from companion.announce.advice import advice
+from companion.announce.tunes import G
+from companion.practice.demo import Demo, teach_practice_box
+from companion.teaching import shelf
+from companion.teaching.subjects import die_of
+from companion.vision.sight import Silent
+from companion.words import _, language
+from hardware import health
+from hardware.cameras import Camera
+from hardware.errors import DeviceError
+from hardware.panel import Panel, Pins
+from hardware.voice import Utterance, speak
+
+LEAST_FREE_BYTES = 200_000_000  # a few lessons and reports
+HOT_CELSIUS = 80  # where a Pi begins to slow itself down
+PRESS_SECONDS = 8.0
+SHOW_SECONDS = 0.6
+TIMED_LOOKS = 12
+
+Confirm = Callable[[str], bool]  # asks whoever runs the doctor
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "failed", "skipped"]
+    found: str
+    mend: str = ""
+    milliseconds: float | None = None
+
+
+def _failed(name: str, error: Exception) -> Check:
+    """Our errors are a cause and then a mend."""
+    found, _, mend = str(error).partition(". ")
+    return Check(name, "failed", found.rstrip(".") + ".", mend)
+
+
+def check_camera(camera: Camera) -> Iterator[Check]:
+    try:
+        camera.open()
+        frame = camera.capture()
+    except DeviceError as error:
+        yield _failed("camera", error)
+        frame = None
+    finally:
+        camera.close()
+    if frame is None:
+        yield Check("view", "skipped", "There is no picture to judge.")
+        return
+    yield Check("camera", "ok", f"{frame.image.shape[1]}×{frame.image.shape[0]} pixels.")
+    aim = check_aim(frame.image)
+    if aim.flaws:
+        yield Check("view", "failed", ", ".join(aim.flaws).replace("_", " ").capitalize() + ".", " ".join(advice(aim)))
+    else:
+        yield Check("view", "ok", " ".join(advice(aim)))
+
+
+def check_panel(
+    panel: Panel,
+    pins: Pins,
+    tell: Callable[[str], None],
+    confirm: Confirm | None,
+    sleep: Callable[[float], None] = time.sleep,
+    patience: float = PRESS_SECONDS,
+) -> Iterator[Check]:
+    """Only a person can tell whether a light shines, so with nobody to ask these are driven but skipped."""
+    presses: queue.SimpleQueue[str] = queue.SimpleQueue()
+    try:
+        panel.open(lambda button, held: presses.put(button))
+    except DeviceError as error:
+        yield _failed("panel", error)
+        return
+    try:
+        yield Check("panel", "ok", "All its pins are free.")
+        outputs = [(f"{name} light", pin, (name,), 0) for name, pin in pins.lights().items()]
+        for name, pin, lights, hertz in [*outputs, ("buzzer", pins.buzzer, (), G)]:
+            panel.show(lights, hertz)
+            sleep(SHOW_SECONDS)
+            panel.show(lights, 0)
+            if confirm is None:
+                yield Check(name, "skipped", f"GPIO {pin} was switched on; nobody was asked whether it worked.")
+            elif confirm("Did the buzzer sound?" if hertz else f"Is the {name} on?"):
+                yield Check(name, "ok", f"GPIO {pin}.")
+            else:
+                mend = "If it only clicks or rasps, change active_buzzer." if hertz else "Its long leg goes to the pin."
+                yield Check(name, "failed", f"Nothing on GPIO {pin}.", f"Check its two wires. {mend}")
+        panel.show((), 0)
+        for button, pin in pins.buttons().items():
+            name = f"{button} button"
+            if button in panel.stuck():
+                yield Check(name, "failed", "It is always down.", "Free it, or use two legs that lie diagonally.")
+            elif confirm is None:
+                yield Check(name, "skipped", f"GPIO {pin} is not stuck; nobody was asked to press it.")
+            else:
+                tell(f"Press the {name}.")
+                yield _wait_for_press(presses, button, pin, patience)
+    finally:
+        panel.close()
+
+
+def _wait_for_press(presses: "queue.SimpleQueue[str]", button: str, pin: int, patience: float) -> Check:
+    name = f"{button} button"
+    try:
+        pressed = presses.get(timeout=patience)
+    except queue.Empty:
+        if button.startswith("seat"):
+            return Check(name, "skipped", "No press came; seat buttons are optional.")
+        return Check(name, "failed", "No press came.", f"Wire it between GPIO {pin} and ground.")
+    if pressed != button:
+        return Check(name, "failed", f"That was the {pressed} button.", f"Move its wire to GPIO {pin}.")
+    return Check(name, "ok", f"GPIO {pin}.")
+
+
+def check_voice(confirm: Confirm | None) -> Check:
+    try:
+        speak(Utterance(_("Hello! Let's play."), language()), threading.Event())
+    except DeviceError as error:
+        return _failed("voice", error)
+    if confirm and not confirm("Did you hear the voice?"):
+        return Check("voice", "failed", "Nothing was heard.", "Turn the speaker up, and choose it in raspi-config.")
+    return Check("voice", "ok", "espeak-ng speaks.")
+
+
+def check_pi() -> Iterator[Check]:
+    power, celsius = health.power(), health.celsius()
+    if power is None:
+        yield Check("power", "skipped", "This is no Raspberry Pi, or vcgencmd does not answer.")
+    elif power.under_voltage:
+        yield Check("power", "failed", "The voltage has been too low.", "Use the Pi's own power supply.")
+    else:
+        yield Check("power", "ok", "The voltage has held.")
+    slowed = power is not None and power.throttled and not power.under_voltage
+    if slowed or (celsius or 0) >= HOT_CELSIUS:
+        yield Check("heat", "failed", "The processor has been too hot.", "Give it air, a heat sink or a fan.")
+    elif celsius is None:
+        yield Check("heat", "skipped", "There is no temperature sensor.")
+    else:
+        yield Check("heat", "ok", f"{celsius:.0f} °C.")
+
+
+def check_box(box: Box) -> Iterator[Check]:
+    there = next(folder for folder in (box.folder.absolute(), *box.folder.absolute().parents) if folder.exists())
+    free = shutil.disk_usage(there).free
+    if free < LEAST_FREE_BYTES:
+        yield Check("disk", "failed", f"Only {free // 10**6} MB are free.", "Delete recordings, or use a larger card.")
+    else:
+        yield Check("disk", "ok", f"{free // 10**6} MB are free.")
+    if not os.access(there, os.W_OK):
+        yield Check("permissions", "failed", f"{there} is read-only.", "Run as its owner, or give another --box.")
+    elif groups := ",".join(health.groups_missing()):
+        yield Check("permissions", "failed", "Some devices are closed.", f"Run: sudo usermod -aG {groups} $USER")
+    else:
+        yield Check("permissions", "ok", "The box and the devices that are there can be opened.")
+    for game in games.NAMES:
+        for subject in (game, die_of(game)) if games.game_named(game).faces() else (game,):
+            yield _check_lesson(box, subject)
+
+
+def _check_lesson(box: Box, subject: str) -> Check:
+    if not shelf.is_taught(box, subject):
+        return Check(subject, "skipped", "Not taught yet.", "Teach it on the page.")
+    try:
+        shelf.reader_of(box, subject)
+    except BadInput as error:
+        return Check(subject, "failed", str(error), "Teach it again on the page.")
+    return Check(subject, "ok", "Taught.")
+
+
+def check_speed(clock: Callable[[], float] = time.perf_counter) -> Check:
+    """The first rulings of a practice game, so that every machine is timed on the same work."""
+    game, seconds = games.game_named(games.NAMES[0]), list[float]()
+    with tempfile.TemporaryDirectory() as folder:
+        teach_practice_box(box := Box(Path(folder)), game.name, 1, Silent())
+        with Demo(box, 1).plugged_in() as demo:
+            demo.table.open(game.name, game.players[-1])
+            while len(seconds) < TIMED_LOOKS and demo.table.scene.mode != "over":
+                frame, looks = demo.family.capture(), demo.table.scene.looks
+                began = clock()
+                demo.table.see(frame)
+                seconds += [clock() - began] * (demo.table.scene.looks != looks)
+    first, usual = 1000 * seconds[0], 1000 * sorted(seconds)[len(seconds) // 2]
+    found = f"A ruling on the practice table takes {usual:.0f} ms, and the first {first:.0f} ms."
+    return Check("speed", "ok", found, milliseconds=round(usual, 1))

@@ -1,0 +1,80 @@
+"""The page's application: its routes, behind the guard."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import jinja2
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from calibration.errors import BadInput, Retake
+from companion import words
+from companion.settings import LONGEST_NAME, MOST_PLAYERS, house_rules
+from companion.table import orders
+from companion.web.guard import COOKIE, Guard
+from companion.web.home import Home
+from companion.web.playing import Playing
+from companion.web.setting_up import SettingUp
+from companion.web.wizard import Wizard
+
+HERE = Path(__file__).parent
+COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
+
+
+def make_app(home: Home, host: str) -> tuple[ASGIApp, Callable[[], None]]:
+    """The application, and what to call when it is no longer served."""
+    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(HERE / "templates"), autoescape=True)
+
+    def page(request: Request) -> Response:
+        paired = home.pairing.knows(request.cookies.get(COOKIE))
+        html = templates.get_template("page.html" if paired else "unpaired.html").render(
+            _=words._,
+            language=words.language(),
+            languages=words.LANGUAGES,
+            house_rules=house_rules(),
+            most_players=MOST_PLAYERS,
+            longest_name=LONGEST_NAME,
+        )
+        return HTMLResponse(html)
+
+    async def pair(request: Request) -> Response:
+        response: Response = RedirectResponse("/", 303)
+        if home.pairing.knows(request.cookies.get(COOKIE)):
+            key = None
+        elif request.method == "POST":
+            key = home.pairing.by_button()
+        else:
+            key = home.pairing.by_token(request.query_params.get("token", ""))
+        if request.method == "POST":
+            response = JSONResponse({"paired": key is not None or home.pairing.knows(request.cookies.get(COOKIE))})
+            if key:
+                home.post(orders.Say("paired"))
+        if key:
+            response.set_cookie(COOKIE, key, COOKIE_SECONDS, httponly=True, samesite="lax")
+        return response
+
+    wizard = Wizard(home)
+    routes = [
+        Route("/", page),
+        Route("/pair", pair, methods=["GET", "POST"]),
+        Mount("/static", StaticFiles(directory=HERE / "static")),
+        *Playing(home).routes(),
+        *wizard.routes(),
+        *SettingUp(home).routes(),
+    ]
+    app = Starlette(
+        routes=routes, exception_handlers=dict.fromkeys((BadInput, HTTPException, ClientDisconnect), _refuse)
+    )
+    return Guard(app, home.pairing, host), wizard.close
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code)
+    told = {"error": error.why, "retake": error.photo} if isinstance(error, Retake) else {"error": str(error)}
+    return JSONResponse({key: text.encode(errors="replace").decode() for key, text in told.items()}, 422)

@@ -1,0 +1,65 @@
+"""All that the page may touch, and the helpers that its routes share."""
+
+import asyncio
+import base64
+import io
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+
+from calibration.errors import BadInput
+from calibration.images import Image, fit_within, jpeg_bytes
+from calibration.photos import MOST_BYTES, Photo, decode_photo
+from companion.engine.rules import Action
+from companion.table.table import Table
+from companion.web.guard import body_of
+from companion.web.pairing import Pairing
+from companion.words import _
+
+T = TypeVar("T")
+
+PHONE_PIXELS = 1280
+
+
+@dataclass
+class Home:
+    """Routes only read the table. Whatever changes it goes through `post`."""
+
+    table: Table
+    post: Callable[[Action], None]
+    pairing: Pairing
+    practice_seed: int = 1
+    pose: Callable[[Image | None], None] | None = None  # on the practice table: shows this instead of the game
+    refocus: Callable[[], None] | None = None
+    closing: bool = False
+    _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def work(self, job: Callable[[], T]) -> T:
+        """Heavy work, one job at a time, so that many phones cannot use up a Pi's memory."""
+        async with self._one_at_a_time:
+            return await run_in_threadpool(job)
+
+    async def photo(self, request: Request) -> Photo:
+        """The photo that was sent, or with none the camera's newest frame."""
+        async with self._one_at_a_time:
+            body = await body_of(request, MOST_BYTES)
+            if body:
+                return await run_in_threadpool(decode_photo, io.BytesIO(body), _("The photo"))
+        if (frame := self.table.frame) is None:
+            raise BadInput(_("The camera gives no picture. Take the photo with your phone instead."))
+        return Photo(frame)
+
+
+def picture(image: Image | None, longest: int = PHONE_PIXELS) -> Response:
+    if image is None:
+        return Response(status_code=204)
+    return Response(jpeg_bytes(fit_within(image, longest), 80), media_type="image/jpeg")
+
+
+def inline(image: Image) -> str:
+    """For a picture that is shown once and kept nowhere."""
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg_bytes(image, 85)).decode()

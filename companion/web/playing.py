@@ -1,0 +1,139 @@
+"""The routes of the Play and Check screens."""
+
+import asyncio
+import io
+import json
+import zipfile
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+from calibration.errors import BadInput
+from companion.table import orders
+from companion.table.recording import recordings_in
+from companion.teaching.shelf import reader_of
+from companion.teaching.subjects import subject_named
+from companion.vision.marks import draw_marks
+from companion.web.guard import json_of
+from companion.web.home import PHONE_PIXELS, Home, inline, picture
+from companion.web.pairing import MOST_PHONES
+from companion.web.state import state_of
+from companion.words import _
+
+POLL_SECONDS = 0.05
+HEARTBEAT_POLLS = 100  # so that a phone can tell a quiet table from a lost connection
+PLAIN_ORDERS: dict[str, orders.Order] = {
+    "take_back": orders.TakeBack(),
+    "overrule": orders.Overrule(),
+    "tell": orders.Tell(),
+    "repeat": orders.Repeat(),
+    "pause": orders.Pause(),
+    "carry_on": orders.CarryOn(),
+    "start_over": orders.StartOver(),
+    "leave_game": orders.LeaveGame(),
+    "pair": orders.Pair(),
+}
+
+
+class Ordered(BaseModel):
+    order: str
+    button: Literal["go", "other", "back"] = "go"
+    question: int = 0
+    path: Annotated[tuple[int, ...], Field(max_length=10)] = ()
+
+
+class Playing:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._listening = 0
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/api/state", self.state),
+            Route("/api/events", self.events),
+            Route("/api/order", self.order, methods=["POST"]),
+            Route("/api/judged.jpg", self.judged),
+            Route("/api/live.jpg", self.live),
+            Route("/api/check/{subject}", self.check, methods=["POST"]),
+            Route("/api/reports", self.report, methods=["POST"]),
+            Route("/api/reports/{name}.zip", self.download),
+        ]
+
+    async def state(self, request: Request) -> Response:
+        return JSONResponse(state_of(self._home.table.scene))
+
+    async def events(self, request: Request) -> Response:
+        if self._listening >= MOST_PHONES:
+            raise HTTPException(503, f"{MOST_PHONES} phones are connected already. Close the page on one.")
+        return StreamingResponse(self._stream(), media_type="text/event-stream")
+
+    async def order(self, request: Request) -> Response:
+        sent = await json_of(request, Ordered)
+        known = {**PLAIN_ORDERS, "press": orders.Press(sent.button), "answer": orders.Answer(sent.question, sent.path)}
+        if sent.order not in known:
+            raise HTTPException(400, f"The order must be one of: {', '.join(known)}.")
+        self._home.post(known[sent.order])
+        return JSONResponse({})
+
+    def judged(self, request: Request) -> Response:
+        judged = self._home.table.scene.judged
+        return picture(judged and draw_marks(judged[0], judged[1].marks(), PHONE_PIXELS))
+
+    def live(self, request: Request) -> Response:
+        return picture(self._home.table.frame, 960)
+
+    async def check(self, request: Request) -> Response:
+        subject, box = subject_named(request.path_params["subject"]), self._home.table.box
+        photo = await self._home.photo(request)
+
+        def read() -> Response:
+            lens, taken = box.lens(), photo
+            if lens and lens.took(photo.image, round(max(photo.image.shape) / photo.scale)):
+                taken = replace(photo, image=lens.straighten(photo.image), lens=lens)
+            reading = reader_of(box, subject).read(taken.image)
+            drawn = inline(draw_marks(taken.image, reading.marks(), PHONE_PIXELS))
+            return JSONResponse({"words": reading.words(), "picture": drawn, "reading": reading.as_json(taken.in_file)})
+
+        return await self._home.work(read)
+
+    async def report(self, request: Request) -> Response:
+        evidence, box = self._home.table.scene.evidence, self._home.table.box
+        if evidence is None:
+            raise BadInput(_("I haven't ruled on anything yet."))
+        folder = await self._home.work(lambda: evidence.save(box))
+        return JSONResponse({"download": f"/api/reports/{folder.name}.zip"})
+
+    def download(self, request: Request) -> Response:
+        reports = {folder.name: folder for folder in recordings_in(self._home.table.box.folder / "reports")}
+        if (folder := reports.get(request.path_params["name"])) is None:
+            raise HTTPException(404, "That report is no longer kept.")
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w", strict_timestamps=False) as archive:
+            for path in sorted(folder.rglob("*")):
+                if path.is_file() and "cache" not in path.relative_to(folder).parts:
+                    archive.write(path, f"report-{folder.name}/{path.relative_to(folder)}")
+        saved_as = {"Content-Disposition": f'attachment; filename="report-{folder.name}.zip"'}
+        return Response(content.getvalue(), media_type="application/zip", headers=saved_as)
+
+    async def _stream(self) -> AsyncIterator[str]:
+        self._listening += 1
+        scene, sent, quiet = None, "", 0
+        try:
+            yield "retry: 1000\n\n"
+            while not self._home.closing:
+                state = sent
+                if scene is not (scene := self._home.table.scene):
+                    state = json.dumps(state_of(scene))
+                quiet += 1
+                if state != sent or quiet > HEARTBEAT_POLLS:
+                    sent, quiet = state, 0
+                    yield f"data: {state}\n\n"
+                await asyncio.sleep(POLL_SECONDS)
+        finally:
+            self._listening -= 1

@@ -1,0 +1,54 @@
+"""Serves the page on a thread of its own."""
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from calibration.errors import BadInput
+
+if TYPE_CHECKING:
+    from companion.web.home import Home
+
+MOST_CONNECTIONS = 200
+STOP_SECONDS = 5
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bound at once, so that a taken port is an error before the game starts."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError, TypeError) as error:
+        raise BadInput(
+            f"The page cannot be served on {host}:{port}: {error}. Choose another --port or --host."
+        ) from None
+
+
+@contextmanager
+def serving(home: "Home", listener: socket.socket, host: str) -> Iterator[None]:
+    import uvicorn
+
+    from companion.web.app import make_app
+
+    app, close = make_app(home, host)
+    config = uvicorn.Config(
+        app,
+        log_level="error",
+        access_log=False,  # it would show the pairing token
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+        limit_concurrency=MOST_CONNECTIONS,
+        timeout_graceful_shutdown=STOP_SECONDS - 2,
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), name="page", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        home.closing = server.should_exit = True
+        thread.join(STOP_SECONDS)
+        close()

@@ -1,0 +1,93 @@
+"""The routes of the Set-up screen: settings, aim and lens."""
+
+from dataclasses import asdict
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, FiniteFloat
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from calibration.aim import check_aim
+from calibration.lens_fitting import LEAST_VIEWS, LensViews
+from calibration.sheet import Sheet
+from companion.announce.advice import advice
+from companion.settings import Settings, change_settings, load_settings
+from companion.table import orders
+from companion.web.guard import json_of
+from companion.web.home import Home
+from companion.words import _, language
+
+
+class Changes(BaseModel):
+    """Pins and the camera's source are not here: they are for the file alone."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    language: str | None = None
+    volume: int | None = None
+    mute: bool | None = None
+    names: list[str] | None = None
+    house_rules: list[str] | None = None
+    mains_hertz: int | None = None
+    rolling_area: list[FiniteFloat] | None = None
+
+
+class SettingUp:
+    def __init__(self, home: Home) -> None:
+        self._home, self._box = home, home.table.box
+        self._views = LensViews(Sheet())
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/api/settings", self.settings),
+            Route("/api/settings", self.change, methods=["POST"]),
+            Route("/api/aim", self.aim, methods=["POST"]),
+            Route("/api/focus", self.focus, methods=["POST"]),
+            Route("/api/lens/{paper}.pdf", self.sheet),
+            Route("/api/lens/view", self.view, methods=["POST"]),
+            Route("/api/lens/fit", self.fit, methods=["POST"]),
+        ]
+
+    def settings(self, request: Request) -> Response:
+        return JSONResponse({**_shown(load_settings(self._box)), "language": language()})
+
+    async def change(self, request: Request) -> Response:
+        changes = (await json_of(request, Changes)).model_dump(exclude_unset=True)
+        if camera := {key: changes.pop(key) for key in ("mains_hertz", "rolling_area") if key in changes}:
+            changes["camera"] = camera
+        settings = await self._home.work(lambda: change_settings(self._box, changes))
+        self._home.post(orders.Refresh(settings.language if "language" in changes else None))
+        return JSONResponse(_shown(settings))
+
+    async def aim(self, request: Request) -> Response:
+        photo, paper = await self._home.photo(request), request.query_params.get("paper", "a4")
+        aim = await self._home.work(lambda: check_aim(photo.image, paper))
+        return JSONResponse({**asdict(aim), "advice": advice(aim)})
+
+    def focus(self, request: Request) -> Response:
+        if self._home.refocus is None:
+            return JSONResponse({"words": _("This camera looks after its own focus.")})
+        self._home.refocus()
+        return JSONResponse({"words": _("Focusing. Keep hands away for a moment.")})
+
+    def sheet(self, request: Request) -> Response:
+        return Response(Sheet().pdf(request.path_params["paper"]), media_type="application/pdf")
+
+    async def view(self, request: Request) -> Response:
+        photo = await self._home.photo(request)
+        await self._home.work(lambda: self._views.add(_("The photo"), photo))
+        words = _("Views so far: {count}. I need at least {least}.").format(count=len(self._views), least=LEAST_VIEWS)
+        return JSONResponse({"words": words})
+
+    async def fit(self, request: Request) -> Response:
+        fit = await self._home.work(self._views.fit)
+        await self._home.work(lambda: self._box.keep_lens(fit.lens))
+        self._views = LensViews(Sheet())
+        self._home.post(orders.Refresh())
+        return JSONResponse({"words": _("The lens is measured."), "rms": fit.rms, "fx": fit.fx})
+
+
+def _shown(settings: Settings) -> dict[str, Any]:
+    everything = {**settings.model_dump(), **settings.camera.model_dump()}
+    return {key: everything[key] for key in Changes.model_fields}

@@ -1,0 +1,77 @@
+// What every screen needs. Text only ever goes in through textContent, so a name can never be markup.
+
+export const $ = (id) => document.getElementById(id);
+
+export function element(tag, attributes = {}, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+export const icon = (emoji) => element("span", { "aria-hidden": "true" }, emoji);
+
+export class Refused extends Error {
+  constructor(answer) {
+    super(answer.error);
+    this.retake = answer.retake;
+  }
+}
+
+async function request(path, options) {
+  let response;
+  try {
+    response = await fetch(path, options);
+  } catch {
+    throw new Refused({ error: $("oops").dataset.offline });
+  }
+  if (response.status === 401) location.reload();
+  const answer = await response.json().catch(() => ({ error: response.statusText }));
+  if (!response.ok) throw new Refused(answer);
+  return answer;
+}
+
+export const get = (path) => request(path);
+
+export const post = (path, body) =>
+  request(path, { method: "POST", body: body === undefined || body instanceof Blob ? body : JSON.stringify(body) });
+
+export function complain(error) {
+  if (!(error instanceof Refused)) throw error;
+  $("oops-text").textContent = error.message;
+  $("oops").hidden = false;
+}
+
+export const order = (name, more = {}) => post("/api/order", { order: name, ...more }).catch(complain);
+
+// Covers the page while the companion works, so that nothing is asked twice.
+export async function working(job) {
+  $("oops").hidden = true;
+  $("working").hidden = false;
+  try {
+    return await job();
+  } finally {
+    $("working").hidden = true;
+  }
+}
+
+export const attempt = (job) => working(job).catch(complain);
+
+export async function loaded(source) {
+  const image = new Image();
+  image.src = source;
+  await image.decode().catch(() => {
+    throw new Refused({ error: $("oops").dataset.offline });
+  });
+  return image;
+}
+
+export function onPhoto(input, use) {
+  input.onchange = () => {
+    const [file] = input.files;
+    if (file) use(file).finally(() => (input.value = ""));
+  };
+}
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+export const inView = (part) => !document.hidden && !part.parentElement.closest("[hidden], details:not([open])");

@@ -1,0 +1,119 @@
+// The Teach screen: a wizard that takes a lesson's photos and answers, one step at a time.
+
+import { $, attempt, complain, element, get, icon, loaded, onPhoto, post, working } from "./shared.js";
+import { collectTaps, drawCloseUp } from "./tapping.js";
+
+const STAGES = ["shooting", "tapping", "confirming"];
+const CLOSE_UP_SHARE = 0.09; // of the photo's width: about a card
+
+function stage(shown, instruction) {
+  for (const name of STAGES) $(name).hidden = name !== shown;
+  $("instruction").textContent = instruction;
+  scrollTo(0, 0);
+  $(shown === "tapping" ? "tap-photo" : "instruction").focus({ preventScroll: true });
+}
+
+const pressed = (...ids) => new Promise((resolve) => ids.forEach((id) => ($(id).onclick = () => resolve(id))));
+
+// Resolves with the phone's photo, or with nothing for the mounted camera's.
+const shutter = () =>
+  new Promise((resolve) => {
+    $("shutter").onclick = () => resolve(undefined);
+    onPhoto($("upload"), async (file) => resolve(file));
+  });
+
+function showPicks(picks, photo) {
+  const selects = picks.map((pick) => {
+    const select = element("select", {}, ...pick.options.map(([, words]) => element("option", {}, words)));
+    select.selectedIndex = Math.max(0, pick.options.findIndex(([value]) => value === pick.proposed));
+    return select;
+  });
+  $("picks").replaceChildren(
+    ...picks.map((pick, index) => {
+      const closeUp = pick.at ? element("canvas", { width: 120, height: 120 }) : "";
+      if (pick.at) drawCloseUp(closeUp, photo, pick.at, photo.naturalWidth * CLOSE_UP_SHARE);
+      return element("li", {}, element("label", { class: "card" }, pick.prompt, closeUp, selects[index]));
+    }),
+  );
+  return () => picks.map((pick, index) => [pick.key, pick.options[selects[index].selectedIndex][0]]);
+}
+
+// One photo, until the parent confirms it. Resolves with its answers, and whether another should follow.
+async function takePhoto(lesson, index, number) {
+  const step = lesson.steps[index];
+  const path = `/api/teach/${lesson.subject}/${index}/${number}`;
+  $("progress").value = index;
+  $("wizard").dataset.photo = step.photo.replace("{}", number);
+  for (;;) {
+    try {
+      if (lesson.practice) await post(`${path}/pose`).catch(() => {});
+      $("example").src = `${path}/example.jpg`;
+      stage("shooting", step.series ? `${step.instruction} (${number})` : step.instruction);
+      const file = await shutter();
+      const photo = await working(async () => loaded((await post(`${path}/photo`, file)).picture));
+      let taps = [];
+      if (step.taps.length) {
+        const example = await loaded(`${path}/example.jpg`);
+        stage("tapping", "");
+        taps = await collectTaps(photo, step.taps, example, example.naturalWidth / lesson.example_size[0]);
+        if (!taps) continue;
+      }
+      const found = await working(() => post(`${path}/look`, { taps }));
+      $("found").src = found.picture;
+      const picked = showPicks(found.picks, photo);
+      $("more").hidden = !step.series || number < step.least;
+      stage("confirming", found.words);
+      const choice = await pressed("confirm", "more", "again");
+      if (choice === "again") continue;
+      const answers = [...step.taps.map((tap, at) => [tap.key, taps[at]]), ...picked()];
+      return { answers, more: step.series && (choice === "more" || number < step.least) };
+    } catch (error) {
+      complain(error);
+    }
+  }
+}
+
+async function teach(subject) {
+  const begun = await attempt(() => post(`/api/teach/${subject}/begin`));
+  if (!begun) return;
+  const lesson = { ...begun, subject };
+  const taken = new Map();
+  const take = async (index, number) => {
+    const photo = await takePhoto(lesson, index, number);
+    taken.set(`${lesson.steps[index].photo.replace("{}", number)}.jpg`, { index, number, answers: photo.answers });
+    return photo.more;
+  };
+  $("cancel").onclick = () => attempt(() => post(`/api/teach/${subject}/cancel`)).then(() => leave(null));
+  $("progress").max = lesson.steps.length;
+  $("lessons").hidden = true;
+  $("wizard").hidden = false;
+  for (const index of lesson.steps.keys()) for (let number = 1; await take(index, number); ) number += 1;
+  for (;;) {
+    try {
+      const answers = [...taken.values()].flatMap((photo) => photo.answers);
+      return leave((await working(() => post(`/api/teach/${subject}/finish`, { answers }))).warnings);
+    } catch (error) {
+      complain(error);
+      const { index, number } = taken.get(error.retake) ?? [...taken.values()].at(-1);
+      await take(index, number);
+    }
+  }
+}
+
+function leave(warnings) {
+  $("wizard").hidden = true;
+  $("lessons").hidden = false;
+  $("taught").hidden = !warnings;
+  $("warnings").replaceChildren(...(warnings ?? []).map((warning) => element("li", {}, warning)));
+  return enterTeach().catch(complain);
+}
+
+export async function enterTeach() {
+  const buttons = (await get("/api/teach")).map(({ name, icon: picture, title, taught }) => {
+    const badge = taught ? element("small", {}, `✓ ${$("subjects").dataset.taught}`) : "";
+    const button = element("button", { class: "picture", "data-subject": name }, icon(picture), title, badge);
+    button.onclick = () => teach(name);
+    return button;
+  });
+  $("subjects").replaceChildren(...buttons);
+}
