@@ -1,6 +1,6 @@
 """What is known of a die, and how one of its faces is cut from a photo.
 
-A pose is a 2×3 matrix from a face's own coordinates, which run from -0.5 to 0.5, to pixels.
+A shape is the 2×2 part of a pose: a face's size, turn and slant, without its place.
 """
 
 import math
@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
+from companion.vision.aligning import side_of
 
 # About what the overhead camera sees of a face, and enough to tell a small 2 from a 3.
 FACE_PIXELS = 36
@@ -36,32 +37,18 @@ class Die:
     rings: Rings
     size: float  # a face's width in the lesson's photos, in pixels
     slant: Array  # 2×2 with determinant 1: how the lesson's camera squeezes whatever lies flat
+    corner_slack: float  # in tones: how far the corners of a face may be from the taught ones
     photo_shape: tuple[int, int]
     table: Image  # the lesson's table without the die, small
 
 
-def turned(degrees: float) -> Array:
+def rotation(degrees: float) -> Array:
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return np.array([[cos, -sin], [sin, cos]])
 
 
 def pose_of(shape: Array, centre: Array | tuple[float, float]) -> Array:
     return np.column_stack([shape, centre]).astype(np.float64)
-
-
-def within(outer: Array, inner: Array) -> Array:
-    """The pose that applies `inner` first."""
-    return pose_of(outer[:, :2] @ inner[:, :2], outer[:, :2] @ inner[:, 2] + outer[:, 2])
-
-
-def width_of(pose: Array) -> float:
-    return math.sqrt(abs(pose[0, 0] * pose[1, 1] - pose[0, 1] * pose[1, 0]))
-
-
-def squeeze_of(shape: Array) -> float:
-    """How many times longer than wide it makes a circle."""
-    longer, shorter = np.linalg.svd(shape, compute_uv=False)
-    return float(longer / max(shorter, 1e-9))
 
 
 def grid(pixels: int) -> tuple[Array, Array]:
@@ -87,7 +74,7 @@ def cut(image: Array, pose: Array, pixels: int = FACE_PIXELS) -> Array:
 
 def surroundings(photo: Image, pose: Array, faces_wide: float, pixels: int = FACE_PIXELS) -> tuple[Array, Array]:
     """A square of floats around a pose, in which a face is `pixels` wide, and the way from its pixels to the photo."""
-    side, wanted = max(2, round(width_of(pose) * faces_wide)), round(pixels * faces_wide)
+    side, wanted = max(2, round(side_of(pose) * faces_wide)), round(pixels * faces_wide)
     left, top = (round(float(at) - side / 2) for at in pose[:, 2])
     flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
     square = cv2.warpAffine(

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
+from companion.vision.aligning import turned, within
 from companion.vision.dice.faces import (
     FACE_PIXELS,
     cut,
@@ -17,8 +18,6 @@ from companion.vision.dice.faces import (
     pose_of,
     surroundings,
     tones,
-    turned,
-    within,
 )
 
 # In face widths from the middle. Beyond lie the rounded edge and corners, which catch the light anew in every roll.
@@ -27,6 +26,12 @@ BLURS_PIXELS = (1.6, 0.7)  # the first pulls in from afar, the second is exact
 # A pip alone says little about squeeze, so there is a pull towards none, as strong as a faint picture's say.
 STIFFNESS = 0.1
 X, Y = grid(FACE_PIXELS)
+_RADIUS, _ON_FACE = np.hypot(X, Y), np.maximum(abs(X), abs(Y)) < 0.45
+# Each corner, and the part of the face that leads up to it.
+CORNERS = [
+    (quarter & (_RADIUS > 0.47) & (_RADIUS < 0.61), quarter & (_RADIUS > 0.33) & (_RADIUS < 0.43))
+    for quarter in (_ON_FACE & (X * right > 0.15) & (Y * down > 0.15) for right in (-1, 1) for down in (-1, 1))
+]
 # Straight edges of shadows across a face: direction, distance from the middle, and softness.
 SHADOWS = np.array(
     [
@@ -134,6 +139,7 @@ class Template:
         self.is_round = is_round
         self._inside = np.flatnonzero(self.mask)
         self._pictures = [cv2.GaussianBlur(picture, (0, 0), blur) for blur in BLURS_PIXELS]
+        self._tones = tones(self._pictures[-1])
         self._levels = [_Level(blurred, self.mask) for blurred in self._pictures]
 
     def fit(self, place: Place, pose: Array, slant: Array) -> Fit:
@@ -155,10 +161,20 @@ class Template:
     def lift_shadow(self, place: Place, pose: Array) -> bool:
         return place.lift_shadow(pose, self._pictures[-1])
 
+    def corners(self, place: Place, pose: Array) -> float:
+        """How far the corners are from the taught ones, in tones. A round token has none; a shadow spoils only two."""
+        if self.is_round:
+            return 0
+        apart = tones(place.face_at(pose)) - self._tones
+        return sorted(
+            math.sqrt(np.square(apart[corner] - np.median(apart[inner], axis=0)).sum(axis=1).mean())
+            for corner, inner in CORNERS
+        )[1]
+
     def edges(self, place: Place, pose: Array) -> Array:
         """The sharpness of the face's four sides, weakest first."""
         turns = range(0, 90, 10) if self.is_round else (0,)
-        each = (np.sort(place.edges(within(pose, pose_of(turned(turn), (0, 0))))) for turn in turns)
+        each = (np.sort(place.edges(turned(pose, turn))) for turn in turns)
         return max(each, key=lambda edges: float(np.sqrt(edges).sum()))
 
     def lead_over(self, place: Place, fit: Fit, rival: "Template", rival_fit: Fit) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from calibration.errors import BadInput
 from calibration.images import Array, Image, fit_within
 from calibration.lessons import Lesson
+from companion.vision.aligning import side_of, turned, within
 from companion.vision.dice import outlines
 from companion.vision.dice.faces import (
     FACE_PIXELS,
@@ -19,9 +20,6 @@ from companion.vision.dice.faces import (
     inverse,
     pose_of,
     surroundings,
-    turned,
-    width_of,
-    within,
 )
 from companion.vision.dice.fitting import Place, Template
 from companion.vision.dice.reader import MOST_MISFIT, DieReader
@@ -32,7 +30,9 @@ from companion.words import _
 TABLE = "table"
 LEAST_FACE_PIXELS = 18  # below this, small marks on a face are gone
 # Of a picture's contrast: a turn that changes less than this cannot be told from no turn.
-SAME_LOOK = 0.5
+SAME_LOOK = 0.3
+# In tones: noise and shadows spoil a corner by less. A die whose round corners vary in its lesson is allowed more.
+LEAST_CORNER_SLACK = 0.085
 
 
 @dataclass(frozen=True)
@@ -50,15 +50,22 @@ def learn_die(lesson: Lesson, progress: Progress, wanted: Mapping[str, str] | No
     progress.step(_("Looking for the die"))
     rolls, table, photo_shape = _find_rolls(lesson, [name for names in photos.values() for name in names])
     slant = outlines.usual_shape([roll.pose for roll in rolls.values()])
-    slant /= width_of(slant)
+    slant /= side_of(slant)
     progress.step(_("Learning the faces"))
     agreeing = {face: _lined_up([rolls[name] for name in names], slant) for face, names in photos.items()}
     kept = [roll for of_face in agreeing.values() for roll in of_face]
+    faces = tuple(_face(face, of_face) for face, of_face in agreeing.items())
+    corners = [
+        Template(face.picture, face.symmetry == 0).corners(Place(roll.square, roll.pose), roll.pose)
+        for face in faces
+        for roll in agreeing[face.name]
+    ]
     die = Die(
-        faces=tuple(_face(face, of_face) for face, of_face in agreeing.items()),
+        faces=faces,
         rings=learn_rings([[(roll.square, roll.pose) for roll in of_face] for of_face in agreeing.values()]),
-        size=float(np.median([width_of(roll.pose) * roll.zoom for roll in kept])),
+        size=float(np.median([side_of(roll.pose) * roll.zoom for roll in kept])),
         slant=slant,
+        corner_slack=max(LEAST_CORNER_SLACK, 3 * float(np.percentile(corners, 80))),
         photo_shape=photo_shape,
         table=fit_within(table, 384),
     )
@@ -106,7 +113,7 @@ def _find_rolls(lesson: Lesson, names: list[str]) -> tuple[dict[str, Rolled], Im
     for name, pose in zip(names, poses, strict=True):
         photo = lesson.photo(name)
         square, to_photo = surroundings(photo, pose, 3)
-        rolls[name] = Rolled(name, square, within(inverse(to_photo), pose), width_of(to_photo))
+        rolls[name] = Rolled(name, square, within(inverse(to_photo), pose), side_of(to_photo))
         if smalls[name].shape == shape:
             photo_shape = (photo.shape[0], photo.shape[1])
     return rolls, table, photo_shape
@@ -132,7 +139,7 @@ def _matched(template: Template, roll: Rolled, slant: Array) -> tuple[float, Rol
     place = Place(roll.square, roll.pose)
 
     def best_of(turns: range) -> tuple[float, Rolled]:
-        fits = [template.fit(place, within(roll.pose, pose_of(turned(turn), (0, 0))), slant) for turn in turns]
+        fits = [template.fit(place, turned(roll.pose, turn), slant) for turn in turns]
         best = min(fits, key=lambda fit: fit.misfit)
         return best.misfit, replace(roll, pose=best.pose)
 
@@ -147,7 +154,7 @@ def _face(name: str, rolls: Sequence[Rolled]) -> Face:
     place = Place(picture, upright)
 
     def same_after(degrees: int) -> bool:
-        start = within(upright, pose_of(turned(degrees), (0, 0)))
+        start = turned(upright, degrees)
         fit = template.fit(place, start, np.eye(2))
         return fit.misfit < SAME_LOOK and bool(np.trace(np.linalg.solve(start[:, :2], fit.pose[:, :2])) > 1.7)
 

@@ -7,7 +7,14 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.dice.faces import inverse, pose_of, surroundings, tones, turned, width_of, within
+from companion.vision.aligning import side_of, within
+from companion.vision.dice.faces import (
+    inverse,
+    pose_of,
+    rotation,
+    surroundings,
+    tones,
+)
 
 SMALL_PIXELS = 768  # leaves the smallest die ten pixels
 # In tones: a die differs from the table by more than this somewhere; noise and flicker stay below.
@@ -69,14 +76,14 @@ def _unlit(change: Array) -> Array:
     coarse = cv2.resize(change, (24, 18), interpolation=cv2.INTER_AREA)
     light = cv2.medianBlur(cv2.medianBlur(coarse, 5), 5)
     rest = change - cv2.resize(light, change.shape[1::-1])
-    return np.asarray(np.linalg.norm(rest * np.float32([1, 1.6, 1.6]), axis=2))
+    return np.asarray(np.linalg.norm(rest * np.array([1, 1.6, 1.6], np.float32), axis=2))
 
 
 def _rare(toned: Array) -> Array:
     """How far each pixel is from the colours around the photo's rim, which are the table's."""
-    rim = np.ones(toned.shape[:2], bool)
+    rim: Array = np.ones(toned.shape[:2], bool)
     rim[len(rim) // 8 : -(len(rim) // 8) or None, rim.shape[1] // 8 : -(rim.shape[1] // 8) or None] = False
-    weighed = toned * np.float32([0.7, 1.6, 1.6])
+    weighed = toned * np.array([0.7, 1.6, 1.6], np.float32)
     cells, counts = np.unique(np.rint(weighed[rim][::7] / 0.06), axis=0, return_counts=True)
     common = np.argsort(-counts)[:60]
     nearest = np.full(rim.shape, np.inf, np.float32)
@@ -104,7 +111,7 @@ class Patch:
         """A top face has a rim of one colour, a step at each side, and much of the new thing inside it."""
         along = np.linspace(-0.32, 0.32, 5)
         inner, outer = (
-            self._at(self._tones, shapes, centres, np.hstack([turned(90 * n) @ [along, [out] * 5] for n in range(4)]))
+            self._at(self._tones, shapes, centres, np.hstack([rotation(90 * n) @ [along, [out] * 5] for n in range(4)]))
             for out in (0.45, 0.55)
         )
         steps = np.sqrt(np.square(inner - outer) @ np.ones(3, np.float32))
@@ -125,7 +132,7 @@ class Patch:
         """The best outline of that shape, in any turn and place."""
         reach = np.arange(-12, 13, step) + (len(self._tones) - 1) / 2
         places = np.array(np.meshgrid(reach, reach)).reshape(2, -1).T
-        shapes = np.repeat([shape @ turned(turn) for turn in range(0, 90, 5 * step)], len(places), axis=0)
+        shapes = np.repeat([shape @ rotation(turn) for turn in range(0, 90, 5 * step)], len(places), axis=0)
         centres = np.tile(places, (len(shapes) // len(places), 1))
         scores = self.scores(shapes, centres)
         best = int(scores.argmax())
@@ -158,7 +165,7 @@ def top_faces(patches: Sequence[Patch]) -> list[Array]:
 
 def usual_shape(poses: Sequence[Array]) -> Array:
     """The size and squeeze that the poses share, without their turns."""
-    squares = [pose[:, :2] @ pose[:, :2].T / width_of(pose) ** 2 for pose in poses]
+    squares = [pose[:, :2] @ pose[:, :2].T / side_of(pose) ** 2 for pose in poses]
     values, axes = np.linalg.eigh(np.median(squares, axis=0))
     slant = axes * np.sqrt(values / np.sqrt(values.prod())) @ axes.T
-    return np.asarray(slant * np.median([width_of(pose) for pose in poses]))
+    return np.asarray(slant * np.median([side_of(pose) for pose in poses]))

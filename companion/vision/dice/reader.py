@@ -8,8 +8,11 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image, is_grey
+from companion.vision.aligning import degrees_of, side_of, slant_of
 from companion.vision.dice import hiding
-from companion.vision.dice.faces import Die, squeeze_of, width_of
+from companion.vision.dice.faces import (
+    Die,
+)
 from companion.vision.dice.fitting import Fit, Place, Template
 from companion.vision.dice.reading import DieReading
 from companion.vision.dice.spotting import Lead, Spotter
@@ -17,7 +20,7 @@ from companion.words import _
 
 LEAST_CORRELATION = 0.6  # a true face scores above 0.8, and in hard light above 0.7
 RIVAL_CORRELATION = 0.15  # faces that correlate within this of the best are fitted too
-MOST_LEADS = 5
+MOST_LEADS = 14  # nine fires may look more like a face than the die does in poor light
 # As shares of a picture's contrast. Noise, blur and highlights stay below; a finger or another picture does not.
 MOST_MISFIT, MOST_BLOT = 0.42, 0.85
 DOUBTFUL_MISFIT = 0.6  # up to here it may be the die, partly hidden
@@ -51,11 +54,11 @@ class Sighting:
 
     @property
     def squeeze(self) -> float:
-        return squeeze_of(np.linalg.solve(self.slant, self.fit.pose[:, :2]))
+        return slant_of(np.linalg.solve(self.slant, self.fit.pose[:, :2]))
 
     def apart(self, pose: Array) -> float:
         """In face widths."""
-        return math.dist(self.fit.pose[:, 2], pose[:, 2]) / width_of(self.fit.pose)
+        return math.dist(self.fit.pose[:, 2], pose[:, 2]) / side_of(self.fit.pose)
 
 
 class DieReader:
@@ -94,7 +97,7 @@ class DieReader:
         self._last = _top_faces(found)[0] if found else None
         self._missed = 0 if reading.face else self._missed + 1
         if self._last and reading.face and self._last is not lying and changed != whole:
-            self._shape = self._last.slant * width_of(self._last.fit.pose)
+            self._shape = self._last.slant * side_of(self._last.fit.pose)
         return reading
 
     def _changes(self, frame: Image) -> list[Box] | None:
@@ -108,7 +111,7 @@ class DieReader:
         exposure = (sum(cv2.mean(self._watched)) + 1) / (sum(cv2.mean(before)) + 1)
         blue, green, red = cv2.split(cv2.absdiff(self._watched, cv2.convertScaleAbs(before, alpha=exposure)))
         changed = (cv2.max(cv2.max(blue, green), red) > CHANGE_LEVELS).astype(np.uint8)
-        face = self._die.size if self._shape is None else width_of(self._shape)
+        face = self._die.size if self._shape is None else side_of(self._shape)
         reach = 2 * math.ceil(min(face, max(frame.shape) / 20) / WATCH_SHRINK) + 1
         boxes = cv2.connectedComponentsWithStats(cv2.dilate(changed, np.ones((reach, reach), np.uint8)))[2][1:, :4]
         if len(boxes) > 30 or (boxes[:, 2] * boxes[:, 3]).sum() > changed.size * 0.7:
@@ -126,7 +129,7 @@ class DieReader:
         if die.size < max(die.photo_shape) * OVERHEAD_SHARE and longest <= max(die.photo_shape):
             sizes = [die.size / SIZE_STEP, die.size, die.size * SIZE_STEP]
         # Another distance most likely means another camera, and that one looks straight down.
-        upright = squeeze_of(die.slant) < 1.1
+        upright = slant_of(die.slant) < 1.1
         least = min(LEAST_FACE_PIXELS, die.size / SIZE_STEP)
         sizes = [size for size in sizes if least <= size <= min(photo.shape[:2]) / 3]
         yield [np.eye(2) * size for size in sizes if not (upright and size == die.size)]
@@ -135,7 +138,7 @@ class DieReader:
         doubtful: list[Sighting] = []
         for attempt, shapes in enumerate(self._shapes(photo) if known is None else [[known]]):
             leads = [
-                (lead, shape / width_of(shape))
+                (lead, shape / side_of(shape))
                 for shape in shapes
                 for left, top, right, bottom in boxes
                 for lead in self._spotter.leads(photo[top:bottom, left:right], shape, (left, top))
@@ -166,12 +169,14 @@ class DieReader:
             return None
         fits = {first: fit} | {face: self._templates[face].fit(place, lead.poses[face], slant) for face in rivals}
         # A fit that has shrunk, grown or wandered far has found something else.
-        fits = {face: fit for face, fit in fits.items() if 0.8 < width_of(fit.pose) / width_of(lead.poses[face]) < 1.25}
+        fits = {face: fit for face, fit in fits.items() if 0.8 < side_of(fit.pose) / side_of(lead.poses[face]) < 1.25}
         if not fits:
             return None
         face = min(fits, key=lambda face: fits[face].misfit)
         fit, template = fits.pop(face), self._templates[face]
         if fit.misfit > DOUBTFUL_MISFIT or fit.tint > MOST_TINT or not VEILS[0] < fit.veil < VEILS[1]:
+            return None
+        if template.corners(place, fit.pose) > self._die.corner_slack:
             return None
         edges = template.edges(place, fit.pose)
         if edges[1] < LEAST_EDGES[1]:
@@ -180,7 +185,7 @@ class DieReader:
             fit.misfit < MOST_MISFIT
             and fit.blot < MOST_BLOT
             and (edges[0] > LEAST_EDGES[0] or fit.misfit < CLEAN_MISFIT)  # a white side may lie on a white check
-            and squeeze_of(np.linalg.solve(slant, fit.pose[:, :2])) < MOST_SQUEEZE
+            and slant_of(np.linalg.solve(slant, fit.pose[:, :2])) < MOST_SQUEEZE
             and all(
                 template.lead_over(place, fit, self._templates[rival], other) > LEAST_LEAD
                 for rival, other in fits.items()
@@ -191,19 +196,18 @@ class DieReader:
 
     def _reading(self, photo: Image, found: Sequence[Sighting]) -> DieReading:
         if not any(one.clear for one in found) and is_grey(photo) and not is_grey(self._die.table):
-            return DieReading("unsure", reason=_("The photo is grey. I need colours."))
+            return DieReading("unsure", reason=_("This photo is grey, and I need to see the colours."))
         if not found:
-            width = self._die.size if self._shape is None else width_of(self._shape)
+            width = self._die.size if self._shape is None else side_of(self._shape)
             if hiding.something_reaches_in(photo, width, self._die.table):
                 return DieReading("unsure", reason=_("I can't see the die. Is something over it?"))
             return DieReading("seen")
         best, *others = _top_faces(found)
         pose, face = best.fit.pose, self._die.faces[best.face]
-        centre, size = (float(pose[0, 2]), float(pose[1, 2])), width_of(pose)
+        centre, size = (float(pose[0, 2]), float(pose[1, 2])), side_of(pose)
         if not best.clear or any(other.clear and other.face != best.face for other in others):
             return DieReading("unsure", None, centre, size=size, reason=_("I can't read the die. Roll again."))
-        (cos, minus_sin), (sin, also_cos) = np.linalg.solve(best.slant, pose[:, :2])
-        angle = math.degrees(math.atan2(sin - minus_sin, cos + also_cos)) % 360
+        angle = degrees_of(np.linalg.solve(best.slant, pose))
         return DieReading("seen", face.name, centre, angle, size, face.symmetry)
 
 

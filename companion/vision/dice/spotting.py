@@ -3,12 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.dice.faces import Die, Rings, cut, grid, inverse, pose_of, tones, turned, width_of, within
+from companion.vision.aligning import side_of, within
+from companion.vision.dice.faces import (
+    Die,
+    Rings,
+    cut,
+    grid,
+    inverse,
+    pose_of,
+    rotation,
+    tones,
+)
 
 RING_FACE_PIXELS = 10  # the least at which a face's picture still stands apart from its rim
 RING_RADII = (0, 1.2, 2.4, 3.4, 4.3)  # pixels; the last stays on the face however it is turned
@@ -47,7 +58,7 @@ def learn_rings(rolls: Sequence[Sequence[tuple[Array, Array]]]) -> Rings:
         tiles = []
         for number in range(240):
             picture, pose = of_face[number % len(of_face)]
-            shape = turned(rng.uniform(0, 360)) * np.exp(rng.normal(0, 0.04, 2) + rng.uniform(-0.15, 0.15))
+            shape = rotation(rng.uniform(0, 360)) * np.exp(rng.normal(0, 0.04, 2) + rng.uniform(-0.15, 0.15))
             view = pose_of(shape * side / RING_FACE_PIXELS, rng.uniform(-0.55, 0.55, 2) / RING_FACE_PIXELS)
             tile = cv2.resize(cut(picture, within(pose, view), side * fine), (side, side), interpolation=cv2.INTER_AREA)
             tiles.append(_in_other_light(tile, rng))
@@ -80,7 +91,7 @@ def _in_other_light(tile: Array, rng: np.random.Generator) -> Array:
 @cache
 def _ring_kernels() -> list[Array]:
     kernels = []
-    for inner, outer in zip(RING_RADII, RING_RADII[1:], strict=False):
+    for inner, outer in pairwise(RING_RADII):
         reach = np.arange(-int(outer), int(outer) + 1)
         radius = np.hypot(*np.meshgrid(reach, reach))
         ring = ((radius >= inner) & (radius < outer)).astype(np.float32)
@@ -110,7 +121,7 @@ class Spotter:
         light[0, :, 0] = light[1, :, 1] = light[2, :, 2] = 1
         light[3, :, 0], light[4, :, 0] = x[disc], y[disc]
         self._light = np.linalg.qr(light.reshape(5, -1).T)[0]
-        self._shapes = np.array([turned(turn) * size for size in SIZES for turn in range(0, 360, TURN_STEP_DEGREES)])
+        self._shapes = np.array([rotation(turn) * size for size in SIZES for turn in range(0, 360, TURN_STEP_DEGREES)])
         spots = np.linalg.inv(self._shapes) @ np.array([x[disc], y[disc]])
         bank = []
         for face in die.faces:
@@ -155,8 +166,8 @@ class Spotter:
         columns = np.clip(centres[..., 0, None] + self._columns, 0, flat.shape[1] - 1)
         patches = cv2.GaussianBlur(flat, (3, 3), 0.5).reshape(-1, 3).take(rows * flat.shape[1] + columns, axis=0)
         seen = self._unit(tones(patches.reshape(-1, len(self._rows), 3)).reshape(len(places) * len(nudges), -1))
-        scores = (seen @ self._bank).reshape(len(places), len(nudges), -1, len(self._shapes))
-        scores = scores.transpose(0, 2, 1, 3).reshape(len(places), scores.shape[2], -1)
+        each = (seen @ self._bank).reshape(len(places), len(nudges), -1, len(self._shapes))
+        scores = each.transpose(0, 2, 1, 3).reshape(len(places), each.shape[2], -1)
         nudge, shape = np.divmod(scores.argmax(axis=2), len(self._shapes))
         at = np.take_along_axis(centres, nudge[..., None], axis=1) @ to_photo[:, :2].T + to_photo[:, 2]
         poses = np.concatenate([to_photo[:, :2] @ self._shapes[shape] * TURN_FACE_PIXELS, at[..., None]], axis=3)
@@ -171,7 +182,7 @@ class Spotter:
 def _flattened(photo: Image, shape: Array) -> tuple[Image, Array]:
     """The photo with faces square and TURN_FACE_PIXELS wide, and the way from its pixels back."""
     step = 1
-    while width_of(shape) / step >= 1.8 * TURN_FACE_PIXELS and min(photo.shape[:2]) >= 2:
+    while side_of(shape) / step >= 1.8 * TURN_FACE_PIXELS and min(photo.shape[:2]) >= 2:
         even = photo[: photo.shape[0] // 2 * 2, : photo.shape[1] // 2 * 2]
         photo, step = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), step * 2
     stretch = shape / (step * TURN_FACE_PIXELS)

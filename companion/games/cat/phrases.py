@@ -1,0 +1,142 @@
+"""Save the cat's events in words."""
+
+from collections.abc import Mapping
+
+from companion.engine.rules import Event
+from companion.engine.saying import Cue, Name, Phrases, Saying
+from companion.games.cat.rules import FACES, TRUCK
+from companion.words import _, ngettext
+
+
+def faces() -> Mapping[str, str]:
+    words = (_("Step or bucket"), _("Two steps"), _("Three steps"), _("Small fire"), _("Large fire"), _("Two buckets"))
+    return dict(zip(FACES, words, strict=True))
+
+
+def _rolled(event: Event, name: Name) -> Saying:
+    return Saying(_("{face}!").format(face=faces()[event["face"]]), Cue.ROLL, FACES.index(event["face"]) + 1)
+
+
+def _turn(words: str, event: Event, name: Name) -> Saying:
+    return Saying(words.format(name=name(event["seat"])), Cue.TURN, event["seat"] + 1)
+
+
+def _go_to(event: Event) -> str:
+    if event["space"] == TRUCK:
+        return _("Put the firefighter on the truck.")
+    return _("Put the firefighter on space {space}.").format(space=event["space"])
+
+
+def _misstep(why: str, event: Event) -> Saying:
+    return Saying(f"{why} {_go_to(event)}", Cue.FAULT, event["space"])
+
+
+def _no_water(why: str, event: Event) -> Saying:
+    mend = _("Put the fire back on spot {spot}.").format(spot=event["spot"])
+    return Saying(f"{why} {mend}", Cue.FAULT, event["spot"])
+
+
+def _belongs(event: Event) -> str:
+    words = _("Spot {spot} needs a small fire.") if event["size"] == "small" else _("Spot {spot} needs a large fire.")
+    return words.format(spot=event["spot"])
+
+
+def _fire_off(event: Event) -> str:
+    return _("Take the fire off spot {spot}.").format(spot=event["spot"])
+
+
+def _buckets_taken(event: Event, name: Name) -> Saying:
+    if not event["count"]:
+        return Saying(_("There are no buckets left."), Cue.PITY)
+    words = ngettext("{name}, take {count} bucket.", "{name}, take {count} buckets.", event["count"])
+    return Saying(words.format(name=name(event["seat"]), count=event["count"]), Cue.RIGHT)
+
+
+def _fire_out(event: Event, name: Name) -> Saying:
+    words = ngettext("Splash! Put {count} bucket back.", "Splash! Put {count} buckets back.", event["count"])
+    return Saying(words.format(count=event["count"]), Cue.RIGHT)
+
+
+def _buckets_back(event: Event, name: Name) -> Saying:
+    words = ngettext(
+        "{name}, you should have {count} bucket.", "{name}, you should have {count} buckets.", event["count"]
+    )
+    return Saying(words.format(name=name(event["seat"]), count=event["count"]))
+
+
+def _game_over(event: Event, name: Name) -> Saying:
+    if event["winners"]:
+        return Saying(_("The cat is safe! You all win!"), Cue.WIN)
+    return Saying(_("Nine fires! The fire wins this time. Try again!"), Cue.LOSS)
+
+
+def _first_fires() -> str:
+    return _("Start with one large fire and two small fires.")
+
+
+PHRASES: Phrases = {
+    # What to do
+    "set_up_house": lambda e, name: Saying(
+        f"{_('The cat goes on the roof, and the firefighter on the truck.')} {_first_fires()}"
+    ),
+    "turn": lambda e, name: _turn(_("{name}, roll the die."), e, name),
+    "water_or_roll": lambda e, name: _turn(_("{name}, you may put out a fire. Then roll the die."), e, name),
+    "step_or_bucket": lambda e, name: Saying(_("One step, or a bucket?")),
+    "go_to": lambda e, name: Saying(_go_to(e)),
+    "place_fire": lambda e, name: Saying(
+        _("Put a small fire on the house.") if e["size"] == "small" else _("Put a large fire on the house.")
+    ),
+    # What happened
+    "house_ready": lambda e, name: Saying(_("The house is on fire. Save the cat!"), Cue.START),
+    "rolled": _rolled,
+    "moved": lambda e, name: Saying(_("Space {space}.").format(space=e["space"]), Cue.RIGHT),
+    "held_up": lambda e, name: Saying(_("A fire is in the way, so the firefighter waits."), Cue.PITY),
+    "cat_picked_up": lambda e, name: Saying(_("You've got the cat! Now back to the truck."), Cue.FANFARE),
+    "buckets_taken": _buckets_taken,
+    "fire_out": _fire_out,
+    "no_such_fire_left": lambda e, name: Saying(
+        _("No small fire is left. Take a large one.")
+        if e["size"] == "small"
+        else _("No large fire is left. Take two small ones."),
+        Cue.PITY,
+    ),
+    "fire_placed": lambda e, name: Saying(_("Spot {spot} is burning.").format(spot=e["spot"]), Cue.RIGHT),
+    "many_fires": lambda e, name: Saying(
+        _("Careful, {count} fires! Nine are too many.").format(count=e["count"]), Cue.WARNING
+    ),
+    "game_over": _game_over,
+    # Faults
+    "wrong_first_fires": lambda e, name: Saying(_first_fires(), Cue.FAULT),
+    "floor_still_burning": lambda e, name: _misstep(_("That floor is still burning."), e),
+    "wrong_steps": lambda e, name: _misstep(_("Count the steps again."), e),
+    "no_step_due": lambda e, name: _misstep(_("It isn't time to move."), e),
+    "wrong_fire": lambda e, name: Saying(_belongs(e), Cue.FAULT, e["spot"]),
+    "no_fire_due": lambda e, name: Saying(_fire_off(e), Cue.FAULT, e["spot"]),
+    "water_after_roll": lambda e, name: _no_water(_("Water comes before the roll."), e),
+    "one_fire_a_turn": lambda e, name: _no_water(_("Only one fire in each turn."), e),
+    "fire_on_other_floor": lambda e, name: _no_water(_("The firefighter isn't on that floor."), e),
+    "too_few_buckets": lambda e, name: _no_water(_("{name}, you need more water.").format(name=name(e["seat"])), e),
+    "no_fire_there": lambda e, name: Saying(_("There is no fire there."), Cue.PITY),
+    "spot_not_free": lambda e, name: Saying(_("Choose a free spot."), Cue.PITY),
+    # Putting back
+    "fire_back": lambda e, name: Saying(_belongs(e)),
+    "fire_off": lambda e, name: Saying(_fire_off(e)),
+    "cat_back": lambda e, name: Saying(_("Put the cat back on the roof.")),
+    "buckets_back": _buckets_back,
+    # Doubts and questions
+    "cannot_see_house": lambda e, name: Saying(_("I can't see the house.")),
+    "cannot_see_spot": lambda e, name: Saying(_("I can't see what is on spot {spot}.").format(spot=e["spot"])),
+    "cannot_see_firefighter": lambda e, name: Saying(_("I can't see which space the firefighter is on.")),
+    "what_was_rolled": lambda e, name: Saying(_("{name}, what did you roll?").format(name=name(e["seat"]))),
+    "who_put_out": lambda e, name: Saying(_("Who put out the fire?")),
+    "who_moved": lambda e, name: Saying(_("Who moved the firefighter?")),
+    "where_is_fire": lambda e, name: Saying(
+        _("Where is the new small fire?") if e["size"] == "small" else _("Where is the new large fire?")
+    ),
+    "nobody_rolled": lambda e, name: Saying(_("Nobody rolled")),
+    "put_out": lambda e, name: Saying(_("Water on spot {spot}").format(spot=e["spot"])),
+    "spot": lambda e, name: Saying(_("Spot {spot}").format(spot=e["spot"])),
+    "step": lambda e, name: Saying(_("Step")),
+    "bucket": lambda e, name: Saying(_("Bucket")),
+    "done": lambda e, name: Saying(_("Done")),
+}

@@ -1,0 +1,1 @@
+"""Save the cat on the practice table."""

@@ -1,0 +1,159 @@
+"""Puts a picture of the house into the lesson's light, and marks what lies on it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from calibration.images import Array, Image
+from companion.games.cat.house import Plan
+
+SHRINK = 4  # light needs no detail
+# In pixels of the shrunken picture, ever more local: from half the house to half a token.
+LIGHT_WIDTHS = (41, 15, 9, 5, 5)
+GLARE_WIDTH = 17
+# Colours this far apart, in levels of the lesson's light, differ by more than noise and shading.
+CHANGE_LEVELS = 34
+FAINT_LEVELS = 20  # the same once the house lies exactly, for a token that is printed like its spot
+BEND_WIDTH = 21  # pixels of the shrunken picture over which a lens, or a warped board, bends the house evenly
+SOFTEN_PIXELS = 0.7
+_SUM = np.ones((1, 3), np.float32)
+
+
+@dataclass(frozen=True)
+class Scene:
+    picture: Array  # in the lesson's light
+    empty: Array  # the empty house, as sharp as the picture
+    changed: Array  # 1 where something lies, or the house is out of view
+    touched: Array  # 1 also where it differs faintly
+    shown: Array  # true where the house is in view
+    gain: float  # how bright the photo is beside the lesson
+
+
+def distances(one: Array, other: Array) -> Array:
+    """Squared, between the colours of each pixel."""
+    apart = one - other
+    squares: Array = cv2.transform(apart * apart, _SUM)
+    return squares
+
+
+def _thrice(plane: Array) -> Array:
+    colours: Array = cv2.merge([plane] * 3)
+    return colours
+
+
+def _around(plane: Array, width: int) -> Array:
+    means: Array = cv2.blur(cv2.blur(plane, (width, width)), (width // 2 | 1,) * 2)
+    return means
+
+
+class Lights:
+    """What light and focus can still do to a small picture: the light on a spot is only known from around it."""
+
+    # How readily each gives way: brightness, glare, a shadow's slope both ways, and blur.
+    STIFFNESS = np.array([0.03, 0.01, 0.004, 0.004, 0.002])
+
+    def __init__(self, picture: Array, weights: Array) -> None:
+        self._picture = picture
+        line = np.linspace(-1, 1, len(picture), dtype=np.float32)
+        ways = [picture, 255 - picture, picture * line[:, None], picture * line[:, None, None]]
+        self._ways = np.array([*ways, cv2.GaussianBlur(picture, (0, 0), 1.2) - picture]).reshape(5, -1)
+        pulls = self._ways * np.repeat(weights.ravel(), 3)
+        square = pulls @ self._ways.T
+        self._solver = np.linalg.solve(square + np.diag(self.STIFFNESS * square[0, 0] + 1), pulls).astype(np.float32)
+
+    def like(self, seen: Array) -> Array:
+        """The picture in the light of the one that is seen."""
+        amounts = np.clip(self._solver @ (seen - self._picture).ravel(), -0.3, np.array([0.3] * 4 + [1], np.float32))
+        return np.asarray(self._picture + (amounts @ self._ways).reshape(seen.shape))
+
+
+class Lighting:
+    """A photo is the lesson's house times a lamp's colour and a gain for each place, plus a smooth veil of glare."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._solid = cv2.erode(plan.solid.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+        self._empty = cv2.GaussianBlur(plan.picture.astype(np.float32), (0, 0), SOFTEN_PIXELS)
+        # An edge may be a pixel out of place, so any colour within a pixel is no change.
+        self._least, self._most = (way(self._empty, np.ones((3, 3), np.uint8)) for way in (cv2.erode, cv2.dilate))
+        # Once it lies exactly, only focus and a third of a pixel are forgiven.
+        softer = cv2.GaussianBlur(self._empty, (0, 0), 0.9) - self._empty
+        self._slack = abs(softer) * 0.8 + (self._most - self._least) * 0.08
+        self._slopes = [cv2.Sobel(self._empty, -1, *way, scale=1 / 8) for way in ((1, 0), (0, 1))]
+        across, down = self._slopes
+        self._stiffness = cv2.merge(
+            [cv2.transform(a * b, _SUM) for a, b in ((across,) * 2, (across, down), (down,) * 2)]
+        )
+        self._pixels = np.dstack(list(np.indices(self._solid.shape, np.float32))[::-1])
+        self._small = self._shrunk(self._empty)
+        self._inside = (self._shrunk(self._solid.astype(np.float32)) > 0.99).astype(np.float32)
+        self._bare = self._inside.copy()
+        for x, y in np.vstack([plan.spots, plan.spaces]) / SHRINK:
+            cv2.circle(self._bare, (round(x), round(y)), round(np.sqrt(self._bare.size) / 18), 0.02, -1)
+        self._bare *= self._inside
+
+    def scene(self, picture: Image, in_view: Array) -> Scene:
+        seen = cv2.GaussianBlur(picture.astype(np.float32), (0, 0), SOFTEN_PIXELS)
+        gains, veil = self._light(self._shrunk(seen), self._shrunk(in_view.astype(np.float32)) > 0.99)
+        size = picture.shape[1::-1]
+        seen = (seen - cv2.resize(_thrice(veil), size)) * cv2.resize(1 / gains, size)
+        seen = self._unbent(seen, in_view)
+        apart = distances(seen, cv2.min(cv2.max(seen, self._least), self._most))
+        changed = (((apart > CHANGE_LEVELS**2) | ~in_view) & self._solid).astype(np.uint8)
+        faint = distances(cv2.max(cv2.absdiff(seen, self._empty), self._slack), self._slack)
+        touched = changed | ((faint > FAINT_LEVELS**2) & self._solid)
+        return Scene(seen, self._empty, changed, touched, in_view & self._solid, float(np.median(gains[::4, ::4])))
+
+    def _unbent(self, seen: Array, in_view: Array) -> Array:
+        """One step of Lucas–Kanade around each place, in which what lies on the house has no say."""
+        apart = seen - self._empty
+        off = cv2.blur(cv2.transform(apart * apart, _SUM), (5, 5))
+        trust = (in_view & self._solid) / np.square(1 + off / (1.5 * CHANGE_LEVELS) ** 2)
+        xx, xy, yy = cv2.split(_around(self._shrunk(self._stiffness * _thrice(trust)), BEND_WIDTH))
+        x, y = (_around(self._shrunk(cv2.transform(apart * way, _SUM) * trust), BEND_WIDTH) for way in self._slopes)
+        xx, yy = xx + 8, yy + 8  # a plain wall stays where it is
+        bend = cv2.merge([(xy * y - yy * x) / (xx * yy - xy * xy), (xy * x - xx * y) / (xx * yy - xy * xy)])
+        places = self._pixels + cv2.resize(bend, seen.shape[1::-1])
+        return np.asarray(cv2.remap(seen, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+    def _light(self, seen: Array, in_view: Array) -> tuple[Array, Array]:
+        weights, empty = self._bare * in_view + 1e-6, self._small
+        sample = weights > 0.5
+        lamp = np.median((seen[sample] + 1) / (empty[sample] + 1), axis=0) if sample.any() else np.ones(3)
+        gain, veil = np.ones_like(weights), np.zeros_like(weights)
+        for number, width in enumerate(LIGHT_WIDTHS):
+            lit = cv2.transform(empty, np.diag(lamp))
+            squares, sums, level = (cv2.transform(product, _SUM) for product in (lit * lit, lit, seen))
+            products = cv2.transform(lit * seen, _SUM)
+            if number < 4:
+                veil = self._veil(weights, squares, sums, level, products)
+            # Where all is covered, the wider estimate stands.
+            hold = 0.01 * cv2.mean(squares)[0] if number else 1e-3
+            gain = (_around(weights * (products - veil * sums), width) + hold * gain) / (
+                _around(weights * squares, width) + hold
+            )
+            gain = np.maximum(gain, 0.05)
+            bare, expected = seen - _thrice(veil), empty * _thrice(gain)
+            pull = _thrice(weights) * expected
+            lamp = np.maximum(
+                np.divide(cv2.sumElems(pull * bare)[:3], np.add(cv2.sumElems(pull * expected)[:3], 1)), 0.02
+            )
+            off = distances(bare, cv2.transform(expected, np.diag(lamp))) / np.square(gain * float(lamp.mean()))
+            trust = 1 / np.square(1 + off / (CHANGE_LEVELS * (2, 1.3, 0.9, 0.7, 0.7)[number]) ** 2)
+            weights = trust * (self._bare if number < 2 else self._inside) * in_view + 1e-6
+        return cv2.transform(_thrice(gain), np.diag(lamp)), veil
+
+    @staticmethod
+    def _veil(weights: Array, squares: Array, sums: Array, level: Array, products: Array) -> Array:
+        """The offset of the line from taught to seen levels, with its slope free to change at a shadow's edge."""
+        count, squares, sums, level, products = (
+            cv2.blur(weights * plane, (3, 3)) for plane in (np.float32(3), squares, sums, level, products)
+        )
+        share = sums / (squares + 1e-6)
+        evidence = _around(count - share * sums, GLARE_WIDTH)
+        return np.asarray(_around(level - share * products, GLARE_WIDTH) / (evidence + 0.002), np.float32)
+
+    @staticmethod
+    def _shrunk(picture: Array) -> Array:
+        small: Array = cv2.resize(picture, None, fx=1 / SHRINK, fy=1 / SHRINK, interpolation=cv2.INTER_AREA)
+        return small
