@@ -9,16 +9,7 @@ import numpy as np
 
 from calibration.images import Array, Image
 from companion.vision.aligning import turned, within
-from companion.vision.dice.faces import (
-    FACE_PIXELS,
-    cut,
-    face_to_pixels,
-    grid,
-    inverse,
-    pose_of,
-    surroundings,
-    tones,
-)
+from companion.vision.dice.faces import FACE_PIXELS, cut, face_to_pixels, grid, inverse, pose_of, surroundings, tones
 
 # In face widths from the middle. Beyond lie the rounded edge and corners, which catch the light anew in every roll.
 EDGE, CORNER = 0.43, 0.52
@@ -87,13 +78,13 @@ class Place:
         return tones(self.blurred[-1])
 
     def edges(self, pose: Array) -> Array:
-        """For each side of the face at that pose, how sharply the tones step at it, along its whole length."""
+        """For each side of the face at that pose, how sharply the tones step at it, along its whole length; weakest first."""
         wide = 30
         around = cut(self._tones, within(self.from_photo, within(pose, pose_of(np.eye(2) * 1.5, (0, 0)))), wide)
         # The face covers pixels 5 to 24. Each side is taken in halves, as the table beside it may be patterned.
         halves = np.array([np.rot90(around, turn)[3:7, 8:22] for turn in range(4)]).reshape(4, 4, 2, 7, 3).mean(axis=3)
         steps: Array = np.linalg.norm(halves[:, 2:] - halves[:, :-2], axis=3).mean(axis=2).max(axis=1)
-        return steps
+        return np.sort(steps)
 
 
 @dataclass(frozen=True)
@@ -163,19 +154,18 @@ class Template:
 
     def corners(self, place: Place, pose: Array) -> float:
         """How far the corners are from the taught ones, in tones. A round token has none; a shadow spoils only two."""
-        if self.is_round:
-            return 0
         apart = tones(place.face_at(pose)) - self._tones
         return sorted(
             math.sqrt(np.square(apart[corner] - np.median(apart[inner], axis=0)).sum(axis=1).mean())
             for corner, inner in CORNERS
         )[1]
 
-    def edges(self, place: Place, pose: Array) -> Array:
-        """The sharpness of the face's four sides, weakest first."""
-        turns = range(0, 90, 10) if self.is_round else (0,)
-        each = (np.sort(place.edges(turned(pose, turn))) for turn in turns)
-        return max(each, key=lambda edges: float(np.sqrt(edges).sum()))
+    def squared(self, place: Place, pose: Array) -> Array:
+        """The pose with its sides along the face's, which a round picture leaves open."""
+        if not self.is_round:
+            return pose
+        turns = (turned(pose, turn) for turn in range(0, 90, 6))
+        return max(turns, key=lambda turn: float(np.sqrt(place.edges(turn)).sum()))
 
     def lead_over(self, place: Place, fit: Fit, rival: "Template", rival_fit: Fit) -> float:
         """On the pixels where the two differ: 1 if the photo is like this face, -1 if it is like the rival."""

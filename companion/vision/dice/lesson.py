@@ -11,18 +11,10 @@ from calibration.images import Array, Image, fit_within
 from calibration.lessons import Lesson
 from companion.vision.aligning import side_of, turned, within
 from companion.vision.dice import outlines
-from companion.vision.dice.faces import (
-    FACE_PIXELS,
-    Die,
-    Face,
-    cut,
-    face_to_pixels,
-    inverse,
-    pose_of,
-    surroundings,
-)
+from companion.vision.dice.faces import FACE_PIXELS, Die, Face, cut, face_to_pixels, inverse, pose_of, surroundings
 from companion.vision.dice.fitting import Place, Template
-from companion.vision.dice.reader import MOST_MISFIT, DieReader
+from companion.vision.dice.reader import DieReader
+from companion.vision.dice.sightings import MOST_MISFIT
 from companion.vision.dice.spotting import learn_rings
 from companion.vision.sight import Progress
 from companion.words import _
@@ -50,7 +42,7 @@ def learn_die(lesson: Lesson, progress: Progress, wanted: Mapping[str, str] | No
     progress.step(_("Looking for the die"))
     rolls, table, photo_shape = _find_rolls(lesson, [name for names in photos.values() for name in names])
     slant = outlines.usual_shape([roll.pose for roll in rolls.values()])
-    slant /= side_of(slant)
+    slant /= np.sqrt(np.linalg.det(slant))
     progress.step(_("Learning the faces"))
     agreeing = {face: _lined_up([rolls[name] for name in names], slant) for face, names in photos.items()}
     kept = [roll for of_face in agreeing.values() for roll in of_face]

@@ -8,13 +8,7 @@ import numpy as np
 
 from calibration.images import Array, Image
 from companion.vision.aligning import side_of, within
-from companion.vision.dice.faces import (
-    inverse,
-    pose_of,
-    rotation,
-    surroundings,
-    tones,
-)
+from companion.vision.dice.faces import inverse, pose_of, rotation, surroundings, tones
 
 SMALL_PIXELS = 768  # leaves the smallest die ten pixels
 # In tones: a die differs from the table by more than this somewhere; noise and flicker stay below.

@@ -9,17 +9,8 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.aligning import side_of, within
-from companion.vision.dice.faces import (
-    Die,
-    Rings,
-    cut,
-    grid,
-    inverse,
-    pose_of,
-    rotation,
-    tones,
-)
+from companion.vision.aligning import within
+from companion.vision.dice.faces import Die, Rings, cut, grid, inverse, pose_of, rotation, tones
 
 RING_FACE_PIXELS = 10  # the least at which a face's picture still stands apart from its rim
 RING_RADII = (0, 1.2, 2.4, 3.4, 4.3)  # pixels; the last stays on the face however it is turned
@@ -39,6 +30,7 @@ class Lead:
 
     poses: Array
     scores: Array
+    slant: Array  # that the search took a face to have
 
     @property
     def score(self) -> float:
@@ -131,14 +123,16 @@ class Spotter:
             bank.append(tones(cv2.remap(soft, at[:, 0], at[:, 1], cv2.INTER_LINEAR)).reshape(len(spots), -1))
         self._bank = self._unit(np.vstack(bank)).T.copy()
 
-    def leads(self, photo: Image, shape: Array, corner: tuple[int, int] = (0, 0)) -> list[Lead]:
-        """For faces of about that shape, a 2×2 matrix. The photo may be the part of a larger one from `corner` on."""
-        flat, to_photo = _flattened(photo, shape)
+    def leads(self, photo: Image, size: float, slant: Array, corner: tuple[int, int], most: int = 0) -> list[Lead]:
+        """For faces of about that size and slant, in the part of a photo that begins at `corner`."""
+        if min(photo.shape[:2]) < size / 2:
+            return []
+        flat, to_photo = _flattened(photo, slant * size)
         if min(flat.shape[:2]) < TURN_FACE_PIXELS:
             return []
         to_photo[:, 2] += corner
-        places = self._places(flat)
-        return self._turned(flat, places, to_photo) if len(places) else []
+        places = self._places(flat)[: most or None]
+        return [Lead(*best, slant) for best in self._turned(flat, places, to_photo)] if len(places) else []
 
     def _places(self, flat: Image) -> Array:
         shrink = RING_FACE_PIXELS / TURN_FACE_PIXELS
@@ -159,7 +153,7 @@ class Spotter:
         best = np.argsort(plane[rows, columns])[: LEAST_PLACES + round(PLACES_PER_MEGAPIXEL * plane.size / 1e6)]
         return np.rint((np.column_stack([columns[best], rows[best]]) + 0.5) / shrink - 0.5).astype(int)
 
-    def _turned(self, flat: Image, places: Array, to_photo: Array) -> list[Lead]:
+    def _turned(self, flat: Image, places: Array, to_photo: Array) -> list[tuple[Array, Array]]:
         nudges = np.array([(x, y) for x in range(-2, 3) for y in range(-2, 3) if abs(x) + abs(y) <= 2])
         centres = places[:, None] + nudges
         rows = np.clip(centres[..., 1, None] + self._rows, 0, flat.shape[0] - 1)
@@ -171,7 +165,7 @@ class Spotter:
         nudge, shape = np.divmod(scores.argmax(axis=2), len(self._shapes))
         at = np.take_along_axis(centres, nudge[..., None], axis=1) @ to_photo[:, :2].T + to_photo[:, 2]
         poses = np.concatenate([to_photo[:, :2] @ self._shapes[shape] * TURN_FACE_PIXELS, at[..., None]], axis=3)
-        return [Lead(*lead) for lead in zip(poses, scores.max(axis=2), strict=True)]
+        return list(zip(poses, scores.max(axis=2), strict=True))
 
     def _unit(self, rows: Array) -> Array:
         rest = rows - rows @ self._light @ self._light.T
@@ -182,7 +176,7 @@ class Spotter:
 def _flattened(photo: Image, shape: Array) -> tuple[Image, Array]:
     """The photo with faces square and TURN_FACE_PIXELS wide, and the way from its pixels back."""
     step = 1
-    while side_of(shape) / step >= 1.8 * TURN_FACE_PIXELS and min(photo.shape[:2]) >= 2:
+    while np.sqrt(np.linalg.det(shape)) / step >= 1.8 * TURN_FACE_PIXELS and min(photo.shape[:2]) >= 2:
         even = photo[: photo.shape[0] // 2 * 2, : photo.shape[1] // 2 * 2]
         photo, step = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), step * 2
     stretch = shape / (step * TURN_FACE_PIXELS)
