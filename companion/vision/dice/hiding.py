@@ -38,8 +38,8 @@ def something_reaches_in(photo: Image, face_width: float, table: Image) -> bool:
 
 def _slopes(toned: Array) -> tuple[Array, Array, Array]:
     """Across, down, and both; less the gentle slope of a shadow or a glare."""
-    fine = toned - cv2.blur(toned, (7, 7))
-    ones = np.array([[1, 2, 2]], np.float32)
+    fine = toned - cv2.blur(toned, (5, 5))
+    ones = np.array([[1, 6, 6]], np.float32)  # a shadow has no colour
     across, down = (
         cv2.sqrt(cv2.transform(np.square(cv2.Sobel(fine, -1, *way, scale=1 / 6)), ones)) for way in ((1, 0), (0, 1))
     )

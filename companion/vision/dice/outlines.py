@@ -13,6 +13,7 @@ from companion.vision.dice.faces import inverse, pose_of, rotation, surroundings
 SMALL_PIXELS = 768  # leaves the smallest die ten pixels
 # In tones: a die differs from the table by more than this somewhere; noise and flicker stay below.
 LEAST_NEWS = 0.12
+FAINT_NEWS = 0.04
 # A camera on a mount leaves nearly all of the table as it was; one in the hand does not.
 MOST_CHANGED_SHARE = 0.08
 PATCH_PIXELS, PATCH_WIDE = 36, 3.0
@@ -62,7 +63,10 @@ def new_thing(small: Image, table: Image | None) -> Blob | None:
     own = np.where(labels == best, np.minimum(news, 3 * LEAST_NEWS), 0).astype(np.float32)
     moments = cv2.moments(own)
     centre = (moments["m10"] / moments["m00"], moments["m01"] / moments["m00"])
-    return Blob(centre, float(np.sqrt(wide[best] * high[best])), own)
+    # A body that is nearly the table's colour shows only faintly around its picture.
+    faint = cv2.connectedComponents((news > max(FAINT_NEWS, 3 * float(np.median(news)))).astype(np.uint8) | mask)[1]
+    joined = np.isin(faint, np.unique(faint[(labels == best) & (faint > 0)]))
+    return Blob(centre, float(np.sqrt(wide[best] * high[best])), np.maximum(own, joined * np.float32(1e-3)))
 
 
 def _unlit(change: Array) -> Array:

@@ -32,6 +32,11 @@ def any_clear(found: Sequence[Sighting]) -> bool:
     return any(one.clear for one in found)
 
 
+def _holds_die(found: Sequence[Sighting]) -> bool:
+    """Even if it cannot be read, there is no need to look further."""
+    return any(one.clear or one.fit.misfit < 0.7 * MOST_MISFIT for one in found)
+
+
 class Search:
     def __init__(self, die: Die) -> None:
         self._die, self._spotter, self.judge = die, Spotter(die), Judge(die)
@@ -39,7 +44,7 @@ class Search:
     def at_size(self, photo: Image, boxes: Sequence[Box], size: float, slant: Array) -> list[Sighting]:
         leads = self._leads(photo, boxes, size, slant)
         found = self._judged(photo, leads, LEAST_CORRELATION, slant)
-        if any_clear(found) or any(one.fit.misfit < MOST_MISFIT for one in found):
+        if _holds_die(found):
             return found
         reach = round(1.5 * size)
         middles = (lead.pose[:, 2].astype(int).tolist() for lead in leads[:MOST_LEANING_PLACES] if lead.score > 0.45)
@@ -49,7 +54,7 @@ class Search:
 
     def at_any_size(self, photo: Image, boxes: Sequence[Box]) -> list[Sighting]:
         found = self.at_size(photo, boxes, self._die.size, self._die.slant)
-        if any(one.fit.misfit < MOST_MISFIT for one in found):
+        if _holds_die(found):
             return found
         for sizes, slant in self._other_sizes(photo):
             leads = [lead for size in sizes for lead in self._leads(photo, boxes, size, slant)]
@@ -80,11 +85,8 @@ class Search:
     def _judged(self, photo: Image, leads: Sequence[Lead], least: float, slant: Array) -> list[Sighting]:
         found: list[Sighting] = []
         for lead in sorted(leads, key=lambda lead: -lead.score)[:MOST_LEADS]:
-            outdone = (
-                one.apart(lead.pose) < 0.2 or lead.score < one.lead.score - RIVAL_CORRELATION
-                for one in found
-                if one.clear
-            )
+            clear = (one for one in found if one.clear)
+            outdone = (one.apart(lead.pose) < 0.2 or lead.score < one.lead.score - RIVAL_CORRELATION for one in clear)
             if lead.score > least and not any(outdone) and (sighting := self.judge.sighting(photo, lead, slant)):
                 found.append(sighting)
         return found

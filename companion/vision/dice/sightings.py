@@ -52,9 +52,8 @@ class Judge:
 
     def sighting(self, photo: Image, lead: Lead, slant: Array) -> Sighting | None:
         place = Place(photo, lead.pose)
-        first, *rivals = np.argsort(-lead.scores)[
-            : min(4, (lead.scores > lead.score - RIVAL_CORRELATION).sum())
-        ].tolist()
+        likeliest = np.argsort(-lead.scores)[:4].tolist()
+        first, *rivals = (face for face in likeliest if lead.scores[face] > lead.score - RIVAL_CORRELATION)
         fit = self._templates[first].fit(place, lead.pose, lead.slant)
         if CLEAN_MISFIT < fit.misfit < 2 * HOPELESS_MISFIT and self._templates[first].lift_shadow(place, fit.pose):
             fit = self._templates[first].fit(place, fit.pose, lead.slant)
@@ -73,8 +72,9 @@ class Judge:
         fit, template = fits.pop(face), self._templates[face]
         if fit.tint > MOST_TINT or not VEILS[0] < fit.veil < VEILS[1]:
             return None
-        edges = template.edges(place, fit.pose)
-        if edges[1] < LEAST_EDGES[1] or template.corners(place, fit.pose) > self._corner_slack:
+        square = template.squared(place, fit.pose)
+        edges = place.edges(square)
+        if edges[1] < LEAST_EDGES[1] or template.corners(place, square) > self._corner_slack:
             return None
         leads = (template.lead_over(place, fit, self._templates[rival], other) for rival, other in fits.items())
         clear = (

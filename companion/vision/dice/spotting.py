@@ -22,6 +22,8 @@ SIZES = (0.88, 1.0, 1.13)
 PLACES_PER_MEGAPIXEL, LEAST_PLACES = 250, 12
 # Squared standard deviations over sixteen measures. A true face scores about 16, in hard light up to three times that.
 FARTHEST_RINGS = 110
+LEAST_RING_CONTRAST = 0.06  # in tones, summed over the measures: inner rings against outer ones
+LEAST_TABLE_PIXELS = 50 * 50  # a smaller part of a photo is mostly die, and says nothing about the table
 
 
 @dataclass(frozen=True)
@@ -138,16 +140,18 @@ class Spotter:
         shrink = RING_FACE_PIXELS / TURN_FACE_PIXELS
         small = cv2.resize(flat, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
         measures = np.moveaxis(_ring_measures(tones(small)), -1, 0).reshape(-1, small.shape[0] * small.shape[1])
-        table = _whitened(measures[:, :: measures.shape[1] // 1500 + 1].T)
-        odds = np.empty(measures.shape[1], np.float32)
-        for start in range(0, len(odds), 4096):  # in pieces that fit the processor's cache
-            piece = measures[:, start : start + 4096]
-            faces = zip(self._rings.means, self._rings.whiteners, strict=True)
+        roomy = measures.shape[1] > LEAST_TABLE_PIXELS
+        table = _whitened(measures[:, :: measures.shape[1] // 1500 + 1].T) if roomy else None
+        odds = np.full(measures.shape[1], np.inf, np.float32)
+        # Where the picture is a flat colour there is no face.
+        busy = np.flatnonzero(np.abs(measures[:8] - measures[8:]).sum(axis=0) > LEAST_RING_CONTRAST)
+        for start in range(0, len(busy), 4096):  # in pieces that fit the processor's cache
+            some = busy[start : start + 4096]
+            piece, faces = measures.take(some, axis=1), zip(self._rings.means, self._rings.whiteners, strict=True)
             nearest = np.min([_distances(piece, *face) for face in faces], axis=0)
             # Like a face, and unlike the rest of this photo, which has far more outliers than a bell curve.
-            odds[start : start + 4096] = np.where(
-                nearest < FARTHEST_RINGS, np.log(nearest + 12) * 1.5 - np.log(_distances(piece, *table) + 4), np.inf
-            )
+            usual = np.log(_distances(piece, *table) + 4) if table else 0
+            odds[some] = np.where(nearest < FARTHEST_RINGS, np.log(nearest + 12) * 1.5 - usual, np.inf)
         plane = odds.reshape(small.shape[:2])
         rows, columns = np.nonzero((plane <= cv2.erode(plane, np.ones((5, 5), np.uint8))) & np.isfinite(plane))
         best = np.argsort(plane[rows, columns])[: LEAST_PLACES + round(PLACES_PER_MEGAPIXEL * plane.size / 1e6)]
