@@ -1,0 +1,1 @@
+"""From a lesson's photos to the model of a box."""

@@ -1,0 +1,98 @@
+"""Cuts the hose tiles, the starting tiles and the nozzle out of their photos."""
+
+from dataclasses import dataclass
+from itertools import permutations
+
+import cv2
+import numpy as np
+
+from calibration.cutting import Cutout, cut_out, slanted_corners
+from calibration.images import Array, Image
+from calibration.lessons import Lesson
+from companion.games.flash.ends import end_patches, tones
+from companion.games.flash.model import POSITIONS, TILE_ROWS, Eye
+from companion.vision.finding import Views
+from companion.vision.finding.views import corners_of
+from companion.words import _
+
+SIZE_SLACK = 0.22  # a wide lens sees a tile in a corner this much smaller than one in the middle
+CRUMB_SHARE = 0.25  # of a tile's area; anything smaller is ignored
+# A starting tile's own end has to answer at least this share of what its strongest spot does.
+LEAST_START_SHARE = 0.6
+
+
+@dataclass(frozen=True)
+class Spread:
+    """One photo of hose tiles."""
+
+    tiles: list[Cutout]
+    others: list[Cutout]  # tiles that touch or are cut off, and strangers
+
+
+def cut_tiles(lesson: Lesson, name: str) -> Spread:
+    things = cut_out(lesson.photo(name), lesson.photo("table"))
+    if not things:
+        raise lesson.retake(name, _("I need hose tiles spread out, with a finger's width between them."))
+    sizes = np.log([sorted(thing.size) for thing in things])
+    alike = np.abs(sizes - sizes[:, None]).max(axis=2) < SIZE_SLACK
+    # Most of what lies there is tiles. Crumbs are many too, but small.
+    usual = np.median(sizes[alike[(alike @ np.exp(sizes.mean(axis=1))).argmax()]], axis=0)
+    fits = (np.abs(sizes - usual).max(axis=1) < SIZE_SLACK) & [thing.whole for thing in things]
+    large = sizes.sum(axis=1) > usual.sum() + np.log(CRUMB_SHARE)
+    spread = Spread([things[i] for i in np.flatnonzero(fits)], [things[i] for i in np.flatnonzero(large & ~fits)])
+    if sum(thing.area for thing in spread.others if thing.whole) >= sum(tile.area for tile in spread.tiles):
+        raise lesson.retake(name, _("I need hose tiles spread out, with a finger's width between them."))
+    return spread
+
+
+def corners_upright(tile: Cutout, tall: bool) -> Array:
+    corners = _true_corners(tile)
+    return corners if (tile.size[1] > tile.size[0]) == tall else np.roll(corners, 1, axis=0)
+
+
+def picture_of(views: Views, corners: Array, size: tuple[int, int]) -> Image:
+    return views.upright(cv2.getPerspectiveTransform(corners_of(size), corners.astype(np.float32)), size)
+
+
+def _true_corners(thing: Cutout) -> Array:
+    """Slanted as the camera saw them, unless a side was too faint to trust."""
+    slanted = slanted_corners(thing)
+    sides = np.roll(slanted, -1, axis=0) - slanted
+    return slanted if np.abs(sides[:2] + sides[2:]).max() < 0.06 * max(thing.size) else thing.corners
+
+
+def cut_starts(lesson: Lesson) -> tuple[list[Cutout], Cutout]:
+    """The starting tiles from the left, and the nozzle."""
+    things = cut_out(lesson.photo("starts"), lesson.photo("table"))
+    usual = things[min(2, len(things) - 1)].area if things else 0
+    things = [thing for thing in things if thing.whole and thing.area > 0.06 * usual]
+    if len(things) > POSITIONS:
+        sizes = np.log([sorted(thing.size) for thing in things])
+        unlike = np.abs(sizes - np.median(sizes[:POSITIONS], axis=0)).max(axis=1)
+        starts = sorted((things[i] for i in np.flatnonzero(unlike < SIZE_SLACK)), key=lambda thing: thing.centre[0])
+        # The nozzle is the largest other thing, or else is of the same size and last in the row.
+        nozzle = [*starts[POSITIONS:], *(things[i] for i in np.flatnonzero(unlike >= SIZE_SLACK))]
+        if len(starts) >= POSITIONS and all(thing.area < 0.5 * nozzle[0].area for thing in nozzle[1:]):
+            return starts[:POSITIONS], nozzle[0]
+    raise lesson.retake("starts", _("I need the five starting tiles and the nozzle, not touching."))
+
+
+def learn_starts(lesson: Lesson, eye: Eye, rows: Array, width: int, scale: float) -> tuple[Array, Image]:
+    """Their pictures by position, and the nozzle's. `scale` is the model's pixels for each of the photo's."""
+    (starts, nozzle), views = cut_starts(lesson), Views(lesson.photo("starts"))
+    size = tuple(np.median([start.size for start in starts], axis=0) * scale)
+    pictures = np.array([picture_of(views, _true_corners(s), (round(size[0]), round(size[1]))) for s in starts])
+    # A starting tile may be taller than the track, to reach the hydrant. Its ends tell where the track crosses it.
+    pictures = np.pad(pictures, ((0, 0), (4, 4), (width, 0), (0, 0)), "edge")[:, :, -width:]
+    if pictures.shape[1] < TILE_ROWS:
+        raise lesson.retake("starts", _("I need five different starting tiles, with the hose leaving on the right."))
+    toned, orders = np.array([tones(picture) for picture in pictures]), np.array([*permutations(range(POSITIONS))])
+    tops = range(pictures.shape[1] - TILE_ROWS + 1)
+    answers = np.array([end_patches(toned[:, top : top + TILE_ROWS], rows)[:, 1] @ eye.end for top in tops])
+    answers -= np.median(answers, axis=2, keepdims=True)
+    top, order = divmod(int(answers[:, orders, np.arange(POSITIONS)].sum(axis=2).argmax()), len(orders))
+    own = answers[top, orders[order], np.arange(POSITIONS)]
+    if (own < LEAST_START_SHARE * np.maximum(answers[top].max(axis=1)[orders[order]], 0.7)).any():
+        raise lesson.retake("starts", _("I need five different starting tiles, with the hose leaving on the right."))
+    across, down = (max(4, round(side * scale)) for side in nozzle.size)
+    return pictures[orders[order], top : top + TILE_ROWS].copy(), picture_of(views, nozzle.corners, (across, down))

@@ -1,0 +1,77 @@
+"""Tells an empty place from one that holds something unknown, or is hidden."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from calibration.images import Array
+from companion.games.flash.reader.strips import Strip
+from companion.games.flash.reader.tiles import LOG
+
+MOST_STRANGE_SHARE = 0.1  # of an empty place; a hose alone takes more
+MOST_HIDDEN_RAIL_SHARE = 0.5
+RAIL_ROWS = 6
+LEAST_RIM = 0.035  # the step in tones across the track's rim; a plain sleeve has less
+# Colours are counted in cells of this much brightness and colour. A shadow moves a colour by a few cells of the first.
+CELL_TONES = np.array([0.25, 0.05, 0.05], np.float32)
+CELLS = (16, 40, 40)
+LOWEST_TONES = np.array([2.2, -1, -1], np.float32)
+RARE_SHARE = 3e-4  # a colour that less of the table has is not the table's
+
+
+def palette(colours: Array) -> Array:
+    """The share of the colours in each cell and near it."""
+    counts = np.bincount(_cells(colours).ravel(), minlength=int(np.prod(CELLS))).astype(np.float32)
+    spread = cv2.GaussianBlur(counts.reshape(CELLS[0], -1), (1, 7), sigmaX=0, sigmaY=1.3).reshape(CELLS)
+    spread = cv2.GaussianBlur(np.ascontiguousarray(spread.transpose(1, 2, 0)), (3, 3), 0.8).transpose(2, 0, 1)
+    shares: Array = spread.ravel() / max(1, colours.size // 3)
+    return shares
+
+
+def _cells(colours: Array) -> Array:
+    cells = ((colours - LOWEST_TONES) / CELL_TONES).astype(np.int32).clip(0, np.array(CELLS) - 1)
+    return np.ravel_multi_index(tuple(np.moveaxis(cells, -1, 0)), CELLS)  # type: ignore[return-value]
+
+
+class Floor:
+    """The track of one strip. It is either printed, or open, and then shows whatever table the board is on."""
+
+    def __init__(self, strip: Strip, tile_palette: Array) -> None:
+        self._strip, self._tile_palette = strip, tile_palette
+
+    def strange_share(self, place: int, excused: Array | None = None) -> float:
+        """How much of the place is neither floor nor excused."""
+        strip, columns = self._strip, self._strip.columns(place)
+        inner = slice(strip.rows.start + 3, strip.rows.stop - 3), slice(columns.start + 3, columns.stop - 3)
+        solid, strange = strip.board.solid[inner], strip.strange[inner]
+        if solid.mean() < 0.5:
+            cells = _cells(cv2.blur(strip.tones[inner], (2, 2)))
+            table = self._table_palette[cells]
+            strange = (table < RARE_SHARE) | (self._tile_palette[cells] > 2.5 * table)
+            strange = cv2.morphologyEx(strange.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2))) > 0
+        else:
+            strange = strange & solid
+        return float((strange if excused is None else strange & ~excused[inner]).mean())
+
+    def is_empty(self, place: int, excused: Array | None = None) -> bool:
+        strip, columns = self._strip, self._strip.columns(place)
+        share = self.strange_share(place, excused)
+        hidden, rims = [], []
+        # Whatever hides a whole tile hides the board beside it too.
+        for rim, outwards in ((strip.rows.start, -1), (strip.rows.stop, 1)):
+            rail = slice(*sorted((rim + outwards, rim + outwards * (1 + RAIL_ROWS)))), columns
+            solid = strip.board.solid[rail]
+            hidden.append((strip.strange[rail] & solid).sum() / (solid.sum() + 10))
+            across = strip.tones[rim - 3 : rim + 3, columns]
+            rims.append(np.median(np.abs(across[2:] - across[:-2]).max(axis=(0, 2))))
+        LOG.append(("empty", place, share, min(hidden), min(rims), max(hidden)))
+        return bool(share < MOST_STRANGE_SHARE and min(hidden) < MOST_HIDDEN_RAIL_SHARE and max(rims) > LEAST_RIM)
+
+    @cached_property
+    def _table_palette(self) -> Array:
+        strip = self._strip
+        (left, top), (right, bottom) = strip.track.outline[[0, 2]].round().astype(int)
+        around = [strip.tones[: top - 1], strip.tones[bottom + 2 :]]
+        around += [strip.tones[top:bottom, : left - 1], strip.tones[top:bottom, right + 2 :]]
+        return palette(np.concatenate([part[:, ::3].reshape(-1, 3) for part in around]))

@@ -1,0 +1,203 @@
+"""The patches of a taught thing that are least like anything else. Each one seen says roughly where the thing lies.
+
+A landmark is a linear filter, in every turn, that is run over a very small copy of the photo.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from calibration.images import Array, Image
+from companion.vision.finding.edges import LOGARITHM
+from companion.vision.finding.flats import Flat
+from companion.vision.finding.views import Views, enlarging
+
+PATCH_PIXELS = 13
+DISC = (PATCH_PIXELS / 2 + 0.5 - np.hypot(*np.mgrid[:PATCH_PIXELS, :PATCH_PIXELS] - PATCH_PIXELS // 2)).clip(0, 1)
+STRIDE_PIXELS = 2
+TURNS = 24  # half a step moves a patch's rim by less than a pixel
+LANDMARKS_EACH = 4  # so that one is left when something covers the others
+REHEARSALS = 16  # views of each thing on made-up tables
+BASIS_FILTERS = 88  # all landmarks in all turns are mixtures of about this many
+MOST_PROPOSALS = 60
+# Brightness and two colour differences. Shadows change only the first, so the others count for more.
+OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -1.2, 1.2], [1.2, -0.6, -0.6]], np.float32)
+FAINT_CONTRAST = 0.08  # of the logarithm: below it a patch is plain, and is not made to look otherwise
+
+
+GLANCE_FILTERS = 32
+WIN = 9
+REG = 1.5
+POW = 0.5
+SUB = 0.3
+EACH_LOOK = 1
+HP = 11
+SIG = 0.7
+ALT = 2
+NORM = 0.1
+LOOKED_AT = 500  # patches, of about 9000, that are compared with every landmark
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    owners: Array  # for each landmark, which thing it is on
+    places: Array  # and where in that thing's picture, as x + iy
+    handicaps: Array  # taken off its answer, for what clutter answers too
+    basis: Array  # a patch's numbers by BASIS_FILTERS
+    mixtures: Array  # those by each landmark in each turn
+    coloured: bool
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The thing's point `taught` lies at `seen`, and the rest is turned and scaled about it by `turn`."""
+
+    which: int
+    taught: complex
+    seen: complex
+    turn: complex
+
+
+def _contrasts(small: Image, coloured: bool) -> Array:
+    """What is left of the picture without its light."""
+    tones = cv2.GaussianBlur(cv2.transform(cv2.LUT(small, LOGARITHM), OPPONENTS), (3, 3), SIG if coloured else 0.55)
+    tones = tones if coloured else tones[..., :1]
+    detail = tones - cv2.blur(tones, (HP, HP) if coloured else (7, 7)).reshape(tones.shape)
+    usual = cv2.blur(np.einsum("ijk,ijk->ij", detail, detail), (WIN, WIN))
+    even: Array = detail / np.sqrt(usual + FAINT_CONTRAST**2)[..., None]
+    return even
+
+
+def _patches(contrasts: Array, stride: int) -> Array:
+    """Rows and columns of patches, as a view."""
+    window = (PATCH_PIXELS, PATCH_PIXELS, contrasts.shape[2])
+    return sliding_window_view(contrasts, window)[::stride, ::stride, 0]  # type: ignore[call-overload, no-any-return]
+
+
+def _rows(patches: Array) -> Array:
+    return patches.reshape(-1, int(np.prod(patches.shape[-3:])))
+
+
+def propose(landmarks: Landmarks, small: Image, shrink: float, scale: float) -> list[Proposal]:
+    """The likeliest first. `small` is the photo shrunk so; a thing in the photo is `scale` times its picture's size."""
+    if min(small.shape[:2]) < PATCH_PIXELS:
+        return []
+    patches = _patches(_contrasts(small, landmarks.coloured), STRIDE_PIXELS)
+    mixed = np.stack([_rows(row) @ landmarks.basis for row in patches])
+    columns = mixed.shape[1]
+    mixed = _unit(mixed.reshape(-1, mixed.shape[2]))
+    handicaps = landmarks.handicaps.repeat(TURNS)
+    # A glance, at every other turn and only the broadest filters, rules out most patches.
+    broad = np.vstack([landmarks.mixtures[-GLANCE_FILTERS:], -handicaps])[:, ::2].copy()
+    rows = np.column_stack([mixed[:, -GLANCE_FILTERS:], np.ones(len(mixed), np.float32)])
+    glance = np.concatenate([(broad.T @ rows[at : at + 256].T).max(axis=0) for at in range(0, len(rows), 256)])
+    looked_at = np.argsort(-glance)[:LOOKED_AT]
+    best = np.full(len(mixed), -1, np.float32)
+    best[looked_at] = (mixed[looked_at] @ landmarks.mixtures - handicaps).max(axis=1)
+    best = best.reshape(-1, columns)
+    peaks = np.flatnonzero((best >= cv2.dilate(best, np.ones((3, 3)))) & (best > -1))
+    peaks = peaks[np.argsort(-best.ravel()[peaks])[:MOST_PROPOSALS]]
+    answers = (mixed[peaks] @ landmarks.mixtures - handicaps).reshape(len(peaks), -1, TURNS)
+    seen = ((peaks % columns + 1j * (peaks // columns)) * STRIDE_PIXELS + PATCH_PIXELS / 2 * (1 + 1j)) * shrink
+    ranked = []
+    for _ in range(ALT):
+        marks, turns = np.divmod(answers.reshape(len(peaks), -1).argmax(axis=1), TURNS)
+        for peak, (mark, turn) in enumerate(zip(marks, turns, strict=True)):
+            turning = scale * np.exp(2j * np.pi * turn / TURNS)
+            proposal = Proposal(int(landmarks.owners[mark]), landmarks.places[mark], seen[peak], turning)
+            ranked.append((float(answers[peak, mark, turn]), proposal))
+        # The runner-up has to be another pose, and not the same one by a like landmark.
+        near = np.abs(landmarks.places - landmarks.places[marks, None]) < 2.5 * shrink / scale
+        alike = np.abs((np.arange(TURNS) - turns[:, None] + 1) % TURNS) <= 2
+        answers[near[:, :, None] & alike[:, None, :]] = -1
+    return [proposal for _, proposal in sorted(ranked, key=lambda pair: -pair[0])[:MOST_PROPOSALS]]
+
+
+def _unit(rows: Array) -> Array:
+    unit: Array = rows / np.sqrt(np.einsum("...i,...i->...", rows, rows) + NORM)[..., None]
+    return unit
+
+
+def learn_landmarks(flats: Sequence[Flat], shrink: float, others: Sequence[Image], coloured: bool) -> Landmarks:
+    """`others` are photos of what else will lie about, already shrunk."""
+    random = np.random.default_rng(0)
+
+    def rehearsed(flat: Flat) -> Array:
+        return np.stack([_contrasts(_rehearse(flat, shrink, random), coloured) for _ in range(REHEARSALS)])
+
+    bare = [rehearsed(flat) for flat in flats]
+    clutter = [_contrasts(np.ascontiguousarray(np.rot90(other, k)), coloured) for other in others for k in range(4)]
+    clutter += [np.rot90(view, k) for views in bare for k, view in enumerate(views[:8])]
+    strangers = np.concatenate([_rows(_patches(contrasts, 5)) for contrasts in clutter])
+    disc = np.repeat(DISC.ravel(), clutter[0].shape[2])
+    spreads, ways = np.linalg.eigh(strangers.T @ strangers / len(strangers) * np.outer(disc, disc))
+    # Other tables will bring other clutter, so the lesson's is only half believed.
+    whitening = (disc[:, None] * ways / np.sqrt(spreads + REG * spreads.mean()) @ ways.T).astype(np.float32)
+    strangers = _unit(strangers[:: len(strangers) // 4000 + 1] @ whitening)
+    chosen = []
+    for which, (flat, views) in enumerate(zip(flats, bare, strict=True)):
+        own = flat.solid & flat.steady
+        chosen += [(which, *mark) for mark in _choose(own, shrink, views, whitening, strangers, LANDMARKS_EACH)]
+        for look in flat.looks:
+            changed = own & (look != flat.picture).any(axis=2)
+            changed = own & (cv2.blur(changed.astype(np.float32), (round(8 * shrink),) * 2) > 0)
+            views = rehearsed(Flat(look, flat.solid, flat.steady))
+            chosen += [(which, *mark) for mark in _choose(changed, shrink, views, whitening, strangers, EACH_LOOK)]
+    owners, places, rivals, patches = (np.array(column) for column in zip(*chosen, strict=True))
+    filters = _unit(np.array([_turned(patch, 360 * k / TURNS) for patch in patches for k in range(TURNS)]) @ whitening)
+    basis = np.linalg.eigh(filters.T @ filters)[1][:, -BASIS_FILTERS:]
+    return Landmarks(
+        owners, places, SUB * rivals.astype(np.float32), whitening @ basis, (filters @ basis).T.copy(), coloured
+    )
+
+
+def _rehearse(flat: Flat, shrink: float, random: np.random.Generator) -> Image:
+    """The thing on some table, with half a patch of room around it, and a little out of place."""
+    size = (round(flat.size[0] / shrink), round(flat.size[1] / shrink))
+    room = PATCH_PIXELS // 2
+    picture, cover = flat.picture, flat.solid
+    if random.random() < 0.6:  # what is laid on a thing is often printed like it
+        usual = np.median(picture[flat.solid & flat.steady][::50], axis=0)
+        picture, cover = Flat(picture, flat.steady, flat.steady).on(usual), flat.solid | ~flat.steady
+    to_flat = enlarging(shrink)
+    to_flat[:2, 2] += (random.uniform(-0.8, 0.8, 2) - room) * shrink
+    size = (size[0] + 2 * room, size[1] + 2 * room)
+    share = Views(cover.view(np.uint8) * np.uint8(255)).upright(to_flat, size)[..., None] / 255
+    blots = random.normal(0, random.uniform(0, 0.3), (size[1] // 3, size[0] // 3))
+    table = random.uniform(40, 200) * np.exp(random.normal(0, 0.25, 3) + cv2.resize(blots, size)[..., None])
+    view: Image = (Views(picture).upright(to_flat, size) * share + table * (1 - share)).clip(0, 255).astype(np.uint8)
+    return view
+
+
+def _choose(
+    allowed: Array, shrink: float, views: Array, whitening: Array, strangers: Array, count: int
+) -> Iterator[tuple[complex, float, Array]]:
+    """The patches that are told best from the clutter and from the rest of the thing, and their nearest rivals."""
+    mean = _patches(views.mean(axis=0), 1)
+    allowed = cv2.resize(allowed.view(np.uint8), mean.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    y, x = (2 * index for index in np.nonzero(allowed[::2, ::2]))
+    if not len(x):
+        return
+    spots, patches = x + 1j * y, mean[y, x]
+    filters = _unit(_rows(patches) @ whitening)
+    answers = [np.einsum("ij,ij->i", _unit(_rows(_patches(view, 1)[y, x]) @ whitening), filters) for view in views[:8]]
+    own = np.mean(answers, axis=0) - np.std(answers, axis=0)
+    elsewhere = (filters @ filters.T * (np.abs(spots - spots[:, None]) > 3)).max(axis=1)
+    askew = np.max([(_unit(_rows(np.rot90(patches, k, (1, 2))) @ whitening) * filters).sum(1) for k in (1, 2)], axis=0)
+    clutter = np.quantile(filters @ strangers.T, 0.999, axis=1)
+    rival = np.maximum.reduce([clutter, 0.8 * elsewhere, 0.8 * askew])
+    worth = np.exp(3 * (own - rival))
+    for _ in range(count):
+        best = int(worth.argmax())
+        yield (spots[best] + 0.5 + 0.5j) * shrink, clutter[best], patches[best]
+        worth = worth * (np.abs(spots - spots[best]) / (0.5 * PATCH_PIXELS)).clip(0, 1)
+
+
+def _turned(patch: Array, degrees: float) -> Array:
+    """Clockwise, as one row."""
+    turning = cv2.getRotationMatrix2D((PATCH_PIXELS // 2, PATCH_PIXELS // 2), -degrees, 1)
+    row: Array = cv2.warpAffine(np.ascontiguousarray(patch), turning, patch.shape[:2], flags=cv2.INTER_CUBIC).ravel()
+    return row

@@ -1,0 +1,163 @@
+"""The search itself: propose, swing into line, settle."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from calibration.images import Array, Image, is_grey
+from companion.vision.finding.edges import edge_field, sample
+from companion.vision.finding.flats import STAGE_PIXELS, Flat, Pose, Stage, settle, stages_of
+from companion.vision.finding.landmarks import Landmarks, Proposal, learn_landmarks, propose
+from companion.vision.finding.views import Views, carry, corners_of, enlarging, scale_of, shifting
+
+# The square root of the thing's area in the copy searched for landmarks. Less loses its print; more costs time.
+SEARCH_PIXELS = 44
+# The least likeness of edges after swinging, after the coarse stage and at the end. A striped cloth reaches the first.
+WORTH_SETTLING, WORTH_FINISHING, FOUND = 0.22, 0.3, 0.36
+BEYOND_DOUBT = 0.5  # a pose with less may be a near miss, and a better one is still looked for
+MOST_REFUTED = 12  # proposals in a row, before the rest are given up
+# Against the lesson, in the order tried. One search reaches about a fifth either way.
+SCALES = (1, 0.72, 1.4, 0.52, 1.95)
+
+Box = tuple[int, int, int, int]  # x, y, width and height
+
+
+@dataclass(frozen=True)
+class Findable:
+    """Things of one size and shape, such as the boards of one game."""
+
+    size: tuple[int, int]
+    stages: tuple[tuple[Stage, ...], ...]  # for each thing, coarse to fine
+    landmarks: Landmarks
+    grey_landmarks: Landmarks
+    photo_side: int  # the longer side of the lesson's photos
+
+
+def learn_to_find(flats: Sequence[Flat], photo_side: int, others: Iterable[Image] = ()) -> Findable:
+    """The flats have the size they had in the lesson. `others` are photos of what else will lie about."""
+    shrink = float(np.sqrt(flats[0].solid.size)) / SEARCH_PIXELS
+    small = [Views(other).shrunk(shrink) for other in others]
+    coloured, grey = (learn_landmarks(flats, shrink, small, coloured) for coloured in (True, False))
+    return Findable(flats[0].size, tuple(map(stages_of, flats)), coloured, grey, photo_side)
+
+
+class Finder:
+    def __init__(self, findable: Findable) -> None:
+        self._findable = findable
+        self._stages = [list(stages) for stages in zip(*findable.stages, strict=True)]
+        self._side = float(np.sqrt(np.prod(findable.size)))
+
+    def find(self, views: Views, most: int, known: Sequence[Pose] = (), within: Box | None = None) -> list[Pose]:
+        """The known poses and all further ones. With some known, the search may be kept within a box."""
+        if known:
+            return self._search(views, self._scale(known), most, list(known), within)
+        best: list[Pose] = []
+        for nearer in SCALES:
+            scale = nearer * max(views.size) / self._findable.photo_side
+            found = self._search(views, scale, most, [], None)
+            if found and abs(np.log(self._scale(found) / scale)) > 0.12:
+                found = self._search(views, self._scale(found), most, found, None)
+            best = max(best, found, key=_likest)
+            if _likest(best) >= BEYOND_DOUBT:
+                break
+        return best
+
+    def refind(self, views: Views, last: Pose) -> Pose | None:
+        """The thing where it was, or a finger's width from there."""
+        pose = settle(views, self._stages[-1], last.which, last.to_photo)
+        if pose.likeness >= max(FOUND, 0.9 * last.likeness):
+            return pose
+        return self._settled(views, last.which, last.to_photo)
+
+    def outline(self, pose: Pose) -> Array:
+        return carry(pose.to_photo, corners_of(self._findable.size))
+
+    def _scale(self, poses: Sequence[Pose]) -> float:
+        return float(np.median([scale_of(pose.to_photo, self._findable.size) for pose in poses]))
+
+    def _search(self, views: Views, scale: float, most: int, found: list[Pose], within: Box | None) -> list[Pose]:
+        shrink = scale * self._side / SEARCH_PIXELS
+        x, y, width, height = (max(0, round(side / shrink)) for side in within or (0, 0, *views.size))
+        if len(found) >= most or min(views.size) < 16 * max(shrink, 1):
+            return found
+        small = views.shrunk(shrink)[y : y + height, x : x + width]
+        landmarks = self._findable.grey_landmarks if is_grey(views.halved(2)) else self._findable.landmarks
+        coarse = scale * self._side / STAGE_PIXELS[0]
+        field = edge_field(views.shrunk(coarse))
+        refuted = 0
+        for proposal in propose(landmarks, small, shrink, scale):
+            if refuted >= MOST_REFUTED or (len(found) >= most and min(pose.likeness for pose in found) >= BEYOND_DOUBT):
+                break
+            proposal = replace(proposal, seen=proposal.seen + complex(x, y) * shrink)
+            if any(pose.likeness >= BEYOND_DOUBT and self._holds(pose, proposal.seen) for pose in found):
+                continue
+            refuted += 1
+            to_photo, alike = _swing(field, coarse, self._stages[0][proposal.which], proposal)
+            settled = self._settled(views, proposal.which, to_photo) if alike >= WORTH_SETTLING else None
+            if settled is None:
+                continue
+            rivals = [pose for pose in found if self._overlap(pose, settled)]
+            if all(rival.likeness < settled.likeness for rival in rivals):
+                found = [pose for pose in found if all(pose is not rival for rival in rivals)] + [settled]
+                refuted = refuted if rivals else 0
+        return sorted(found, key=lambda pose: -pose.likeness)[:most]
+
+    def _holds(self, pose: Pose, point: complex) -> bool:
+        outline = self.outline(pose).astype(np.float32)
+        return bool(cv2.pointPolygonTest(outline, (point.real, point.imag), False) >= 0)
+
+    def _settled(self, views: Views, which: int, to_photo: Array) -> Pose | None:
+        pose = settle(views, self._stages[0], which, to_photo, tries=2)
+        if pose.likeness < WORTH_FINISHING:
+            return None
+        pose = settle(views, self._stages[1], pose.which, pose.to_photo, tries=2)
+        return pose if pose.likeness >= FOUND else None
+
+    def _overlap(self, one: Pose, other: Pose) -> bool:
+        outlines = [self.outline(pose).astype(np.float32) for pose in (one, other)]
+        return bool(cv2.intersectConvexConvex(*outlines)[0] > 0.45 * min(map(cv2.contourArea, outlines)))
+
+
+def _likest(poses: Sequence[Pose]) -> float:
+    return max((pose.likeness for pose in poses), default=0.0)
+
+
+def _grid(across: float, down: float, steps: tuple[int, int]) -> Array:
+    return (np.linspace(-across, across, steps[0])[:, None] + 1j * np.linspace(-down, down, steps[1])).ravel()
+
+
+def _swings(scales: Array, shifts: Array) -> Array:
+    return np.array(np.meshgrid(np.exp(scales), shifts), np.complex64).reshape(2, -1)
+
+
+# Changes of scale and angle (as logarithms), and of place (in pixels of the coarse stage), tried in this order.
+SWINGS = (
+    _swings(_grid(0.08, 0.36, (3, 25)), np.array([-1j, 1j])),
+    _swings(np.zeros(1), _grid(3, 2, (7, 5))),
+    _swings(_grid(0.12, 0.03, (9, 5)), np.zeros(1)),
+)
+
+
+def _swing(field: Array, shrink: float, stage: Stage, proposal: Proposal) -> tuple[Array, float]:
+    """Turns and stretches the proposal about its landmarks, until its far end lies on edges too."""
+    reach = (
+        carry(enlarging(stage.shrink) @ np.linalg.inv(stage.to_unit), stage.points[::2]) @ [1, 1j] - proposal.taught
+    ).astype(np.complex64)
+    # The field holds twice each edge's angle, so the taught edges have to be turned twice as far as the thing.
+    cosine, sine, shade = stage.edges[::2].T
+    edges = np.array([[cosine, sine, 0 * shade], [-sine, cosine, 0 * shade], [0 * shade, 0 * shade, shade]])
+    edges = edges.transpose(2, 1, 0).reshape(-1, 3)
+    seen, turn, best = (proposal.seen + 0.5 + 0.5j) / shrink - 0.5 - 0.5j, proposal.turn / shrink, 0.0
+    for turns, shifts in SWINGS:
+        turns, shifts = (turn * turns).astype(np.complex64), (seen + shifts * turn / abs(turn)).astype(np.complex64)
+        points = shifts[:, None] + turns[:, None] * reach
+        found = sample(field, points.real, points.imag).reshape(len(turns), -1)
+        twice = (turns / abs(turns)) ** 2
+        agreed = (found @ edges * np.column_stack([twice.real, twice.imag, np.ones(len(twice))])).sum(axis=1)
+        alike = agreed / (np.sqrt(np.einsum("ij,ij->i", found, found)) * np.linalg.norm(stage.edges[::2]) + 1e-6)
+        turn, seen, best = turns[alike.argmax()], shifts[alike.argmax()], float(alike.max())
+    origin = seen - turn * proposal.taught
+    to_field = np.array([[turn.real, -turn.imag, origin.real], [turn.imag, turn.real, origin.imag], [0, 0, 1]])
+    return enlarging(shrink) @ to_field, best
