@@ -1,0 +1,55 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+export OPENBLAS_NUM_THREADS = 1
+
+.PHONY: demo practice test test-long test-oldest test-install lint wheels bench messages
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable . $(PINS)
+	touch $@
+
+# picamera2 is only there for its signatures; its own dependencies need a Pi.
+$(VENV)/installed-dev: $(VENV)/installed
+	$(BIN)/pip install --quiet --editable '.[dev]' $(PINS)
+	$(BIN)/pip install --quiet --no-deps $(or $(PICAMERA2),picamera2)
+	touch $@
+
+demo: $(VENV)/installed
+	$(BIN)/companion demo --draw demo-pictures
+
+practice: $(VENV)/installed
+	$(BIN)/companion play --camera practice
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -q -n 2 --dist loadgroup $(TESTS)
+
+test-long: $(VENV)/installed-dev
+	$(BIN)/pytest -q -n 2 --dist loadgroup -m long $(TESTS)
+
+# What Raspberry Pi OS Bookworm has, and the oldest OpenCV that we allow.
+test-oldest:
+	$(MAKE) test VENV=.venv-oldest PINS="numpy==1.24.2 'opencv-python-headless==4.10.*'" PICAMERA2=picamera2==0.3.31
+
+test-install:
+	tests/appliance/in_debian.sh
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Fails unless every dependency has a wheel for a 64-bit Pi, on Bookworm and on Trixie.
+wheels: $(VENV)/installed
+	for pair in 3.11:1.24.2 3.13:2.2.4; do \
+	  $(BIN)/pip download --quiet -d build/wheels --only-binary=:all: --platform manylinux_2_28_aarch64 \
+	    --platform manylinux2014_aarch64 --python-version $${pair%:*} numpy==$${pair#*:} . || exit 1; \
+	done
+
+bench: $(VENV)/installed
+	$(BIN)/python -m benchmarks
+
+messages: $(VENV)/installed
+	$(BIN)/python -m companion.locale

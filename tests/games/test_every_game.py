@@ -1,0 +1,160 @@
+"""What every registered game must do."""
+
+import json
+from random import Random
+
+import pytest
+
+from calibration.box import Box
+from companion.announce.announcer import Announcer, Wording
+from companion.engine.answers import ways
+from companion.engine.rules import Refusal, Roll
+from companion.engine.saying import Cue
+from companion.games import NAMES, game_named
+from companion.practice.demo import Demo, teach_practice_box
+from companion.table import orders
+from companion.table.journal import last_saved
+from companion.table.lines import line
+from companion.table.match import Match
+from companion.table.replay import replay
+from companion.vision.sight import Silent
+from companion.web.state import state_of
+from companion.words import LANGUAGES, speak_in
+from tests.helpers import SEED, Ear, press_through, random_move, setup_of
+
+pytestmark = pytest.mark.parametrize("name", NAMES)
+MOST_MOVES = 20_000
+
+
+def random_game(box, name, seed):
+    game, chance = game_named(name), Random(seed)
+    match = Match(game, setup_of(box, name, game.players[seed % len(game.players)]))
+    while not match.is_over:
+        assert match.moves < MOST_MOVES, "random play is stuck"
+        before = match.state
+        yield match, before, match.play(random_move(game, before, chance))
+
+
+def questions_in(question):
+    yield question.event
+    for choice in question.choices:
+        yield choice.label
+        if choice.then:
+            yield from questions_in(choice.then)
+
+
+def test_random_play_ends_and_its_journal_replays(taught, name):
+    box = taught(name)
+    for seed in range(20):
+        *_, (match, _, events) = random_game(box, name, seed)
+        assert events[-1].name == "game_over"
+        assert {"winners", "reason"} <= events[-1].facts.keys()
+        head, *moves = (json.loads(line(stored)) for stored in match.lines)
+        again = Match.from_head(head)
+        for move in moves:
+            again.replay(move)
+        assert again.state == match.state
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_everything_has_words(taught, name, language):
+    speak_in(language)
+    game = game_named(name)
+    wording = Wording(game, ["{Zoë}"])
+    for _, (match, before, events) in zip(range(250), random_game(taught(name), name, 3), strict=False):
+        asked = [*questions_in(game.by_hand(before)), *questions_in(game.prompt(before))]
+        for event in (*events, *asked, *game.put_back(match.state, before)):
+            assert wording.saying(event).text, event
+        board = game.scoreboard(match.state)
+        assert all(tally.words for tallies in (*board.seats, board.shared) for tally in tallies)
+
+
+def test_a_move_out_of_turn_is_refused_with_a_reason(taught, name):
+    game, chance, refused = game_named(name), Random(0), 0
+    states = [before for _, before, _ in random_game(taught(name), name, 2)]
+    for _ in range(400):
+        try:
+            game.apply(chance.choice(states), random_move(game, chance.choice(states), chance)[0])
+        except Refusal as refusal:
+            refused += 1
+            assert Wording(game).saying(refusal.reason).text
+    assert refused
+
+
+def test_each_face_sounds_different(taught, name):
+    game, counts = game_named(name), {}
+    for seed in range(6):
+        for match, _, events in random_game(taught(name), name, seed):
+            rolled = [fields["face"] for kind, fields in match.lines[-1]["play"] if kind == Roll.__name__]
+            heard = [saying.count for saying in map(Wording(game).saying, events) if saying.cue == Cue.ROLL]
+            assert len(rolled) == len(heard)
+            counts.update(zip(rolled, heard, strict=True))
+    assert counts.keys() == game.faces().keys()
+    assert len(set(counts.values())) == len(counts)
+
+
+def test_it_is_chosen_set_up_and_played_by_the_panel_alone_and_replays(taught, name, tmp_path):
+    ear = Ear()
+    with Demo(taught(*NAMES), SEED, [ear], record=tmp_path / "recorded").plugged_in() as demo:
+        demo.table.open()
+        press_through(demo, [NAMES.index(name)])
+        if demo.table.scene.mode == "lobby":
+            press_through(demo, [1])
+        assert demo.table.scene.wording.game.name == name
+        for _ in demo.frames():
+            json.dumps(state_of(demo.table.scene))
+        assert demo.buzzer.tunes.finish(60)
+        assert any(state.state == 0.5 for state in demo.factory.pin(demo.pins.buzzer).states)
+    assert not demo.family.disagreements
+    assert ear.names[-1] == "game_over"
+    again = Ear()
+    assert list(replay(tmp_path / "recorded", Announcer(again))) == []
+    assert again.names[-1] == "game_over"
+
+
+def test_with_no_camera_the_buttons_play_it_and_take_back_in_every_phase(taught, name):
+    box, chance, ear = taught(name), Random(5), Ear()
+    with Demo(box, SEED, [ear]).plugged_in() as demo:
+        demo.table.obey(orders.Health("camera", "unplugged"))
+        demo.table.open(name, 3)
+        for _ in range(MOST_MOVES):
+            before = demo.table.scene
+            path = chance.choice([path for path, actions in ways(before.asked.question) if actions])
+            press_through(demo, path)
+            assert demo.table.scene.moves == before.moves + 1
+            demo.press("back")
+            assert demo.table.scene.state == before.state
+            press_through(demo, path)
+            if demo.table.scene.mode == "over":
+                break
+    assert ear.names[-1] == "game_over"
+    assert last_saved(box).match.state == demo.table.scene.state
+
+
+@pytest.mark.long
+def test_the_camera_lost_and_back_changes_nothing(taught, name):
+    def ending(lose_camera_every):
+        with Demo(taught(name), SEED).plugged_in() as demo:
+            demo.table.obey(orders.Begin(name, 2))
+            for frame, _ in enumerate(demo.frames(), 1):
+                if frame % lose_camera_every == 0 and demo.table.scene.mode != "over":
+                    demo.table.obey(orders.Health("camera", "unplugged"))
+                    demo.table.obey(orders.Health("camera"))
+        assert not demo.family.disagreements
+        return demo.table.scene.state
+
+    assert ending(37) == ending(10**9)
+
+
+@pytest.mark.long
+def test_twenty_editions_with_every_number_of_players(name, tmp_path):
+    game, caught = game_named(name), set()
+    for seed in range(1, 21):
+        teach_practice_box(box := Box(tmp_path / str(seed)), name, seed, Silent())
+        for players in game.players:
+            with Demo(box, seed).plugged_in() as demo:
+                demo.table.obey(orders.Begin(name, players))
+                list(demo.frames())
+            assert not demo.family.disagreements, (seed, players)
+            caught.update(demo.family.mistakes_caught)
+    assert caught == set(game.practice(1, game.players[0]).mistakes)

@@ -1,0 +1,130 @@
+import errno
+import json
+import os
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from calibration.box import Box
+from calibration.errors import BadInput
+from companion.announce.announcer import Announcer
+from companion.engine.rules import Setup
+from companion.games.flash.game import GAME
+from companion.games.flash.rules import Claim, Sit, Start, WaterOn
+from companion.table import orders
+from companion.table.journal import last_saved, new_journal, read_journal
+from companion.table.lines import line
+from companion.table.match import Match
+from companion.table.replay import read_script
+from companion.table.table import Table
+from tests.helpers import Ear
+
+
+def saved_game(folder):
+    match, journal = Match(GAME, Setup(2, {"longest_hose": 5, "hydrant_spaces": 3})), new_journal(Box(folder))
+    for action in (Sit((4, 4), (1, 2), ((5, 5), (9, 9))), Start(), WaterOn(), Claim(0, 2), None, Claim(1)):
+        match.play([action]) if action else match.take_back()
+        journal.keep(match)
+    return match, journal.path
+
+
+def damaged(content, at, damage, cut):
+    at %= len(content)
+    return content[:at] + damage + content[at + cut :]
+
+
+DAMAGE = (
+    st.integers(0, 9999),
+    st.sampled_from([b"", b"\0", b"\n", b"9", b"-", b'"', b"[]", b"null", b"{", b"1e999"]),
+    st.integers(0, 4),
+)
+
+
+def test_a_journal_replays_with_its_take_backs(tmp_path):
+    match, _ = saved_game(tmp_path)
+    saved = last_saved(Box(tmp_path))
+    assert (saved.match.state, saved.match.moves, saved.damaged) == (match.state, 4, False)
+
+
+def test_a_torn_last_line_loses_only_itself_and_the_file_is_left_alone(tmp_path):
+    _, path = saved_game(tmp_path)
+    path.write_bytes(torn := path.read_bytes()[:-9])
+    saved = read_journal(path)
+    assert (saved.match.state.phase, saved.damaged) == ("checking", True)
+    saved.match.play([Claim(0)])
+    saved.journal(Box(tmp_path)).keep(saved.match)
+    assert path.read_bytes() == torn
+    assert last_saved(Box(tmp_path)).match.state.players[0].medals == 1
+
+
+def test_a_newer_journal_is_refused(tmp_path):
+    _, path = saved_game(tmp_path)
+    path.write_bytes(path.read_bytes().replace(b'"format":1', b'"format":2'))
+    with pytest.raises(BadInput, match="newer"):
+        read_journal(path)
+
+
+@given(*DAMAGE)
+def test_a_damaged_journal_is_read_in_part_or_refused(tmp_path, at, damage, cut):
+    _, path = saved_game(tmp_path)
+    path.write_bytes(damaged(path.read_bytes(), at, damage, cut))
+    try:
+        assert read_journal(path).match.moves <= 5
+    except BadInput as error:
+        assert str(path) in str(error)
+
+
+@given(*DAMAGE)
+def test_a_damaged_recording_is_read_in_part_or_refused(tmp_path, at, damage, cut):
+    head = {"format": 1, "journal": saved_game(tmp_path)[0].lines, "seed": 1, "questions": 0, "blind": False}
+    head |= {"called": False, "roll": None, "rolling_area": None}
+    steps = [{"look": 1, "said": []}, {"order": ["Press", {"button": "go"}], "said": []}]
+    (path := tmp_path / "script").write_bytes(damaged(b"".join(map(line, [head, *steps])), at, damage, cut))
+    try:
+        assert len(read_script(path)[2]) <= 2
+    except BadInput as error:
+        assert str(path) in str(error)
+
+
+def table_without_camera(box, ear):
+    table = Table(box, Announcer(ear), Random(0))
+    table.obey(orders.Health("camera", "unplugged"))
+    table.open("flash")
+    return table
+
+
+def test_a_full_disk_is_said_once_and_the_game_is_saved_when_there_is_room(taught, monkeypatch):
+    def full(handle):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    table = table_without_camera(box := taught("flash"), ear := Ear())
+    with monkeypatch.context() as disk:
+        disk.setattr(os, "fsync", full)
+        for _ in range(2):
+            table.obey(orders.Press("go"))
+    assert ear.names.count("cannot_save") == 1
+    assert "the disk is full" in table.scene.troubles["disk"]
+    table.obey(orders.Press("go"))
+    assert last_saved(box).match.state == table.scene.state
+    assert "disk" not in table.scene.troubles
+
+
+def test_a_move_is_on_disk_before_it_is_announced(taught):
+    class Witness(Ear):
+        def hear(self, announcement):
+            if announcement.event.name == "seated":
+                self.heard.append(json.loads(last_saved(box).path.read_text().splitlines()[-1])["play"][0][0])
+
+    table_without_camera(box := taught("flash"), witness := Witness()).obey(orders.Press("go"))
+    assert witness.heard == ["Sit"]
+
+
+def test_a_restart_offers_to_resume(taught):
+    first = table_without_camera(box := taught("flash"), Ear())
+    first.obey(orders.Press("go"))
+    second = table_without_camera(box, ear := Ear())
+    assert "unfinished_game" in ear.names
+    second.obey(orders.Press("go"))
+    assert second.scene.state == first.scene.state

@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from companion.table.rolls import HIDDEN_LOOKS, Rolls
+from companion.vision.dice.reading import DieReading
+
+TABLE = np.kron(np.random.default_rng(0).integers(0, 255, (45, 80, 3), np.uint8), np.ones((12, 12, 1), np.uint8))
+LYING = DieReading("seen", "car", (300, 300), 10, 40)
+GONE, COCKED = DieReading("seen"), DieReading("unsure", centre=(400, 300))
+
+
+class Die:
+    def __init__(self, area=None):
+        self.rolls = Rolls(self, area)
+        self.show(LYING)
+
+    def follow(self, frame):
+        self.shape = frame.shape
+        return self.reading
+
+    def show(self, reading, table=TABLE):
+        self.reading, self.rolls.pending = reading, None
+        return self.rolls.see(table) or self.rolls.pending
+
+
+@pytest.mark.parametrize(
+    ("change", "counted"),
+    [
+        ({}, None),
+        ({"centre": (322, 305), "angle": 16}, None),
+        ({"face": "one"}, "one"),
+        ({"centre": (420, 250)}, "car"),
+        ({"centre": (322, 305), "angle": 80}, "car"),
+        ({"centre": (322, 305), "angle": 100, "symmetry": 90}, None),
+    ],
+)
+def test_what_counts_as_a_roll_counts_once(change, counted):
+    die = Die()
+    assert die.rolls.pending is None
+    assert [die.show(replace(LYING, **change)) for _ in range(2)] == [counted, None]
+
+
+def test_a_die_that_was_only_covered_is_no_roll():
+    die = Die()
+    assert [die.show(reading) for reading in (GONE, LYING)] == [None, None]
+
+
+def test_a_bumped_camera_is_no_roll():
+    assert Die().show(replace(LYING, centre=(360, 324)), np.roll(TABLE, (24, 60), (0, 1))) is None
+
+
+def test_a_cocked_or_hidden_die_is_mentioned_once():
+    die = Die()
+    assert [die.show(COCKED) for _ in range(3)] == [None, "die_unreadable", None]
+    assert [die.show(GONE) for _ in range(HIDDEN_LOOKS + 1)].count("die_hidden") == 1
+
+
+def test_only_the_rolling_area_is_read():
+    assert Die((0.5, 0, 1, 0.5)).shape == (270, 480, 3)

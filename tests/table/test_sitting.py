@@ -1,0 +1,155 @@
+"""The sitting, with a scripted referee and readings that need no camera."""
+
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from companion.announce.announcer import Announcer, Wording
+from companion.engine.rules import Setup, event
+from companion.engine.rulings import Fault, Moves, Unsure
+from companion.games.flash.game import GAME
+from companion.games.flash.rules import Claim, Sit, Start, WaterOn
+from companion.table import orders
+from companion.table.dialogue import Dialogue
+from companion.table.match import Match
+from companion.table.sitting import Eyes, Look, Sitting
+from tests.helpers import Ear
+
+FAULT = Fault(event("hose_short", seat=0), overruled=(Claim(0),))
+MEDAL = Moves((Claim(1),))
+
+
+class Game:
+    """What the camera shows is the ruling itself, and it holds while a claim is being checked."""
+
+    def __init__(self):
+        self.ear, self.believed = Ear(), 0
+        rules = replace(GAME, referee=lambda model: self)
+        match = Match(rules, Setup(2, {"longest_hose": 5, "hydrant_spaces": 3}))
+        match.play([Sit((4, 4)), Start(), WaterOn()])
+        self.announcer = Announcer(self.ear)
+        self.announcer.wording = Wording(rules)
+        self.sitting = Sitting(match, Eyes(self, None), self.announcer, Dialogue(self.announcer), Random(0))
+
+    def follow(self, frame):
+        return frame
+
+    def judge(self, state, view):
+        return view.reading if state.phase == "checking" and view.reading != "clear" else None
+
+    def agrees(self, state, reading):
+        return reading == "clear"
+
+    def believe(self, state, reading):
+        self.believed += 1
+
+    def show(self, *rulings):
+        for number, ruling in enumerate(rulings):
+            with self.announcer.breath():
+                self.sitting.look(Look(ruling, fresh=number == 0))
+        return self.ear.take()
+
+    def press(self, button, held=False):
+        return self.obey(orders.Press(button, held))
+
+    def obey(self, order):
+        with self.announcer.breath():
+            self.left = self.sitting.obey(order)
+        return self.ear.take()
+
+    @property
+    def medals(self):
+        return [player.medals for player in self.sitting.match.state.players]
+
+
+@pytest.fixture
+def game():
+    return Game()
+
+
+def test_a_fault_needs_two_frames_is_said_once_and_its_mend_is_seen(game):
+    assert game.show(FAULT, "clear", FAULT) == []
+    assert game.sitting.wants_look
+    assert game.show(FAULT, FAULT, FAULT) == ["hose_short"]
+    assert game.show("clear") == ["mended", "checking"]
+
+
+def test_a_move_against_a_player_needs_two_frames(game):
+    harsh = Moves((Claim(0, 2),), harsh=True)
+    assert game.show(harsh, Moves((Claim(0, 3),), harsh=True), harsh) == []
+    assert game.show(harsh)[0] == "hose_broken"
+
+
+def test_a_doubt_is_looked_at_again_and_then_asked(game):
+    doubt = Unsure(event("cannot_see_nozzle"))
+    assert game.show(doubt, doubt) == []
+    assert game.show(doubt) == ["cannot_see_nozzle", "who_has_nozzle", "offer"]
+    assert game.press("other") == ["offer"]
+    assert game.press("go") == ["is_hose_right", "either"]
+    assert game.press("go")[0] == "medal"
+    assert game.medals == [0, 1]
+
+
+def test_the_table_may_answer_its_own_question(game):
+    game.show(*[Unsure(event("cannot_see_nozzle"))] * 3)
+    assert game.show(MEDAL)[0] == "medal"
+    assert game.sitting.dialogue.asked is None
+
+
+def test_a_fault_can_be_overruled(game):
+    game.show(FAULT, FAULT)
+    assert game.press("go", held=True)[:2] == ["overruled", "medal"]
+    assert (game.medals, game.believed) == ([1, 0], 1)
+
+
+def test_a_move_can_be_corrected_and_the_camera_does_not_make_it_again(game):
+    game.show(MEDAL)
+    assert game.obey(orders.Overrule()) == ["taken_back", "who_has_nozzle", "offer"]
+    assert game.show(MEDAL, MEDAL) == []
+    game.obey(orders.Answer(game.sitting.dialogue.asked.number, (0, 0)))
+    assert game.medals == [1, 0]
+
+
+def test_a_take_back_says_how_and_waits_until_the_table_is_put_back(game):
+    game.show(MEDAL)
+    hushes = game.ear.hushes
+    assert game.press("back") == ["taken_back", "medal_back", "hydrants_back", "nozzle_back", "go_when_put_back"]
+    assert game.ear.hushes > hushes
+    assert game.show(MEDAL, MEDAL) == []
+    assert game.show("clear") == ["checking"]
+    assert game.show(MEDAL)[0] == "medal"
+
+
+def test_go_ends_the_wait_for_a_table_that_never_agrees(game):
+    game.show(MEDAL)
+    game.press("back")
+    game.press("go")
+    assert (game.sitting.mode, game.believed) == ("playing", 1)
+
+
+def test_other_says_it_again(game):
+    said = game.show(MEDAL)
+    assert game.press("other") == game.press("other") == said
+
+
+def test_a_pause_stops_judging_and_offers_the_ways_out(game):
+    assert game.press("back", held=True) == ["menu", "offer"]
+    assert not game.sitting.is_watching
+    game.press("go")
+    assert game.sitting.is_watching
+    for button, held in [("back", True), ("other", False), ("other", False), ("go", False)]:
+        game.press(button, held)
+    assert game.left == [orders.StartOver()]
+
+
+def test_a_late_or_impossible_answer_does_nothing(game):
+    game.obey(orders.Tell())
+    number = game.sitting.dialogue.asked.number
+    for answer in [(number - 1, (2,)), (number, (9,)), (number, (-1,)), (number, (2, 0)), (number, ())]:
+        assert game.obey(orders.Answer(*answer)) == []
+
+
+def test_a_refusal_is_said_and_changes_nothing(game):
+    assert game.show(Moves((Claim(0, 2), Claim(0)))) == ["not_now"]
+    assert game.sitting.match.state.phase == "checking"

@@ -1,0 +1,73 @@
+import codecs
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from calibration.box import Box
+from calibration.errors import BadInput
+from companion.settings import Settings, change_settings, load_settings
+
+CLEAN = 'language = "de"\nnames = ["Zoë"]\n\n[panel]\nactive_buzzer = true\n'
+
+
+def load(folder, content):
+    (folder / "settings.toml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_settings(Box(folder))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        codecs.BOM_UTF8 + CLEAN.encode(),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.encode("utf-16-be"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r"),
+        ' Language = " DE "  \nNAMES=[" Zoë "]\n[ Panel ]\nActive-Buzzer = true',
+    ],
+)
+def test_a_file_as_people_save_it(tmp_path, saved):
+    settings = load(tmp_path, saved)
+    assert (settings.language, settings.names, settings.panel.active_buzzer) == ("de", ("Zoë",), True)
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("volum = 3", "'volum' is not known; did you mean 'volume'"),
+        ('language = "deu"', "language: 'deu' is not known; did you mean 'de'"),
+        ("[panel]\nred = 40", "panel.red: .* 27, not 40"),
+        ("[panel]\nred = 5", "pin 5 is given to both go and red"),
+        (f'names = ["{"x" * 31}"]', "at most 30"),
+        ("volume = ", "not valid TOML"),
+        ("format = 2", "newer companion"),
+        ("mute = true\nMute = false", "twice"),
+    ],
+)
+def test_a_mistake_is_named_with_its_file(tmp_path, content, said):
+    with pytest.raises(BadInput, match=f"settings.toml.*{said}"):
+        load(tmp_path, content)
+
+
+def test_a_change_keeps_comments_and_a_bad_one_changes_nothing(tmp_path):
+    load(tmp_path, "# ours\nVolume = 10\n[panel]\ngo = 4\n")
+    change_settings(Box(tmp_path), {"volume": 30, "mute": True, "camera": {"mains_hertz": 60}})
+    with pytest.raises(BadInput):
+        change_settings(Box(tmp_path), {"volume": 300})
+    settings = load_settings(Box(tmp_path))
+    assert (settings.volume, settings.mute, settings.panel.go, settings.camera.mains_hertz) == (30, True, 4, 60)
+    assert "# ours" in (tmp_path / "settings.toml").read_text()
+
+
+@given(st.text(max_size=30))
+def test_any_name_is_stored_as_it_is_shown(tmp_path, name):
+    assert change_settings(Box(tmp_path), {"names": [name]}).names == load_settings(Box(tmp_path)).names
+
+
+@given(st.integers(0, len(CLEAN)), st.binary(max_size=6) | st.text('[]="\n.{}01', max_size=6).map(str.encode))
+def test_damage_is_read_or_refused(tmp_path, at, damage):
+    try:
+        assert isinstance(load(tmp_path, CLEAN.encode()[:at] + damage + CLEAN.encode()[at:]), Settings)
+    except BadInput as error:
+        assert "settings.toml" in str(error)

@@ -1,0 +1,133 @@
+import io
+import json
+import zipfile
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from starlette.testclient import TestClient
+
+from calibration.images import jpeg_bytes
+from calibration.photos import MOST_BYTES
+from companion.announce.announcer import Announcer
+from companion.games.flash.practice.players import FlashPractice
+from companion.table import orders
+from companion.table.table import Table
+from companion.web.app import make_app
+from companion.web.home import Home
+from companion.web.pairing import MOST_PHONES, WINDOW_SECONDS, Pairing
+from hardware.cameras import Frame
+from tests.helpers import SEED
+
+GETS = ["state", "events", "judged.jpg", "live.jpg", "teach", "settings", "reports/0001.zip", "lens/a4.pdf"]
+POSTS = ["order", "settings", "check/flash", "reports", "aim", "focus", "lens/view", "lens/fit"]
+POSTS += [f"teach/flash/{step}" for step in ("finish", "cancel", "0/1/photo", "0/1/look", "4/1/look", "99/1/photo")]
+
+
+@pytest.fixture
+def home(taught):
+    table = Table(box := taught("flash"), Announcer(), Random(0))
+    table.open()
+    return Home(table, table.obey, Pairing(box))
+
+
+@pytest.fixture
+def stranger(home):
+    app, close = make_app(home, "127.0.0.1")
+    yield TestClient(app, base_url="http://127.0.0.1:8080")
+    close()
+
+
+@pytest.fixture
+def phone(home, stranger):
+    stranger.get(f"/pair?token={home.pairing.token}")
+    return stranger
+
+
+def test_an_unpaired_phone_gets_no_picture_state_or_action(stranger):
+    stranger.get("/pair?token=güess")
+    assert "Knock" in stranger.get("/").text
+    assert {stranger.get(f"/api/{path}").status_code for path in GETS} == {401}
+    assert {stranger.post(f"/api/{path}").status_code for path in POSTS} == {401}
+    assert stranger.post("/pair").json() == {"paired": False}
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "elsewhere.example"},
+        {"host": "127.0.0.1.elsewhere.example:8080"},
+        {"origin": "http://elsewhere.example"},
+        {"origin": "http://127.0.0.1:9090"},
+        {"origin": "null"},
+    ],
+)
+def test_a_foreign_host_or_origin_is_refused(phone, headers):
+    assert phone.get("/api/state").status_code == 200
+    assert phone.get("/api/state", headers=headers).status_code == 403
+    assert phone.post("/api/order", json={"order": "press"}, headers=headers).status_code == 403
+
+
+def test_an_oversized_upload_is_refused_whether_or_not_it_says_its_size(phone):
+    assert phone.post("/api/check/flash", content=bytes(MOST_BYTES + 1)).status_code == 413
+    assert phone.post("/api/order", content=iter([bytes(50_000)] * 2)).status_code == 413
+
+
+def test_the_button_lets_one_phone_in_for_a_while_and_it_stays_paired(home):
+    now = [0]
+    pairing = Pairing(home.table.box, lambda: now[0])
+    pairing.open_window()
+    key = pairing.by_button()
+    assert pairing.by_button() is None
+    assert Pairing(home.table.box).knows(key)
+    assert key not in (home.table.box.folder / "phones.json").read_text()
+    pairing.open_window()
+    now[0] += WINDOW_SECONDS
+    assert pairing.by_button() is None
+    for _ in range(MOST_PHONES):
+        pairing.by_token(pairing.token)
+    assert not pairing.knows(key)
+
+
+def test_a_photo_is_checked_with_no_camera_and_is_not_kept(phone, home):
+    before = set(home.table.box.folder.rglob("*"))
+    checked = phone.post("/api/check/flash", content=jpeg_bytes(FlashPractice(SEED, 3).draw())).json()
+    assert checked["words"].count("too short") == 3
+    assert set(home.table.box.folder.rglob("*")) == before
+    assert "damaged" in phone.post("/api/check/flash", content=b"no photo").json()["error"]
+    assert "no picture" in phone.post("/api/check/flash").json()["error"]
+
+
+def test_settings_reach_the_table_and_the_page(phone, home):
+    phone.post("/api/settings", json={"language": "de", "names": ["<b>{0}"], "rolling_area": [0, 0, 0.5, 1]})
+    assert '<html lang="de">' in phone.get("/").text
+    assert home.table.scene.wording.name(0) == "<b>{0}"
+    assert home.table.settings.camera.rolling_area == (0, 0, 0.5, 1)
+    assert phone.post("/api/settings", json={"names": ["x" * 31]}).status_code == 422
+    assert phone.post("/api/settings", json={"source": "usb:0"}).status_code == 400
+
+
+def test_a_report_can_be_downloaded(phone, home):
+    home.table.obey(orders.Begin("flash", 2))
+    table = FlashPractice(SEED, 2).draw()
+    for frame in range(6):
+        home.table.see(Frame(table, frame / 4))
+    assert phone.get("/api/judged.jpg").headers["content-type"] == "image/jpeg"
+    archive = zipfile.ZipFile(io.BytesIO(phone.get(phone.post("/api/reports").json()["download"]).content))
+    assert {"report-0001/recording.jsonl", "report-0001/frames/00001.jpg"} <= set(archive.namelist())
+
+
+PLAIN = (
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | st.sampled_from(["press", "answer"])
+)
+VALUES = st.recursive(PLAIN, lambda inner: st.lists(inner, max_size=4), max_leaves=8)
+KEYS = st.sampled_from(
+    ["order", "button", "question", "path", "names", "volume", "language", "rolling_area", "taps", "answers"]
+)
+
+
+@given(st.sampled_from(POSTS), st.binary(max_size=20) | st.dictionaries(KEYS, VALUES, max_size=3))
+def test_any_request_is_served_or_refused_in_words(phone, path, body):
+    answer = phone.post(f"/api/{path}", content=body if isinstance(body, bytes) else json.dumps(body))
+    assert answer.status_code == 200 or (answer.status_code < 500 and answer.json()["error"])
