@@ -33,7 +33,8 @@ def centre_of(pose: Pose) -> Point:
 
 
 def side_of(pose: Pose) -> float:
-    return math.sqrt(abs(pose[0, 0] * pose[1, 1] - pose[0, 1] * pose[1, 0]))
+    (a, b, _), (c, d, _) = pose.tolist()
+    return math.sqrt(abs(a * d - b * c))
 
 
 def degrees_of(pose: Pose) -> float:
@@ -49,9 +50,11 @@ def slant_of(pose: Pose) -> float:
 
 def within(outer: Pose, inner: Pose) -> Pose:
     """The pose in the photo of something that lies at `inner` on a face at `outer`."""
-    pose: Pose = outer[:, :2] @ inner
-    pose[:, 2] += outer[:, 2]
-    return pose
+    (a, b, x), (c, d, y) = outer.tolist()  # plain numbers are several times quicker than arrays this small
+    (e, f, u), (g, h, v) = inner.tolist()
+    return np.array(
+        [[a * e + b * g, a * f + b * h, a * u + b * v + x], [c * e + d * g, c * f + d * h, c * u + d * v + y]]
+    )
 
 
 def turned(pose: Pose, degrees: float) -> Pose:
@@ -183,7 +186,10 @@ class Fit:
 STIFFNESS = 0.03
 # A smaller step than this changes no comparison.
 SETTLED_PIXELS = 0.12
+# Chance alone gives this much, and there is nothing to pull towards.
+HOPELESS_LIKENESS = 0.12
 _SHAPE = np.diag([1.0, 1, 0, 1, 1, 0])
+_DAMPING = _SHAPE + 0.1 * np.eye(6)
 _STILL = pose_at((0, 0), 1)
 
 
@@ -198,11 +204,16 @@ def align(photo: Pyramid, face: Face, pose: Pose, pixels: int = PLAIN, steps: in
 def uncover(photo: Pyramid, fit: Fit) -> Fit:
     """The fit, aligned and judged again without whatever lies on the piece."""
     grid = fit.face.grid(PLAIN)
-    seen = grid.picture(photo, fit.pose)
-    covered = cover(grid.taught, seen, agreement(grid.texture, texture(seen, PLAIN, grid.mask), PLAIN), PLAIN)
-    if not covered.any():
-        return fit
-    return Fit(fit.face, *_settle(photo, grid.without(covered), fit.pose, 3), covered)
+    # What lay on it may have pulled the fit askew, and then the cover was drawn wrongly too.
+    for _ in range(3):
+        before, seen = fit.pose, grid.picture(photo, fit.pose)
+        covered = cover(grid.taught, seen, agreement(grid.texture, texture(seen, PLAIN, grid.mask), PLAIN), PLAIN)
+        if not covered.any():
+            break
+        fit = Fit(fit.face, *_settle(photo, grid.without(covered), before, 3), covered)
+        if np.abs(fit.pose - before).max() < side_of(before) / PLAIN or fit.likeness < 0.5:
+            break
+    return fit
 
 
 def _settle(photo: Pyramid, grid: Grid, pose: Pose, steps: int) -> tuple[Pose, float]:
@@ -210,14 +221,14 @@ def _settle(photo: Pyramid, grid: Grid, pose: Pose, steps: int) -> tuple[Pose, f
     for step in range(steps + 1):
         seen = grid.seen(photo, pose)
         alike = likeness(grid.texture, seen)
-        if step == steps or alike <= 0:
+        if step == steps or alike < HOPELESS_LIKENESS:
             break
         weighted = grid.slopes * np.repeat(agreement(grid.texture, seen, pixels).ravel(), 3)
         pull = (weighted @ grid.slopes.T).astype(np.float64)
         hold = STIFFNESS * (pull[0, 0] + pull[4, 4]) / 2 + 1e-3
         # Only the likeness's share of what is seen moves with the pose, so a poor match needs longer steps.
         error = weighted @ (seen - grid.texture).ravel() / max(alike, 0.6)
-        change = np.linalg.solve(pull + hold * (_SHAPE + 0.1 * np.eye(6)), error - hold * _SHAPE @ strain)
+        change = cv2.solve(pull + hold * _DAMPING, error - hold * (_SHAPE @ strain))[1].ravel()
         longest = np.abs(change).max() * pixels
         change *= min(1, 2 / max(longest, 1e-9))
         strain += change

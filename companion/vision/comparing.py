@@ -97,7 +97,7 @@ def cover(taught: Image, seen: Image, trust: Array, side: float) -> Array:
         # Haze and glare flatten a picture, and its colours more than its brightness.
         gains = np.sqrt((shares @ np.square(found) + 1e-3) / (shares @ np.square(expected) + 1e-3))
         off = energy((found - expected * gains).reshape(seen.shape)).ravel()
-        limit = max(COVER_CONTRAST**2, 3 * float(shares @ off))
+        limit = max((COVER_CONTRAST * min(1, float(gains[0]))) ** 2, 3 * float(shares @ off))
         weights = np.where(off < limit, trust.ravel(), 0)
     blobs = ((off.reshape(trust.shape) > limit) & (trust < 0.7)).astype(np.uint8)
     # Thin lines are edges a little out of place. What is left is widened by its blur and its shadow.
@@ -108,6 +108,8 @@ def cover(taught: Image, seen: Image, trust: Array, side: float) -> Array:
 
 # Differences below this share of the greatest are put down to the light and the lens.
 MARK_SHARE = 0.3
+# But this much is a mark in any case, and a greater one, which may be covered, must not drown it.
+PLAIN_MARK_MISFIT = 0.45
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,7 @@ def duel(first: Image, second: Image, seen: Image, side: float, clear: Array | N
     apart, off_one, off_other = misfit(one, other, side), misfit(one, found, side), misfit(other, found, side)
     whole = apart if clear is None else misfit(texture(first, side) * inner, texture(second, side) * inner, side)
     # Two photos of one print differ a little everywhere. Only the plainest differences are marks.
-    marks = np.maximum(whole - MARK_SHARE * whole.max(), 0)
+    marks = np.clip(whole - min(MARK_SHARE * whole.max(), PLAIN_MARK_MISFIT), 0, PLAIN_MARK_MISFIT)
     weights = marks * _trust(np.minimum(off_one, off_other))
     at_stake = float((weights * apart).sum()) + 1e-9
     lead = float((weights * (off_other - off_one)).sum()) / at_stake

@@ -29,12 +29,16 @@ from companion.vision.comparing import Duel, duel, texture
 CLEAR_LIKENESS = 0.92
 # Aligning and uncovering make up at most this much likeness against the head of a shortlist.
 LISTED_LIKENESS = 0.3
-# A face with less than this share of the best score is no look-alike.
-RIVAL_SHARE = 0.78
+# A face that falls short of the best score by more than this share of it is no look-alike.
+RIVAL_SHORTFALL = 0.22
+# A small mark changes the likeness by less than this, so the score alone cannot be trusted with it.
+SMALL_MARK_LIKENESS = 0.04
 # A duel is won with this lead, if at least that share of the differences can be seen.
 WINNING_LEAD, LEAST_VISIBLE = 0.3, 0.05
 # Crops of one shape of piece differ in their proportions by up to this factor.
 SAME_SHAPE = 1.2
+# Faces this alike are always set against each other.
+TWIN_LIKENESS, MOST_TWINS = 0.9, 6
 THUMB_PIXELS = 24
 
 
@@ -55,16 +59,19 @@ def catch(photo: Pyramid, face: Face, pose: Pose, least: float) -> Fit | None:
 
 
 class Catalogue:
-    def __init__(self, faces: Sequence[Face]) -> None:
-        self.faces = faces
-        thumbs = [_thumb(face.pyramid, face, face.pose) for face in faces]
+    """With fewer pixels its shortlists tell faces apart less well, and forgive a rougher pose."""
+
+    def __init__(self, faces: Sequence[Face], pixels: int = THUMB_PIXELS) -> None:
+        self.faces, self._pixels = faces, pixels
+        self._twins: dict[Face, list[Fit]] = {}
+        thumbs = [_thumb(face.pyramid, face, face.pose, pixels) for face in faces]
         self._thumbs = np.array([np.rot90(thumb, -quarters).ravel() for thumb in thumbs for quarters in range(4)])
         self._extents = np.array([face.extent[::way] for face in faces for way in (1, -1, 1, -1)])
 
     def shortlist(self, photo: Pyramid, shape: Face, pose: Pose, most: int) -> list[tuple[float, Face, Pose]]:
         """The likeliest faces and quarter turns for the outline of that shape, with their likeness unaligned."""
         stretches = shape.extent / self._extents
-        scores = self._thumbs @ _thumb(photo, shape, pose).ravel()
+        scores = self._thumbs @ _thumb(photo, shape, pose, self._pixels).ravel()
         scores[stretches.max(axis=1) > SAME_SHAPE * stretches.min(axis=1)] = -1
         return [
             (float(scores[n]), self.faces[n // 4], turned(pose * [*stretches[n], 1], 90 * (n % 4)))
@@ -77,10 +84,38 @@ class Catalogue:
         fits = [bared(photo, found)]
         listed = self.shortlist(photo, found.face, fits[0].pose, most)
         for likeness, face, pose in listed:
-            if likeness > listed[0][0] - LISTED_LIKENESS and not _same(fits[0], face, pose):
+            close = likeness > listed[0][0] - _doubt(listed[0][0], LISTED_LIKENESS)
+            if close and not any(_same(fit, face, pose) for fit in fits):
                 fits.append(bared(photo, align(photo, face, pose, PLAIN, 3)))
+        leader = max(fits, key=lambda fit: fit.score)
+        for twin in self.twins(leader.face):
+            pose = within(leader.pose, twin.pose)
+            if not any(_same(fit, twin.face, pose) for fit in fits):
+                fits.append(bared(photo, align(photo, twin.face, pose, PLAIN, 0)))
         fits.sort(key=lambda fit: -fit.score)
-        return decide(photo, [fit for fit in fits if fit.score > fits[0].score * RIVAL_SHARE])
+        best = fits[0].score
+        return decide(photo, [fit for fit in fits if fit.score >= best - _doubt(best, RIVAL_SHORTFALL * best)])
+
+    def twins(self, face: Face) -> list[Fit]:
+        """The faces that differ from this one by a mark at most, each posed on it.
+
+        A shortlist can miss them: a crop that is a little off costs more likeness than another number does.
+        """
+        if face not in self._twins:
+            itself = Fit(face, face.pose, 1)
+            listed = self.shortlist(face.pyramid, face, face.pose, MOST_TWINS)
+            near = [(other, pose) for alike, other, pose in listed if alike > TWIN_LIKENESS - LISTED_LIKENESS]
+            fits = [align(face.pyramid, other, pose) for other, pose in near if not _same(itself, other, pose)]
+            to_face = cv2.invertAffineTransform(face.pose)
+            self._twins[face] = [
+                Fit(fit.face, within(to_face, fit.pose), fit.likeness) for fit in fits if fit.likeness > TWIN_LIKENESS
+            ]
+        return self._twins[face]
+
+
+def _doubt(best: float, most: float) -> float:
+    """How far behind the best a face may be and yet be the true one. A near perfect match leaves little room."""
+    return min(most, SMALL_MARK_LIKENESS + 1 - best)
 
 
 def decide(photo: Pyramid, fits: Sequence[Fit]) -> Named:
@@ -128,10 +163,10 @@ def _same(fit: Fit, face: Face, pose: Pose) -> bool:
     return face is fit.face and abs((degrees_of(pose) - degrees_of(fit.pose) + 180) % 360 - 180) < 45
 
 
-def _thumb(photo: Pyramid, shape: Face, pose: Pose) -> Array:
+def _thumb(photo: Pyramid, shape: Face, pose: Pose, pixels: int) -> Array:
     """What lies within that outline, squeezed into a square, so that one product compares it with every face."""
-    corner = (1 / THUMB_PIXELS - 1) / 2
-    squeeze = pose_at((corner, corner), 1 / THUMB_PIXELS) * (shape.extent - 2 * RIM_SIDES)[:, None]
-    thumb = texture(photo.sample(within(pose, squeeze), (THUMB_PIXELS, THUMB_PIXELS)), THUMB_PIXELS)
+    corner = (1 / pixels - 1) / 2
+    squeeze = pose_at((corner, corner), 1 / pixels) * (shape.extent - 2 * RIM_SIDES)[:, None]
+    thumb = texture(photo.sample(within(pose, squeeze), (pixels, pixels)), max(pixels, THUMB_PIXELS))
     unit: Array = thumb / (np.linalg.norm(thumb) + 1e-6)
     return unit

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from companion.vision.aligning import (
 )
 from companion.vision.pieces.keypoints import Keypoints, guess_poses
 from companion.vision.pieces.naming import Catalogue, Named, bared, catch
-from companion.vision.pieces.spotting import Glimpses, spot
+from companion.vision.pieces.spotting import FAINT_GLIMPSE, PLAIN_GLIMPSE, Glance, Glimpses
 
 # Smaller than this, in pixels or as a share of the photo's longer side, a piece shows no print to tell it by.
 LEAST_SIDE_PIXELS, LEAST_SIDE_SHARE = 24, 1 / 50
@@ -37,7 +38,7 @@ ON_ITS_OWN, BY_SIZE, BY_NEIGHBOUR = 0.76, 0.52, 0.38
 WORSE_BY_SIZE = 0.2
 # A size is given up after so many places in a row that hold nothing.
 PATIENCE_ANY_SIZE, PATIENCE_KNOWN_SIZE = 6, 60
-MOST_PIECES = 400
+MOST_PIECES, MOST_SPOTS = 400, 600
 
 
 def sizes(photo: Pyramid) -> list[float]:
@@ -87,9 +88,12 @@ class Search:
         return [self._catalogue.name(self._photo, fit) for fit in self._found]
 
     def _plain_to_see(self, side: float) -> Iterator[Fit]:
-        misses = 0
-        for place in spot(self._photo, self._glimpses, side, 0.55, MOST_PIECES, 2):
-            fits = [self._caught(self._catalogue.faces[number], pose) for number, pose in place.guesses]
+        misses, glance = 0, Glance(self._photo, self._glimpses, side)
+        for spot in islice(glance.spots(PLAIN_GLIMPSE), MOST_SPOTS):
+            guesses = [guess for guess in glance.guesses(spot, 2) if guess.likeness > PLAIN_GLIMPSE]
+            if not guesses:
+                continue
+            fits = [self._caught(self._catalogue.faces[guess.face], guess.pose) for guess in guesses]
             best = max(filter(None, fits), key=lambda fit: fit.score, default=None)
             misses = 0 if best and best.score >= ON_ITS_OWN else misses + 1
             if best and best.score >= BY_SIZE:
@@ -109,14 +113,16 @@ class Search:
         return align(self._photo, fit.face, fit.pose, 2 * PLAIN, 3).likeness >= ON_ITS_OWN - 0.1
 
     def _of_known_size(self, side: float, known: list[Fit], likeness: float) -> Iterator[Fit]:
-        misses = 0
-        for place in spot(self._photo, self._glimpses, side, 0.4, 4 * MOST_PIECES):
+        misses, glance = 0, Glance(self._photo, self._glimpses, side)
+        for spot in islice(glance.spots(FAINT_GLIMPSE), 2 * MOST_SPOTS):
             if misses >= PATIENCE_KNOWN_SIZE:
                 return
-            centre = centre_of(place.guesses[0][1])
-            if any(math.dist(centre, fit.centre) < 0.7 * side_of(fit.pose) for fit in self._found):
+            if any(math.dist(spot, fit.centre) < 0.7 * side_of(fit.pose) for fit in self._found):
                 continue
-            fits = [self._caught(self._catalogue.faces[number], pose) for number, pose in place.guesses]
+            guesses = [guess for guess in glance.guesses(spot, 3) if guess.likeness > FAINT_GLIMPSE]
+            if not guesses:
+                continue
+            fits = [self._caught(self._catalogue.faces[guess.face], guess.pose) for guess in guesses]
             bare = [bared(self._photo, fit) for fit in fits if fit and _sized_like(fit, known)]
             best = max(bare, key=lambda fit: fit.score, default=None)
             misses += 1

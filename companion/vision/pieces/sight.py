@@ -22,7 +22,8 @@ KEPT_SIDE_PIXELS = 200
 LONGEST_SIDES = 8
 # A printed face's texture has an energy above 0.3; the noise of a blank one stays far below.
 BLANK_ENERGY = 0.05
-PATTERNS = 48
+# Nothing is known of these pieces, so a glimpse of them is generous.
+PATTERNS, GLIMPSE_PIXELS = 48, 11
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     progress.step(_("Learning the pieces"))
     faces = [_face(lesson, name) for name in lesson.names()]
     pictures = {face.name: face.picture for face in faces}
-    return Model(pictures, learn_glimpses(faces, PATTERNS), [learn_keypoints(face) for face in faces])
+    return Model(pictures, learn_glimpses(faces, PATTERNS, GLIMPSE_PIXELS), [learn_keypoints(face) for face in faces])
 
 
 def _face(lesson: Lesson, name: str) -> Face:

@@ -1,96 +1,145 @@
-"""Where pieces of one size may lie: every face, in every turn, at every place of a very small copy of the photo."""
+"""Where pieces of one size may lie: every face, in every turn, at every place of a very small copy of the photo.
 
-from collections.abc import Sequence
+Only the disc in a face's middle is compared, because that covers the same pixels in every turn. A place that passes
+gets a closer look, which tells the face and its turn.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from calibration.images import Array
+from calibration.images import Array, Image, Point
 from companion.vision.aligning import Face, Pose, Pyramid, pose_at, within
-from companion.vision.comparing import energy, texture
+from companion.vision.comparing import NOISE_CONTRAST, energy, texture, tones
 
-# Half a step of turn moves the rim of a disc this wide by less than a pixel.
-DISC_PIXELS, TURNS = 11, 24
-SIDE_PIXELS = 12  # the disc keeps clear of the rim
-_DISC = (np.hypot(*np.mgrid[:DISC_PIXELS, :DISC_PIXELS] - DISC_PIXELS // 2) <= DISC_PIXELS / 2 + 0.2).astype(np.float32)
+TURNS = 24  # half a step moves the disc's rim by about a pixel
+CLOSER_PIXELS = 17
+# Correlations: a piece in plain view reaches the first, and one with a figure on it mostly the second.
+PLAIN_GLIMPSE, FAINT_GLIMPSE = 0.65, 0.45
 # Places are judged a strip at a time, small enough for the processor's cache.
-STRIP_PLACES = 4000
+STRIP_PLACES = 600
+
+Window = tuple[float, float, float, float]  # left, top, right and bottom
 
 
 @dataclass(frozen=True)
 class Glimpses:
     """The middle of each face in each turn, as a few numbers."""
 
-    patterns: Array  # the pictures that they are mixed from: disc row, disc column and channel, pattern
-    mixes: Array  # pattern, face and turn
+    across: int  # the disc's pixels; a face's side has one more, so that the disc keeps clear of the rim
+    patterns: Array  # the pictures that they are mixed from, one in each column
+    mixes: Array  # a row for each face and turn
+    closer: Array  # the same rows, as textures
 
 
 @dataclass(frozen=True)
-class Spot:
-    score: float
-    guesses: list[tuple[int, Pose]]  # the number of a face and its pose, best first
+class Guess:
+    face: int
+    pose: Pose
+    likeness: float
 
 
-def learn_glimpses(faces: Sequence[Face], patterns: int) -> Glimpses:
-    rows = []
+def learn_glimpses(faces: Sequence[Face], patterns: int, across: int) -> Glimpses:
+    rows, closer, disc = [], [], _disc(across)
     for face in faces:
-        width, height = (2 * round(side * SIDE_PIXELS) for side in face.extent)
-        small = cv2.resize(face.picture, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
-        smooth = cv2.resize(texture(small, 2 * SIDE_PIXELS), (width, height), interpolation=cv2.INTER_CUBIC)
+        # With a margin, so that the blur at the disc's rim is the same as in a photo.
+        to_face = pose_at((-0.5, -0.5), 1 / (across + 1))
         for turn in range(TURNS):
-            facing = pose_at(((width - 1) / 2, (height - 1) / 2), 2, -360 * turn / TURNS)
-            to_face = within(facing, pose_at((-(DISC_PIXELS // 2), -(DISC_PIXELS // 2)), 1))
-            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            disc = cv2.warpAffine(smooth, to_face, _DISC.shape, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-            disc = (disc - disc[_DISC > 0].mean(axis=0)) * _DISC[..., None]
-            rows.append(disc.ravel() / (np.linalg.norm(disc) + 1e-6))
+            facing = within(face.pose, pose_at((0, 0), 1, -360 * turn / TURNS))
+            closer.append(_closer(face.pyramid, facing))
+            seen = _coarse(face.pyramid.sample(within(facing, to_face), (across + 2, across + 2)))[1:-1, 1:-1]
+            seen = (seen - seen[disc > 0].mean(axis=0)) * disc[..., None]
+            rows.append(seen.ravel() / (np.linalg.norm(seen) + 1e-6))
     discs = np.array(rows)
-    basis = np.linalg.eigh(discs.T @ discs)[1][:, -patterns:]
+    basis = np.linalg.eigh(discs.T @ discs)[1][:, -patterns:].copy()
     mixes = discs @ basis
-    mixes /= np.linalg.norm(mixes, axis=1, keepdims=True) + 1e-6
-    return Glimpses(basis.reshape(DISC_PIXELS, -1, patterns).copy(), mixes.T.copy())
+    return Glimpses(across, basis, mixes / (np.linalg.norm(mixes, axis=1, keepdims=True) + 1e-6), np.array(closer))
 
 
-def spot(photo: Pyramid, glimpses: Glimpses, side: float, least: float, most: int, guesses: int = 3) -> list[Spot]:
-    """The best places for pieces with a side of about that many pixels, best first."""
-    step = side / SIDE_PIXELS
-    width, height = (int(length / step) for length in photo.photo.shape[1::-1])
-    if min(width, height) < DISC_PIXELS:
-        return []
-    small = texture(photo.sample(pose_at((step / 2, step / 2), step), (width, height)), 2 * SIDE_PIXELS)
-    shares = _shares(small, glimpses.patterns)
-    # No face can match better than all the patterns together do, and that rules out most of a table.
-    hopeful = np.flatnonzero(np.einsum("ij,ij->i", shares, shares) > least * least)
-    scores = np.zeros(len(shares), np.float32)
-    for start in range(0, len(hopeful), STRIP_PLACES // 8):
-        places = hopeful[start : start + STRIP_PLACES // 8]
-        scores[places] = (shares[places] @ glimpses.mixes).max(axis=1)
-    columns = width - DISC_PIXELS + 1
-    peaks = np.flatnonzero((scores > least) & (scores == cv2.dilate(scores.reshape(-1, columns), None).ravel()))
-    spots = []
-    for place in peaks[np.argsort(-scores[peaks])[:most]].tolist():
-        centre = ((place % columns + DISC_PIXELS / 2) * step, (place // columns + DISC_PIXELS / 2) * step)
-        by_face = (shares[place] @ glimpses.mixes).reshape(-1, TURNS)
-        best = np.argsort(-by_face.max(axis=1))[:guesses].tolist()
-        poses = [(face, pose_at(centre, side, 360 * int(by_face[face].argmax()) / TURNS)) for face in best]
-        spots.append(Spot(float(scores[place]), poses))
-    return spots
+class Glance:
+    """One look over a window of the photo, for pieces with a side of about that many pixels."""
+
+    def __init__(self, photo: Pyramid, glimpses: Glimpses, side: float, window: Window | None = None) -> None:
+        left, top, right, bottom = window or (0, 0, *photo.photo.shape[1::-1])
+        across = glimpses.across
+        self._photo, self._glimpses = photo, glimpses
+        self._side, self._step = side, side / (across + 1)
+        width, height = (max(across, int(length / self._step)) for length in (right - left, bottom - top))
+        self._first = left + self._step * across / 2, top + self._step * across / 2
+        self._columns = width - across + 1
+        small = photo.sample(pose_at((left + self._step / 2, top + self._step / 2), self._step), (width, height))
+        self._shares = _shares(_coarse(small), glimpses)
+        self._at_best = np.einsum("ij,ij->i", self._shares, self._shares)
+
+    def spots(self, least: float, only: int | None = None) -> Iterator[Point]:
+        """The places that correlate at least so well with some face, or with only that one; best first."""
+        mixes = _rows_of(self._glimpses.mixes, only)
+        # No face can match better than all the patterns together do, and that rules out much of a table.
+        hopeful = np.flatnonzero(self._at_best > least * least)
+        scores = np.zeros(len(self._shares), np.float32)
+        for start in range(0, len(hopeful), STRIP_PLACES):
+            places = hopeful[start : start + STRIP_PLACES]
+            scores[places] = (mixes @ self._shares[places].T).max(axis=0)
+        scores = scores.reshape(-1, self._columns)
+        rows, columns = np.nonzero((scores > least) & (scores == cv2.dilate(scores, None)))
+        order, padded = np.argsort(-scores[rows, columns]), np.pad(scores, 1)
+        for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+            x = column + _summit(*padded[row + 1, column : column + 3].tolist())
+            y = row + _summit(*padded[row : row + 3, column + 1].tolist())
+            yield self._first[0] + x * self._step, self._first[1] + y * self._step
+
+    def guesses(self, spot: Point, most: int, only: int | None = None) -> list[Guess]:
+        """The likeliest faces at a spot, each in its likeliest turn; best first."""
+        seen = _closer(self._photo, pose_at(spot, self._side))
+        by_face = (_rows_of(self._glimpses.closer, only) @ seen).reshape(-1, TURNS)
+        turns, scores = by_face.argmax(axis=1).tolist(), by_face.max(axis=1)
+        return [
+            Guess(face + (only or 0), pose_at(spot, self._side, 360 * turns[face] / TURNS), float(scores[face]))
+            for face in np.argsort(-scores)[:most].tolist()
+        ]
 
 
-def _shares(small: Array, patterns: Array) -> Array:
+def _rows_of(rows: Array, face: int | None) -> Array:
+    return rows if face is None else rows[face * TURNS :][:TURNS]
+
+
+def _summit(before: float, at: float, after: float) -> float:
+    """How far from the middle one of three values a parabola through them peaks."""
+    return (after - before) / (4 * at - 2 * before - 2 * after + 1e-6) if before and after else 0
+
+
+def _closer(photo: Pyramid, pose: Pose) -> Array:
+    pixel, disc = 1 / (CLOSER_PIXELS + 1), _disc(CLOSER_PIXELS)
+    picture = photo.sample(within(pose, pose_at((pixel - 0.5, pixel - 0.5), pixel)), (CLOSER_PIXELS, CLOSER_PIXELS))
+    seen = texture(picture, 1.5 / pixel, disc)[disc > 0].ravel()
+    unit: Array = seen / (np.linalg.norm(seen) + 1e-6)
+    return unit
+
+
+@cache
+def _disc(across: int) -> Array:
+    disc: Array = (np.hypot(*np.mgrid[:across, :across] - across // 2) <= across / 2 + 0.2).astype(np.float32)
+    return disc
+
+
+def _coarse(small: Image) -> Array:
+    """Blurred enough to forgive half a pixel of place and half a step of turn."""
+    blurred: Array = cv2.GaussianBlur(tones(small), (3, 3), 0.7)
+    return blurred
+
+
+def _shares(small: Array, glimpses: Glimpses) -> Array:
     """For each place of the disc, row by row, its correlation with each pattern."""
-    columns = small.shape[1] - DISC_PIXELS + 1
-    runs = sliding_window_view(small.reshape(len(small), -1), DISC_PIXELS * 3, axis=1)[:, ::3].reshape(
-        -1, DISC_PIXELS * 3
-    )
-    shares = np.zeros((len(runs) - (DISC_PIXELS - 1) * columns, patterns.shape[2]), np.float32)
-    for start in range(0, len(shares), STRIP_PLACES):
-        strip = shares[start : start + STRIP_PLACES]
-        for row, pattern in enumerate(patterns):
-            strip += runs[start + row * columns :][: len(strip)] @ pattern
-    spread = cv2.filter2D(energy(small), -1, _DISC) - energy(cv2.filter2D(small, -1, _DISC)) / _DISC.sum()
-    inner = slice(DISC_PIXELS // 2, -(DISC_PIXELS // 2))
-    shares /= np.sqrt(np.maximum(spread[inner, inner], 1)).reshape(-1, 1)
+    across, disc = glimpses.across, _disc(glimpses.across)
+    squares = sliding_window_view(small.reshape(len(small), -1), (across, across * 3))[:, ::3]
+    rows = max(1, STRIP_PLACES // squares.shape[1])
+    strips = (squares[top : top + rows].reshape(-1, len(glimpses.patterns)) for top in range(0, len(squares), rows))
+    shares: Array = np.concatenate([strip @ glimpses.patterns for strip in strips])
+    spread = cv2.filter2D(energy(small), -1, disc) - energy(cv2.filter2D(small, -1, disc)) / disc.sum()
+    inner = slice(across // 2, -(across // 2))
+    shares /= np.sqrt(np.maximum(spread[inner, inner], 0) + disc.sum() * NOISE_CONTRAST**2).reshape(-1, 1)
     return shares
