@@ -11,7 +11,10 @@ MOST_PIXELS = 480
 DARKEST_LEVELS = 25  # under a covered lens, or in a dark room, nothing is brighter
 DARKEST_SHARE = 0.25  # of the lesson's brightness, since a black table is dark anyway
 # In tones a pixel: the outline of a hand on a table of its own colour is sharper; the edge of a shadow is softer.
-SHARP = 0.03
+SHARP = 0.016
+SHADOW_HUE = 0.025  # in tones: the colour changes by less across the edge of a shadow, however sharp
+SAME_TABLE = 0.5  # the correlation of its pattern with the lesson's, where the camera has not moved
+LEAST_PATTERN_SHARE = 0.25  # that the strongest glare leaves
 ARM_FACES = 3.5  # an arm with its hand is longer than this; a token is shorter
 
 
@@ -21,52 +24,65 @@ def too_dark(photo: Image, table: Image) -> bool:
 
 
 def something_reaches_in(photo: Image, face_width: float, table: Image) -> bool:
-    """An arm comes from the rim. It adds long outlines to a plain table, and a calm patch to a patterned one."""
+    """An arm comes from the rim. It adds long outlines to a plain table, and hides the pattern of any other."""
     scale = min(FACE_PIXELS / face_width, MOST_PIXELS / max(photo.shape[:2]), 1)
     size = (max(8, round(photo.shape[1] * scale)), max(8, round(photo.shape[0] * scale)))
-    while photo.shape[1] >= 4 * size[0]:
-        photo = cv2.resize(photo, (photo.shape[1] // 2, photo.shape[0] // 2))
-    toned = tones(cv2.GaussianBlur(cv2.resize(photo, size, interpolation=cv2.INTER_AREA), (0, 0), 0.7))
-    taught = tones(cv2.GaussianBlur(cv2.resize(table, size, interpolation=cv2.INTER_AREA), (0, 0), 0.7))
     face = max(3, round(face_width * scale))
-    slopes, known = _slopes(toned), _slopes(taught)
-    same_table = _correlation(slopes[2], known[2]) > 0.5
-    return _reaches_in(_new_outlines(slopes, known if same_table else None), face) or _reaches_in(
-        _calm(slopes[2], known[2] if same_table else None, face), face
-    )
+    toned = _small_tones(photo, size)
+    seen, taught = _detail(toned), _detail(_small_tones(table, size))
+    hues = cv2.morphologyEx(cv2.blur(toned, (3, 3)), cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8))
+    coloured = np.hypot(hues[..., 1], hues[..., 2]) > SHADOW_HUE + hues[..., 0] * 0.04
+    slopes = _slopes(seen)
+    if cv2.matchTemplate(_tamed(seen), _tamed(taught), cv2.TM_CCORR_NORMED)[0, 0] > SAME_TABLE:
+        signs = _outlines(slopes, _slopes(taught)), _lost_pattern(seen, taught, face)
+    else:
+        signs = _outlines(slopes, (np.zeros_like(slopes[0]),) * 2), _calm(cv2.magnitude(*slopes), face)
+    return _reaches_in(signs[0] & coloured | signs[1], face)
 
 
-def _slopes(toned: Array) -> tuple[Array, Array, Array]:
-    """Across, down, and both; less the gentle slope of a shadow or a glare."""
-    fine = toned - cv2.blur(toned, (5, 5))
-    ones = np.array([[1, 6, 6]], np.float32)  # a shadow has no colour
-    across, down = (
-        cv2.sqrt(cv2.transform(np.square(cv2.Sobel(fine, -1, *way, scale=1 / 6)), ones)) for way in ((1, 0), (0, 1))
-    )
-    return across, down, cv2.magnitude(across, down)
+def _small_tones(photo: Image, size: tuple[int, int]) -> Array:
+    while photo.shape[1] >= 2 * size[0] and photo.shape[0] >= 2:
+        photo = cv2.resize(photo, (photo.shape[1] // 2, photo.shape[0] // 2))
+    return np.asarray(cv2.GaussianBlur(tones(cv2.resize(photo, size)), (0, 0), 0.8))
 
 
-def _correlation(one: Array, other: Array) -> float:
-    return float(cv2.matchTemplate(np.sqrt(one), np.sqrt(other), cv2.TM_CCOEFF_NORMED)[0, 0])
+def _detail(toned: Array) -> Array:
+    """Without the gentle slope of a shadow or a glare."""
+    return np.asarray(toned - cv2.blur(toned, (5, 5)))
 
 
-def _new_outlines(slopes: tuple[Array, Array, Array], known: tuple[Array, Array, Array] | None) -> Array:
+def _tamed(detail: Array) -> Array:
+    return np.asarray(np.clip(detail[..., 0], -SHARP, SHARP))
+
+
+def _slopes(detail: Array) -> tuple[Array, ...]:
+    """Across and down, apart, because wood has its grain one way only."""
+    weights = np.array([[1, 3, 3]], np.float32)  # a shadow has no colour
+    slopes = (cv2.Sobel(detail, -1, *way, scale=1 / 6) for way in ((1, 0), (0, 1)))
+    return tuple(cv2.sqrt(cv2.transform(slope * slope, weights)) for slope in slopes)
+
+
+def _outlines(slopes: tuple[Array, ...], known: tuple[Array, ...]) -> Array:
     new = np.zeros(slopes[0].shape, bool)
-    for way in (0, 1):  # apart, because wood has its grain one way only
-        usual = 2.5 * float(np.percentile(slopes[way][::3, ::3], 85))
-        limit = usual if known is None else np.minimum(usual, 2 * cv2.dilate(known[way], np.ones((3, 3))) + SHARP)
-        if known is not None:
-            limit = np.maximum(limit, 1.5 * cv2.dilate(known[way], np.ones((3, 3))))
-        new |= slopes[way] > np.maximum(SHARP * 0.6, limit)
+    for slope, taught in zip(slopes, known, strict=True):
+        usual = max(SHARP, 2.5 * float(np.percentile(slope[::3, ::3], 85)))
+        new |= slope > np.maximum(usual, 1.5 * cv2.dilate(taught, np.ones((3, 3), np.uint8)))
     return np.asarray(cv2.dilate(new.astype(np.uint8), np.ones((5, 5), np.uint8)))
 
 
-def _calm(slope: Array, known: Array | None, face: int) -> Array:
+def _lost_pattern(seen: Array, taught: Array, face: int) -> Array:
+    seen, taught, window = _tamed(seen), _tamed(taught), (face | 1,) * 2
+    pattern, kept = cv2.blur(taught * taught, window), cv2.blur(seen * taught, window)
+    lost = (kept < LEAST_PATTERN_SHARE * pattern) & (pattern > (SHARP / 4) ** 2)
+    return np.asarray(cv2.dilate(lost.astype(np.uint8), np.ones(window, np.uint8)))
+
+
+def _calm(slope: Array, face: int) -> Array:
     window = np.ones((face * 3 // 2,) * 2, np.uint8)
     busy = cv2.dilate(slope, window)
-    usual = float(np.median(busy[::3, ::3])) if known is None else cv2.dilate(known, window)
-    calm = ((busy < 0.25 * usual) & (usual > SHARP)).astype(np.uint8)
-    return np.asarray(cv2.dilate(calm, window, iterations=2))
+    usual = float(np.median(busy[::3, ::3]))
+    calm = (busy < LEAST_PATTERN_SHARE * usual) & (usual > SHARP)
+    return np.asarray(cv2.dilate(calm.astype(np.uint8), window, iterations=2))
 
 
 def _reaches_in(mask: Array, face: int) -> bool:

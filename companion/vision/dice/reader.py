@@ -48,7 +48,7 @@ class DieReader:
             elsewhere = [box for box in changed if not (box[0] <= x < box[2] and box[1] <= y < box[3])]
             changed = [] if self._rolled else elsewhere
         found = self._found_in(frame, changed) if changed else []
-        if any_clear(found) and changed != whole(frame):
+        if found and top_faces(found)[0].clear and changed != whole(frame):
             self._rolled = top_faces(found)[0]
         elif lying and not any_clear(found):
             found = [lying, *found]

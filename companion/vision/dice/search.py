@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from calibration.images import Array, Image
+from companion.vision.aligning import side_of
 from companion.vision.dice.faces import Die, rotation
 from companion.vision.dice.sightings import MOST_MISFIT, RIVAL_CORRELATION, Judge, Sighting
 from companion.vision.dice.spotting import Lead, Spotter
@@ -19,6 +20,7 @@ SIZE_STEP = 1.3  # what one search covers
 OVERHEAD_SHARE = 1 / 30
 # A die on its edge shows two faces, each this much as wide as it is long.
 LEANS = [rotation(turn) @ np.diag([0.72, 1]) @ rotation(-turn) for turn in range(0, 180, 36)]
+LEAST_FLAT_SHARE = 0.88
 MOST_LEANING_PLACES = 3
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
@@ -44,7 +46,8 @@ class Search:
     def at_size(self, photo: Image, boxes: Sequence[Box], size: float, slant: Array) -> list[Sighting]:
         leads = self._leads(photo, boxes, size, slant)
         found = self._judged(photo, leads, LEAST_CORRELATION, slant)
-        if _holds_die(found):
+        # A face that leans is smaller than one that lies flat, and a simple picture may pass for flat all the same.
+        if _holds_die([one for one in found if side_of(one.fit.pose) > LEAST_FLAT_SHARE * size]):
             return found
         reach = round(1.5 * size)
         middles = (lead.pose[:, 2].astype(int).tolist() for lead in leads[:MOST_LEANING_PLACES] if lead.score > 0.45)

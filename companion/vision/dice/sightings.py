@@ -94,6 +94,8 @@ def top_faces(found: Sequence[Sighting]) -> list[Sighting]:
         apart = one.apart(other.fit.pose)
         if 0.5 <= apart < 1.3 and max(one.fit.misfit, other.fit.misfit) < MOST_MISFIT:
             return slant_of(one.upright) < slant_of(other.upright) - 0.08  # a side is seen more aslant than the top
+        if apart < 0.5 and min(one.fit.misfit, other.fit.misfit) < 0.8 * max(one.fit.misfit, other.fit.misfit):
+            return one.fit.misfit < other.fit.misfit
         if one.clear != other.clear:
             return one.clear
         return one.fit.misfit < other.fit.misfit * (1 if apart < 0.5 else 0.5)
