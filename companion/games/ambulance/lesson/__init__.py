@@ -1,0 +1,1 @@
+"""From the family's three photos to the model of their box."""

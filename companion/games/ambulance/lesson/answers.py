@@ -1,0 +1,27 @@
+"""The ambulance game's lesson.toml."""
+
+from typing import Annotated
+
+from pydantic import field_validator
+
+from calibration.toml_files import Form, keyword
+from companion.games.ambulance.deck import COLOURS, HOSPITAL, SIDES, STREETS
+
+CardName = Annotated[str, keyword(*STREETS, HOSPITAL)]
+Side = Annotated[str, keyword(*SIDES)]
+Colour = Annotated[str, keyword(*COLOURS)]
+
+
+class Answers(Form):
+    ends: dict[CardName, dict[Side, Colour]]
+
+    @field_validator("ends")
+    @classmethod
+    def _every_road_has_its_ends(cls, ends: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+        for card in (*STREETS, HOSPITAL):
+            wanted = 1 if card == HOSPITAL else 2
+            if card not in ends:
+                raise ValueError(f"{card} is missing. Add it.")
+            if len(ends[card]) != wanted:
+                raise ValueError(f"{card} needs {wanted} of {', '.join(SIDES)}, and has {len(ends[card])}.")
+        return ends

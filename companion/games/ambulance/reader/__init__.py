@@ -1,0 +1,1 @@
+"""From a photo to the cards on the table."""

@@ -1,0 +1,84 @@
+"""Finds the small ambulance, which stands on a card and so shows as something that covers it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from companion.games.ambulance.model import Model
+from companion.vision.aligning import (
+    PLAIN,
+    ROUGH,
+    Face,
+    Fit,
+    Pose,
+    Pyramid,
+    align,
+    in_photo,
+    on_face,
+    pose_at,
+    side_of,
+    slant_of,
+    within,
+)
+from companion.vision.comparing import agreement
+from companion.vision.pieces.spotting import FAINT_GLIMPSE, Glance
+
+# It is a block, seen from another side wherever it stands, so it never matches as well as a flat card does.
+LEAST_LIKENESS, PLAIN_LIKENESS = 0.55, 0.72
+# It stands nearer to the camera than the cards do, and may show more or less of its flanks.
+SIZE_SPREAD, MOST_SLANT = 1.35, 1.5
+# A card that matches better than this has nothing on it.
+BARE_LIKENESS = 0.97
+CARDS_TRIED, SPOTS_TRIED = 3, 3
+# Its height shifts it in the picture, so this near to the line between two cards it could be on either.
+ASTRIDE_SIDES = 0.08
+
+
+class Figure:
+    def __init__(self, model: Model) -> None:
+        self._face = Face("ambulance", model.ambulance, model.ambulance_mask)
+        self._glimpses = model.ambulance_glimpses
+        self._side_in_cards = min(model.ambulance.shape[:2]) / min(model.streets.pictures["hospital"].shape[:2])
+
+    def find(self, photo: Pyramid, cards: Sequence[Fit]) -> Fit | None:
+        suspects = sorted((card for card in cards if card.score < BARE_LIKENESS), key=lambda card: card.score)
+        best = None
+        for card in suspects[:CARDS_TRIED]:
+            side = side_of(card.pose) * self._side_in_cards
+            for pose in self._guesses(photo, card, side):
+                fit = align(photo, self._face, pose, ROUGH, 6)
+                shaped = 1 / SIZE_SPREAD < side_of(fit.pose) / side < SIZE_SPREAD and slant_of(fit.pose) < MOST_SLANT
+                if shaped and fit.likeness >= (best.likeness if best else LEAST_LIKENESS):
+                    best = fit
+                if best and best.likeness >= PLAIN_LIKENESS:
+                    return best
+        return best
+
+    def _guesses(self, photo: Pyramid, card: Fit, side: float) -> Iterator[Pose]:
+        """Along the thing that covers the card, both ways round; then wherever its middle is glimpsed."""
+        grid, covered = card.face.grid(PLAIN), card.covered
+        if covered is None:  # its colours are those of the card, but its lines are not
+            trust = agreement(grid.texture, grid.seen(photo, card.pose), PLAIN)
+            covered = trust <= (trust.min() + trust.max()) / 2
+        outlines, _ = cv2.findContours(covered.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+        blob = in_photo(within(card.pose, grid.to_face), max(outlines, key=cv2.contourArea)[:, 0])
+        centre, (width, height), degrees = cv2.minAreaRect(blob.astype(np.float32))
+        degrees += 90 * ((width > height) != (self._face.extent[0] > self._face.extent[1]))
+        yield from (pose_at(centre, side, degrees + turn) for turn in (0, 180))
+        reach = side * (max(self._face.extent) + 1) / 2
+        window = (centre[0] - reach, centre[1] - reach, centre[0] + reach, centre[1] + reach)
+        glance = Glance(photo, self._glimpses, side, window)
+        yield from (glance.guesses(spot, 1)[0].pose for spot in islice(glance.spots(FAINT_GLIMPSE), SPOTS_TRIED))
+        yield from (pose_at(centre, side, degrees + turn) for turn in (30, 210, -30, 150, 90, 270))
+
+
+def card_under(figure: Fit, cards: Sequence[Fit]) -> Fit | None:
+    outside = sorted(
+        (float((np.abs(on_face(card.pose, figure.centre)) - card.face.extent / 2).max()), number)
+        for number, card in enumerate(cards)
+    )
+    nearest, other = outside[0], outside[1][0] if len(outside) > 1 else math.inf
+    return cards[nearest[1]] if nearest[0] < ASTRIDE_SIDES and other - nearest[0] > 2 * ASTRIDE_SIDES else None
