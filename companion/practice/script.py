@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from random import Random
 from typing import Any, Protocol, TypeVar
 
 from calibration.images import Image, Point
@@ -42,6 +43,19 @@ class Expect:
 
 
 Beat = Reach | Settle | Press | Expect
+
+
+class Slips:
+    """Decides whether a mistake is made, by its chance where it can be. Each is made at most once in a game."""
+
+    def __init__(self, chances: Mapping[str, float], chance: Random) -> None:
+        self._left, self._chance = dict(chances), chance
+
+    def __call__(self, mistake: str) -> bool:
+        if mistake not in self._left or self._chance.random() >= self._left[mistake]:
+            return False
+        del self._left[mistake]
+        return True
 
 
 class PracticeTable(Protocol[S_contra]):

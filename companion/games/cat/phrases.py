@@ -127,16 +127,13 @@ PHRASES: Phrases = {
     "cannot_see_house": lambda e, name: Saying(_("I can't see the house.")),
     "cannot_see_spot": lambda e, name: Saying(_("I can't see what is on spot {spot}.").format(spot=e["spot"])),
     "cannot_see_firefighter": lambda e, name: Saying(_("I can't see which space the firefighter is on.")),
-    "what_was_rolled": lambda e, name: Saying(_("{name}, what did you roll?").format(name=name(e["seat"]))),
     "who_put_out": lambda e, name: Saying(_("Who put out the fire?")),
     "who_moved": lambda e, name: Saying(_("Who moved the firefighter?")),
     "where_is_fire": lambda e, name: Saying(
         _("Where is the new small fire?") if e["size"] == "small" else _("Where is the new large fire?")
     ),
-    "nobody_rolled": lambda e, name: Saying(_("Nobody rolled")),
     "put_out": lambda e, name: Saying(_("Water on spot {spot}").format(spot=e["spot"])),
     "spot": lambda e, name: Saying(_("Spot {spot}").format(spot=e["spot"])),
     "step": lambda e, name: Saying(_("Step")),
     "bucket": lambda e, name: Saying(_("Bucket")),
-    "done": lambda e, name: Saying(_("Done")),
 }

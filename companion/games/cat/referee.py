@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from companion.engine.answers import what_was_rolled
 from companion.engine.rules import Roll, event
 from companion.engine.rulings import Choice, Fault, Moves, Question, Remark, Ruling, Unsure, View
 from companion.games.cat import questions, rules
@@ -130,14 +131,8 @@ def _missed_roll(state: State, table: Table) -> Question | None:
         return None
     roll, story = next(iter(likely.items()))
     upto = story.actions.index(roll)
-    choices = [Choice(event("face", face=roll.face), story.actions) for roll, story in likely.items()]
-    choices += [
-        Choice(event("face", face=face), (*story.actions[:upto], Roll(face)))
-        for face in FACES
-        if Roll(face) not in likely
-    ]
-    choices.append(Choice(event("nobody_rolled"), then=Question(_fault(state, table).event)))
-    return Question(event("what_was_rolled", seat=story.seats[upto]), tuple(choices))
+    explained = {roll: story.actions for roll, story in likely.items()}
+    return what_was_rolled(story.seats[upto], FACES, explained, _fault(state, table).event, story.actions[:upto])
 
 
 def _fault(state: State, table: Table) -> Fault:

@@ -24,7 +24,7 @@ from companion.games.cat.rules import (
     State,
     TakeBucket,
 )
-from companion.practice.script import Beat, Expect, Press, Reach
+from companion.practice.script import Beat, Expect, Press, Reach, Slips
 
 # How often each face comes up. A fair die loses most games, and takes long over the rest.
 LUCK = (3, 4, 6, 2, 2, 4)
@@ -35,7 +35,6 @@ WATER_MISTAKES = {
     "one_fire_a_turn": "water twice in a turn",
     "too_few_buckets": "too few buckets",
 }
-# The chance of each mistake where it can be made. Each is made at most once in a game.
 SLIPS = {
     "wrong first fires": 0.3,
     "climbing from a burning floor": 0.5,
@@ -56,7 +55,7 @@ class CatPractice:
     def __init__(self, seed: int, players: int) -> None:
         self._seed, self._chance = seed, Random(f"cat play {seed} {players}")
         self.table = Layout(seed, self._chance)
-        self._made: set[str] = set()
+        self._slips = Slips(SLIPS, self._chance)
 
     def write_lessons(self, folder: Path) -> None:
         table = Layout(self._seed, Random(f"cat lesson {self._seed}"))
@@ -86,12 +85,6 @@ class CatPractice:
             case "moving" | "placing":
                 yield from self._waste_water(state)
                 yield from self._finish_turn(state, ())
-
-    def _slips(self, mistake: str) -> bool:
-        if mistake in self._made or self._chance.random() >= SLIPS[mistake]:
-            return False
-        self._made.add(mistake)
-        return True
 
     def _light(self, spot: int, size: Size | None) -> Iterator[Beat]:
         yield Reach(self.table.on_table(self.table.art.spots[spot - 1]))

@@ -1,0 +1,63 @@
+"""The ambulance game, as the table knows it."""
+
+from typing import TYPE_CHECKING
+
+from companion.engine.game import Game, Scoreboard, Tally
+from companion.games.ambulance import questions, rules
+from companion.games.ambulance.deck_words import card_words
+from companion.games.ambulance.phrases import PHRASES, faces
+from companion.games.ambulance.reading import Streets
+from companion.games.ambulance.referee import AmbulanceReferee
+from companion.words import _, ngettext
+
+if TYPE_CHECKING:
+    from companion.games.ambulance.model import Model
+    from companion.practice.script import PracticeTable
+
+HOUSE_ICONS = {"red": "🟥", "yellow": "🟨", "blue": "🟦", "purple": "🟪"}
+
+
+def scoreboard(state: rules.State) -> Scoreboard:
+    def tallies(player: rules.Player) -> list[Tally]:
+        patients = ngettext("{count} patient", "{count} patients", player.delivered).format(count=player.delivered)
+        lights = ngettext("{count} light", "{count} lights", player.lights).format(count=player.lights)
+        return [
+            Tally("🤕", player.delivered, rules.PATIENTS, patients),
+            Tally("🚨", player.lights, rules.LIGHTS, lights),
+        ]
+
+    shared = []
+    if state.emergency:
+        colour, number = state.emergency.split("-")
+        words = _("Emergency: {house}!").format(house=card_words(state.emergency))
+        shared.append(Tally(HOUSE_ICONS[colour], int(number), int(number), words))
+    return Scoreboard(
+        [tallies(player) for player in state.players], shared, None if rules.is_over(state) else state.turn
+    )
+
+
+def practice(seed: int, players: int) -> "PracticeTable[rules.State]":
+    from companion.games.ambulance.practice.players import AmbulancePractice
+
+    return AmbulancePractice(seed, players)
+
+
+GAME: Game[rules.State, "Model", Streets] = Game(
+    name="ambulance",
+    title=lambda: _("The ambulance game"),
+    icon="🚑",
+    players=rules.PLAYERS,
+    actions=rules.ACTIONS,
+    taught=lambda model: {"colours": {card: list(ends.values()) for card, ends in model.ends.items()}},
+    start=rules.start,
+    apply=rules.apply,
+    is_over=rules.is_over,
+    referee=lambda model: AmbulanceReferee(),
+    prompt=questions.prompt,
+    by_hand=questions.by_hand,
+    put_back=questions.put_back,
+    phrases=PHRASES,
+    scoreboard=scoreboard,
+    practice=practice,
+    faces=faces,
+)

@@ -1,0 +1,1 @@
+"""The ambulance game's practice table."""
