@@ -1,0 +1,134 @@
+from dataclasses import replace
+
+from companion.engine.rules import Roll, event
+from companion.engine.rulings import Fault, Moves, Remark, Unsure, View
+from companion.games.ambulance.reading import Card, Streets
+from companion.games.ambulance.referee import AmbulanceReferee
+from companion.games.ambulance.rules import Call, Clear, Drive, Lay, LayAnyway, Miss, TurnBack, TurnUp
+from tests.games.ambulance.decks import ENDS, laid, play, riding
+
+CALL = Call("blue-1")
+TURNING = play(CALL).state
+RIDE = ("red-1", ("red-2", 2), "blue-1")
+
+
+def square(x, y, quarters=0):
+    corners = [(x, y), (x + 100, y), (x + 100, y + 100), (x, y + 100)]
+    return tuple(corners[quarters:] + corners[:quarters])
+
+
+def view(road=(), loose=(), called=("blue-1",), on="hospital", roll=None, backs=None, gap=0, **more):
+    """A road card is its name, or that and its quarter turns. None is a hidden one."""
+    cards = [Card("hospital", square(0, 0))]
+    for number, card in enumerate(road, 1):
+        name, quarters = card if isinstance(card, tuple) else (card, 0)
+        cards += [Card(name, square((100 + gap) * number, 0, quarters))] if name else []
+    cards += [Card(name, square(150 * number, 400)) for number, name in enumerate(loose)]
+    row = [square(150 * number, 800) for number in range(14 - len(road) - len(loose) if backs is None else backs)]
+    emergencies = tuple(Card(name, square(-300, 0)) for name in called)
+    return View(replace(Streets(ENDS, tuple(cards), tuple(row), emergencies, on), **more), roll)
+
+
+def judge(state, seen):
+    return AmbulanceReferee().judge(state, seen)
+
+
+def test_the_new_emergency_is_called_and_an_old_one_may_lie_about():
+    assert judge(play().state, view(called=())) is None
+    later = replace(play().state, pile=("blue-1", "blue-2"))
+    assert judge(later, view(called=("red-1", "blue-1"))) == Moves((CALL,))
+    assert judge(later, view(called=("blue-2", "blue-1"))).event.name == "which_emergency"
+    assert isinstance(judge(later, view(loose=["red-1"], called=())), Unsure)
+
+
+def test_cards_that_were_joined_without_waiting_are_played_one_by_one():
+    assert judge(TURNING, view(RIDE)) == Moves((TurnUp("red-1"), Lay()))
+    assert judge(play(CALL, *laid("red-1")).state, view(RIDE)) == Moves((TurnUp("red-2"), Lay()))
+
+
+def test_a_wrong_colour_and_a_side_with_no_road_name_the_mend():
+    laying, returning = (play(CALL, TurnUp(card)).state for card in ("red-1", "red-2"))
+    assert judge(laying, view([("red-1", 2)])).event == event("wrong_colour", colour="red", fits=True)
+    assert judge(laying, view([("red-1", 1)])).event == event("no_road", colour="red", fits=True)
+    assert judge(returning, view(["red-2"])) == Fault(
+        event("wrong_colour", colour="red", fits=False), (LayAnyway("yellow"),)
+    )
+    assert judge(laying, view(["red-1"], gap=42)) == Remark(event("push_together"))
+
+
+def test_only_a_card_that_does_not_fit_may_be_turned_back():
+    assert judge(play(CALL, TurnUp("red-1")).state, view()).event.name == "must_be_laid"
+    assert judge(play(CALL, TurnUp("red-2")).state, view(loose=["red-1"])) == Moves((TurnBack(),))
+
+
+def test_a_card_that_is_out_of_sight_has_not_been_turned_back():
+    assert isinstance(judge(play(CALL, TurnUp("red-1")).state, view(backs=13)), Unsure)
+
+
+def test_two_cards_up():
+    both = view(loose=["red-2", "blue-2"])
+    for state in (TURNING, play(CALL, TurnUp("red-2")).state):
+        assert judge(state, both) == Fault(event("one_card_at_a_time"))
+
+
+def test_an_overruled_card_is_passed_over():
+    referee, state, both = AmbulanceReferee(), play(CALL, TurnUp("red-2")).state, view(loose=["red-2", "blue-2"])
+    referee.believe(state, both.reading)
+    assert referee.judge(state, both) is None
+
+
+def test_a_hidden_card_is_still_there_but_one_that_went_back_is_missed():
+    state = play(CALL, *laid("red-1", "red-2")).state
+    assert judge(state, view([None, ("red-2", 2), "blue-1"])) == Moves((TurnUp("blue-1"), Lay()))
+    assert judge(state, view(["red-1"])) == Fault(event("road_card_gone", card="red-2"))
+
+
+def test_a_card_that_cannot_be_named_is_a_doubt():
+    seen = view(loose=["red-1"]).reading
+    doubtful = replace(seen, cards=(seen.cards[0], replace(seen.cards[1], maybe=("red-2",))))
+    assert isinstance(judge(TURNING, View(doubtful)), Unsure)
+
+
+def test_one_shifted_back_is_asked_about_and_a_shifted_row_is_not():
+    referee, backs = AmbulanceReferee(), view().reading.backs
+    assert referee.judge(TURNING, view()) is None
+    one = View(replace(view().reading, backs=(square(0, 750), *backs[1:])))
+    assert referee.judge(TURNING, one).choices[0].actions == (Miss(),)
+    both = View(replace(view(loose=["red-1"]).reading, backs=(square(0, 750), *backs[1:-1])))
+    assert referee.judge(TURNING, both).choices[1].actions == (Miss(), TurnUp("red-1"))
+    assert (
+        referee.judge(TURNING, View(replace(one.reading, backs=tuple(square(n * 150, 700) for n in range(14))))) is None
+    )
+
+
+def test_the_ride_is_counted():
+    driving = play(Roll("two"), state=riding()).state
+    assert judge(riding(), view(RIDE, on="red-1", roll="two")) == Moves((Roll("two"),))
+    assert judge(driving, view(RIDE, on="blue-1")) is None
+    assert judge(driving, view(RIDE, on="red-1")) == Moves((Drive(1),))
+    assert judge(driving, view(RIDE, on="red-2")).event == event("wrong_steps", to=1, card="red-1")
+    assert isinstance(judge(driving, view(RIDE, on=None)), Unsure)
+
+
+def test_an_ambulance_still_at_the_hospital_has_not_driven_home():
+    referee = AmbulanceReferee()
+    assert referee.judge(riding(), view(RIDE)) is None
+    referee.judge(riding(), view(RIDE, on="blue-1"))
+    assert referee.judge(riding(), view(RIDE)).event.name == "no_step_due"
+
+
+def test_a_roll_that_was_not_seen_is_asked_for():
+    assert judge(riding(), view(RIDE, on="red-2")).choices[0].actions == (Roll("one"), Drive(2))
+
+
+def test_a_roll_at_a_car_is_asked_about_since_two_could_have_made_it():
+    blocked = play(Roll("car"), state=riding()).state
+    assert judge(blocked, view(RIDE, on="blue-1", roll="one")).event.name == "light_or_pass"
+
+
+def test_the_next_round_waits_until_the_road_is_cleared():
+    home = play(Roll("two"), Drive(1), Roll("one"), Drive(0), state=riding()).state
+    assert judge(home, view(RIDE[:1])) is None
+    assert judge(home, view()) == Moves((Clear(),))
+    assert judge(home, view(loose=["red-2"], called=["red-3"])) == Moves((Clear(),))
+    assert isinstance(judge(home, view(RIDE[:1], called=["red-3"])), Unsure)
