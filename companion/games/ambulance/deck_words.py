@@ -1,7 +1,9 @@
 """What the cards and their colours are called."""
 
+from collections.abc import Iterable
+
 from companion.games.ambulance.deck import BILLBOARDS, HOSPITAL
-from companion.words import _
+from companion.words import _, listed
 
 
 def colour_words(colour: str) -> str:
@@ -21,3 +23,12 @@ def card_words(card: str) -> str:
         "blue": _("blue house {number}"),
         "purple": _("purple house {number}"),
     }[kind].format(number=number)
+
+
+def cards_words(cards: Iterable[str]) -> str:
+    return listed([card_words(card) for card in cards])
+
+
+def card_label(card: str) -> str:
+    """Short enough to be drawn on the card, which shows its own colour: the house number, H, or * for a billboard."""
+    return "H" if card == HOSPITAL else "*" if card in BILLBOARDS else card[-1]

@@ -8,14 +8,15 @@ from typing import Any, Literal
 
 from calibration.images import Point
 from companion.games.ambulance.deck import HOSPITAL, SIDES, STREETS, Ends
-from companion.games.ambulance.deck_words import card_words
+from companion.games.ambulance.deck_words import card_label, card_words
 from companion.vision.marks import Mark, Tone
 from companion.vision.sight import Locate
 from companion.words import _
 
-# Children leave gaps and steps of up to a third of a card. Half a card away is plainly not joined.
-JOINED_SIDES, APART_SIDES = 0.35, 0.5
-ASKEW_DEGREES = 30
+# Children leave gaps and steps of up to a third of a card, and lay it up to this much askew.
+JOINED_SIDES, JOINED_DEGREES = 0.35, 30
+# Only this far away is a card plainly not meant to join.
+APART_SIDES = 0.7
 
 Outline = tuple[Point, ...]  # clockwise from the corner that was top left in the lesson
 Trouble = Literal["grey", "no_cards", "no_hospital", "unclear_card", "card_count", "gap", "emergency", "ambulance"]
@@ -77,13 +78,14 @@ class Streets:
                 (math.dist(last.middle_of(side), card.middle_of(touching)) / last.width, number, touching)
                 for number, card in enumerate(free)
                 for touching in SIDES
-                if abs((card.facing(touching) - last.facing(side)) % 360 - 180) < ASKEW_DEGREES
+                if _askew(last, side, card, touching) <= 45
             ]
             if not gaps or min(gaps)[0] > APART_SIDES:
                 return
             gap, number, touching = min(gaps)
             card = free.pop(number)
-            ends, close = self.ends[card.name], gap <= JOINED_SIDES
+            ends = self.ends[card.name]
+            close = gap <= JOINED_SIDES and _askew(last, side, card, touching) <= JOINED_DEGREES
             if ends.get(touching) != self.ends[last.name][side]:
                 yield Joint(card, touching, "wrong_colour" if touching in ends else "no_road", close)
                 return
@@ -143,10 +145,9 @@ class Streets:
     def marks(self) -> Sequence[Mark]:
         tones: dict[str, Tone] = {joint.card.name: "fault" if joint.flaw else "right" for joint in self.road}
         marks = [Mark(outline) for outline in self.backs]
-        marks += [Mark(card.outline, "unsure" if card.maybe else "plain", card.name) for card in self.emergencies]
-        for card in self.cards:
-            tone = "unsure" if card.maybe else tones.get(card.name, "plain")
-            marks.append(Mark(card.outline, tone, "?" if card.maybe else _label(card.name)))
+        for card in (*self.cards, *self.emergencies):
+            tone = "unsure" if card.maybe else tones.get(card.name, "plain") if card in self.cards else "plain"
+            marks.append(Mark(card.outline, tone, "?" if card.maybe else card_label(card.name)))
         for joint in self.road:
             if joint.flaw:
                 marks.append(Mark((joint.card.middle_of(joint.side),), "fault", radius=joint.card.width / 3))
@@ -168,10 +169,9 @@ def trouble_words(trouble: Trouble) -> str:
     }[trouble]
 
 
-def _label(name: str) -> str:
-    """Short enough to fit on a card: R1, H, and * for a billboard."""
-    kind, _dash, number = name.partition("-")
-    return "*" if kind == "billboard" else kind[0].upper() + number
+def _askew(last: Card, side: str, card: Card, touching: str) -> float:
+    """By how many degrees two sides miss facing each other."""
+    return abs((card.facing(touching) - last.facing(side)) % 360 - 180)
 
 
 def _between(one: Point, other: Point) -> Point:

@@ -1,10 +1,12 @@
 """How the ambulance game is taught and read."""
 
+from collections.abc import Sequence
+
 from calibration.lessons import Lesson
 from companion.games.ambulance.model import Model
 from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.reading import Streets
-from companion.vision.sight import Progress, Sight
+from companion.vision.sight import Progress, Sight, Step
 
 
 def _learn(lesson: Lesson, progress: Progress) -> Model:
@@ -13,4 +15,10 @@ def _learn(lesson: Lesson, progress: Progress) -> Model:
     return learn(lesson, progress)
 
 
-SIGHT: Sight[Model, Streets] = Sight(_learn, TableReader)
+def _steps() -> Sequence[Step]:
+    from companion.games.ambulance.lesson.steps import steps
+
+    return steps()
+
+
+SIGHT: Sight[Model, Streets] = Sight(_learn, TableReader, _steps)

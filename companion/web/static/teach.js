@@ -24,15 +24,19 @@ const shutter = () =>
 
 function showPicks(picks, photo) {
   const selects = picks.map((pick) => {
-    const select = element("select", {}, ...pick.options.map(([, words]) => element("option", {}, words)));
+    const options = pick.options.map(([, words]) => element("option", {}, words));
+    const select = element("select", { "aria-label": pick.prompt }, ...options);
     select.selectedIndex = Math.max(0, pick.options.findIndex(([value]) => value === pick.proposed));
     return select;
   });
+  // Picks with one prompt, such as the four sides of a street card, share a close-up.
   $("picks").replaceChildren(
-    ...picks.map((pick, index) => {
-      const closeUp = pick.at ? element("canvas", { width: 120, height: 120 }) : "";
-      if (pick.at) drawCloseUp(closeUp, photo, pick.at, photo.naturalWidth * CLOSE_UP_SHARE);
-      return element("li", {}, element("label", { class: "card" }, pick.prompt, closeUp, selects[index]));
+    ...[...new Set(picks.map((pick) => pick.prompt))].map((prompt) => {
+      const { at } = picks.find((pick) => pick.prompt === prompt);
+      const closeUp = at ? element("canvas", { width: 120, height: 120 }) : "";
+      if (at) drawCloseUp(closeUp, photo, at, photo.naturalWidth * CLOSE_UP_SHARE);
+      const own = selects.filter((_, index) => picks[index].prompt === prompt);
+      return element("li", {}, element("label", { class: "card" }, prompt, closeUp, ...own));
     }),
   );
   return () => picks.map((pick, index) => [pick.key, pick.options[selects[index].selectedIndex][0]]);
@@ -94,7 +98,9 @@ async function teach(subject) {
       return leave((await working(() => post(`/api/teach/${subject}/finish`, { answers }))).warnings);
     } catch (error) {
       complain(error);
-      const { index, number } = taken.get(error.retake) ?? [...taken.values()].at(-1);
+      // What is no photo's fault lies in the answers.
+      const photos = [...taken.values()];
+      const { index, number } = taken.get(error.retake) ?? photos.findLast((p) => p.answers.length) ?? photos.at(-1);
       await take(index, number);
     }
   }

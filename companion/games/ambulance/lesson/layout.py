@@ -11,6 +11,7 @@ from calibration.lessons import Lesson
 from companion.vision.comparing import tones
 from companion.words import _
 
+TABLE = "table"
 COLUMNS, ROWS = 5, 3
 # The ambulance covers more of a card than this; a crumb or a speck of glare covers less.
 LEAST_AREA_CARDS = 0.05
@@ -28,7 +29,7 @@ def things_in(lesson: Lesson, name: str) -> tuple[Image, list[Cutout]]:
     photo, wanted = lesson.photo(name), COLUMNS * ROWS
     if is_grey(photo):
         raise lesson.retake(name, _("it is grey, and I need to see the colours."))
-    things = cut_out(photo, lesson.photo("table"))
+    things = cut_out(photo, lesson.photo(TABLE))
     card = float(np.median([thing.area for thing in things[:wanted]])) if things else 0
     things = [thing for thing in things if thing.area > LEAST_AREA_CARDS * card]
     if len(things) > wanted:
@@ -56,9 +57,8 @@ def card_pictures(lesson: Lesson, name: str, photo: Image, cards: Sequence[Cutou
     length = width if long < SQUARE_ENOUGH * short else round(width * long / short)
     source = cv2.GaussianBlur(photo, (0, 0), 0.4 * short / width) if short > 1.5 * width else photo
     shapes = [(length, width) if card.size[0] > card.size[1] else (width, length) for card in cards]
-    return [straightened(source, _corners(card), shape) for card, shape in zip(cards, shapes, strict=True)], float(
-        short
-    )
+    pictures = [straightened(source, _corners(card), shape) for card, shape in zip(cards, shapes, strict=True)]
+    return pictures, float(short)
 
 
 def figure_picture(photo: Image, table: Image, figure: Cutout, scale: float) -> tuple[Image, Image]:

@@ -23,7 +23,7 @@ from companion.vision.aligning import (
     slant_of,
     within,
 )
-from companion.vision.comparing import agreement
+from companion.vision.comparing import agreement, likeness
 from companion.vision.pieces.spotting import FAINT_GLIMPSE, Glance
 
 # It is a block, seen from another side wherever it stands, so it never matches as well as a flat card does.
@@ -32,6 +32,9 @@ LEAST_LIKENESS, PLAIN_LIKENESS = 0.55, 0.72
 SIZE_SPREAD, MOST_SLANT = 1.35, 1.5
 # A card that matches better than this has nothing on it.
 BARE_LIKENESS = 0.97
+# It has to explain its place better than the card's own print does, by this much likeness.
+PRINT_LIKENESS = 0.1
+FOOTPRINT_SIZE = 1.15  # with its flanks and its shadow, against its taught outline
 CARDS_TRIED, SPOTS_TRIED = 3, 3
 # Its height shifts it in the picture, so this near to the line between two cards it could be on either.
 ASTRIDE_SIDES = 0.08
@@ -51,11 +54,26 @@ class Figure:
             for pose in self._guesses(photo, card, side):
                 fit = align(photo, self._face, pose, ROUGH, 6)
                 shaped = 1 / SIZE_SPREAD < side_of(fit.pose) / side < SIZE_SPREAD and slant_of(fit.pose) < MOST_SLANT
-                if shaped and fit.likeness >= (best.likeness if best else LEAST_LIKENESS):
+                better = fit.likeness >= (best.likeness if best else LEAST_LIKENESS)
+                if shaped and better and fit.likeness > self._likeness_of_print(photo, fit, card) + PRINT_LIKENESS:
                     best = fit
                 if best and best.likeness >= PLAIN_LIKENESS:
                     return best
         return best
+
+    def look_beneath(self, photo: Pyramid, figure: Fit, card: Fit) -> Fit:
+        """The card, judged only by what shows round the ambulance."""
+        outline = in_photo(_on_picture(figure, card), self._face.corners(pose_at((0, 0), FOOTPRINT_SIZE)))
+        mask = np.full(card.face.picture.shape[:2], 255, np.uint8)
+        cv2.fillConvexPoly(mask, np.rint(outline).astype(np.int32), 0)
+        rest = Face(card.face.name, card.face.picture, mask)
+        fit, shown = align(photo, rest, card.pose, ROUGH, 4), rest.grid(PLAIN).mask
+        return Fit(card.face, fit.pose, fit.likeness, None if shown is None else np.rint(1 - shown))
+
+    def _likeness_of_print(self, photo: Pyramid, figure: Fit, card: Fit) -> float:
+        """How well the card's own print explains that place: a house or a printed ambulance may look like it."""
+        grid = self._face.grid(ROUGH)
+        return likeness(grid.seen(card.face.pyramid, _on_picture(figure, card)), grid.seen(photo, figure.pose))
 
     def _guesses(self, photo: Pyramid, card: Fit, side: float) -> Iterator[Pose]:
         """Along the thing that covers the card, both ways round; then wherever its middle is glimpsed."""
@@ -73,6 +91,10 @@ class Figure:
         glance = Glance(photo, self._glimpses, side, window)
         yield from (glance.guesses(spot, 1)[0].pose for spot in islice(glance.spots(FAINT_GLIMPSE), SPOTS_TRIED))
         yield from (pose_at(centre, side, degrees + turn) for turn in (30, 210, -30, 150, 90, 270))
+
+
+def _on_picture(figure: Fit, card: Fit) -> Pose:
+    return within(card.face.pose, within(cv2.invertAffineTransform(card.pose), figure.pose))
 
 
 def card_under(figure: Fit, cards: Sequence[Fit]) -> Fit | None:

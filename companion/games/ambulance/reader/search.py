@@ -1,0 +1,123 @@
+"""Searches the table: quickly where that accounts for every card, and thoroughly where it does not."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from companion.games.ambulance.deck import HOSPITAL, SIDES
+from companion.games.ambulance.model import BACK, Model
+from companion.games.ambulance.reader.cards import QUICK, THOROUGH, Effort, Finder, least_likeness
+from companion.games.ambulance.reader.figure import Figure
+from companion.games.ambulance.reader.scene import Scene
+from companion.vision.aligning import Fit, Pose, Pyramid, pose_at, side_of, within
+from companion.vision.pieces.spotting import Glance, Window
+
+# A glance finds cards that are this much larger or smaller than it expects, by about half a step.
+SIZE_STEP = 1.18
+# A photo from another camera or height may show the cards up to this many size steps larger or smaller.
+SIZE_STEPS = 5
+# Towards the photo's corners cards are drawn smaller, and towards a slanted camera larger: by these steps.
+ODD_SIZES = (-1, 1, -2)
+LEAST_SIDE_PIXELS = 28  # a smaller card is a smudge
+# With this many street cards found, the size that was tried is near enough to measure the true one.
+ENOUGH_TO_MEASURE = 3
+ROW_PITCH = 1.1  # cards in a row are laid with a finger's gap or less
+TAKEN_OVERLAP = 0.5  # a place with this share under a known card holds no other
+_OUTWARDS = dict(zip(SIDES, ((0, -1), (1, 0), (0, 1), (-1, 0)), strict=True))
+
+
+class Search:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.streets, self.emergencies = Finder(model.streets, model.emergencies), Finder(model.emergencies)
+        self.figure = Figure(model)
+
+    def afresh(self, photo: Pyramid, expected: float) -> Scene:
+        """Knowing only about how large the cards are drawn, against the lesson."""
+        scene, glance = self._first_look(photo, expected)
+        if len(scene.streets) < ENOUGH_TO_MEASURE:
+            return scene
+        tried = scene.scale
+        scene.scale = float(np.median([side_of(card.fit.pose) for card in scene.streets])) / self._model.streets.side
+        least = least_likeness([card.fit for card in scene.streets])
+        scene.streets = [card for card in scene.streets if self.streets.believes(card.fit, scene.scale, least)]
+        well_sized = abs(math.log(scene.scale / tried, SIZE_STEP)) < 0.3
+        self.leave_nothing_out(scene, glance if well_sized else None)
+        self.add_emergencies(scene, [None])
+        scene.ambulance = self.figure.find(photo, scene.face_up)
+        return scene
+
+    def add_streets(self, scene: Scene, glance: Glance, effort: Effort = QUICK, only: str | None = None) -> None:
+        for card in self.streets.among(scene.photo, glance, scene.scale, scene.cards, effort, only):
+            scene.streets.append(card)
+            if only or scene.complete:
+                return
+
+    def leave_nothing_out(self, scene: Scene, glance: Glance | None = None) -> None:
+        """The card under the ambulance is hard to glimpse, but it is the hospital, or lies where a road leads."""
+        self.follow_roads(scene)
+        if scene.complete:
+            return
+        if glance is None:
+            self.add_streets(scene, glance := self.streets.glance(scene.photo, scene.scale))
+        self.look_closely(scene, [glance])
+        for step in ODD_SIZES:
+            if not scene.complete:
+                self.add_streets(scene, self.streets.glance(scene.photo, scene.scale * SIZE_STEP**step))
+                self.follow_roads(scene, rows=True)
+
+    def look_closely(self, scene: Scene, glances: Sequence[Glance]) -> None:
+        for only in (HOSPITAL, None):
+            for glance in glances:
+                if not scene.complete and not (only and scene.has_hospital):
+                    self.add_streets(scene, glance, THOROUGH, only)
+                    self.follow_roads(scene)
+        self.follow_roads(scene, rows=True)
+
+    def follow_roads(self, scene: Scene, rows: bool = False) -> None:
+        """Looks where a road leads; and with `rows`, beside each card that lies face down."""
+        for card in scene.streets:  # the list grows meanwhile
+            for side in self._model.ends.get(card.fit.face.name, SIDES if rows else ()):
+                if scene.complete:
+                    return
+                if (card.fit, side) in scene.followed:
+                    continue
+                scene.followed.add((card.fit, side))
+                for pose in _places_beyond(card.fit, side):
+                    place = Fit(card.fit.face, pose, 0)
+                    if any(place.overlap(other.fit) > TAKEN_OVERLAP for other in scene.cards):
+                        continue
+                    if found := self.streets.at(scene.photo, place.face, pose, scene.scale, scene.cards):
+                        scene.streets.append(found)
+
+    def add_emergencies(self, scene: Scene, windows: Sequence[Window | None]) -> None:
+        """Tries harder as long as none lies face up, unless a street card is missing too: then an arm is in the way."""
+        for step in (0, -1, 1):
+            glances = [self.emergencies.glance(scene.photo, scene.scale * SIZE_STEP**step, at) for at in windows]
+            for effort in (QUICK, THOROUGH):
+                for glance in glances:
+                    scene.emergencies += self.emergencies.among(scene.photo, glance, scene.scale, scene.cards, effort)
+                if scene.has_emergency:
+                    return
+            if not scene.complete:
+                return
+
+    def _first_look(self, photo: Pyramid, expected: float) -> tuple[Scene, Glance]:
+        """At the expected size; failing that, at sizes ever further from it."""
+        for step in sorted(range(-SIZE_STEPS, SIZE_STEPS + 1), key=abs):
+            scene = Scene(photo, max(expected * SIZE_STEP**step, LEAST_SIDE_PIXELS / self._model.streets.side))
+            glance = self.streets.glance(photo, scene.scale)
+            self.add_streets(scene, glance)
+            if len(scene.streets) >= ENOUGH_TO_MEASURE:
+                return scene, glance
+        return Scene(photo, expected), glance
+
+
+def _places_beyond(card: Fit, side: str) -> list[Pose]:
+    """Where the next card would lie. In a road, one that is not square may lie crosswise."""
+    outwards, extent = np.array(_OUTWARDS[side]), card.face.extent
+    if card.face.name == BACK:
+        return [within(card.pose, pose_at(tuple(outwards * extent * ROW_PITCH), 1))]
+    places = [pose_at(tuple(outwards * extent), 1), pose_at(tuple(outwards * extent.mean()), 1, 90)]
+    return [within(card.pose, place) for place in places[: 1 if extent[0] == extent[1] else 2]]
