@@ -24,5 +24,4 @@ class Model:
     emergencies: Pack
     ambulance: Image
     ambulance_mask: Image
-    ambulance_glimpses: Glimpses
     photo_side: int  # the longer side of the lesson's photos

@@ -7,6 +7,7 @@ gets a closer look, which tells the face and its turn.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -18,10 +19,12 @@ from companion.vision.comparing import NOISE_CONTRAST, energy, texture, tones
 
 TURNS = 24  # half a step moves the disc's rim by about a pixel
 CLOSER_PIXELS = 17
+CLOSER_LIGHT_PIXELS = 27  # light is judged as for a piece half as large again, which keeps its broad shapes
 # Correlations: a piece in plain view reaches the first, and one with a figure on it mostly the second.
 PLAIN_GLIMPSE, FAINT_GLIMPSE = 0.65, 0.45
 # Places are judged a strip at a time, small enough for the processor's cache.
 STRIP_PLACES = 600
+MOST_SIFTED = 1500  # about a place for every check of a fine tablecloth
 
 Window = tuple[float, float, float, float]  # left, top, right and bottom
 
@@ -75,15 +78,14 @@ class Glance:
         self._shares = _shares(_coarse(small), glimpses)
         self._at_best = np.einsum("ij,ij->i", self._shares, self._shares)
 
-    def spots(self, least: float, only: int | None = None) -> Iterator[Point]:
-        """The places that correlate at least so well with some face, or with only that one; best first."""
-        mixes = _rows_of(self._glimpses.mixes, only)
+    def spots(self, least: float) -> Iterator[Point]:
+        """The places that correlate at least so well with some face; best first."""
         # No face can match better than all the patterns together do, and that rules out much of a table.
         hopeful = np.flatnonzero(self._at_best > least * least)
         scores = np.zeros(len(self._shares), np.float32)
         for start in range(0, len(hopeful), STRIP_PLACES):
             places = hopeful[start : start + STRIP_PLACES]
-            scores[places] = (mixes @ self._shares[places].T).max(axis=0)
+            scores[places] = (self._glimpses.mixes @ self._shares[places].T).max(axis=0)
         scores = scores.reshape(-1, self._columns)
         rows, columns = np.nonzero((scores > least) & (scores == cv2.dilate(scores, None)))
         order, padded = np.argsort(-scores[rows, columns]), np.pad(scores, 1)
@@ -92,19 +94,29 @@ class Glance:
             y = row + _summit(*padded[row : row + 3, column + 1].tolist())
             yield self._first[0] + x * self._step, self._first[1] + y * self._step
 
-    def guesses(self, spot: Point, most: int, only: int | None = None) -> list[Guess]:
+    def sifted(self, least: float) -> list[Point]:
+        """The same places in the order of a closer look. A patterned cloth has hundreds that pass at a glimpse."""
+        spots = list(islice(self.spots(least), MOST_SIFTED))
+        if not spots:
+            return []
+        step = self._side / (CLOSER_PIXELS + 1)
+        corner = np.min(spots, axis=0) - step * CLOSER_PIXELS
+        places = ((np.array(spots) - corner) / step).astype(np.float32)
+        width, height = (int(reach) + CLOSER_PIXELS for reach in places.max(axis=0))
+        seen = texture(self._photo.sample(pose_at(corner, step), (width, height)), CLOSER_LIGHT_PIXELS)
+        down, along = np.array(np.nonzero(_disc(CLOSER_PIXELS)), np.float32) - CLOSER_PIXELS // 2
+        discs = cv2.remap(seen, places[:, :1] + along, places[:, 1:] + down, cv2.INTER_LINEAR).reshape(len(spots), -1)
+        scores = (discs @ self._glimpses.closer.T).max(axis=1) / (np.linalg.norm(discs, axis=1) + 1e-6)
+        return [spots[number] for number in np.argsort(-scores).tolist()]
+
+    def guesses(self, spot: Point, most: int) -> list[Guess]:
         """The likeliest faces at a spot, each in its likeliest turn; best first."""
-        seen = _closer(self._photo, pose_at(spot, self._side))
-        by_face = (_rows_of(self._glimpses.closer, only) @ seen).reshape(-1, TURNS)
+        by_face = (self._glimpses.closer @ _closer(self._photo, pose_at(spot, self._side))).reshape(-1, TURNS)
         turns, scores = by_face.argmax(axis=1).tolist(), by_face.max(axis=1)
         return [
-            Guess(face + (only or 0), pose_at(spot, self._side, 360 * turns[face] / TURNS), float(scores[face]))
+            Guess(face, pose_at(spot, self._side, 360 * turns[face] / TURNS), float(scores[face]))
             for face in np.argsort(-scores)[:most].tolist()
         ]
-
-
-def _rows_of(rows: Array, face: int | None) -> Array:
-    return rows if face is None else rows[face * TURNS :][:TURNS]
 
 
 def _summit(before: float, at: float, after: float) -> float:
@@ -115,7 +127,7 @@ def _summit(before: float, at: float, after: float) -> float:
 def _closer(photo: Pyramid, pose: Pose) -> Array:
     pixel, disc = 1 / (CLOSER_PIXELS + 1), _disc(CLOSER_PIXELS)
     picture = photo.sample(within(pose, pose_at((pixel - 0.5, pixel - 0.5), pixel)), (CLOSER_PIXELS, CLOSER_PIXELS))
-    seen = texture(picture, 1.5 / pixel, disc)[disc > 0].ravel()
+    seen = texture(picture, CLOSER_LIGHT_PIXELS, disc)[disc > 0].ravel()
     unit: Array = seen / (np.linalg.norm(seen) + 1e-6)
     return unit
 

@@ -45,7 +45,6 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
         _pack(emergencies.pictures, emergencies.side, OTHER_PATTERNS),
         extras.ambulance,
         extras.ambulance_mask,
-        learn_glimpses([Face("ambulance", extras.ambulance)], OTHER_PATTERNS, GLIMPSE_PIXELS),
         max(photo.shape[:2]),
     )
     progress.step(_("Checking what I have learnt"))

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from statistics import median
 
 import numpy as np
 
 from companion.games.ambulance.deck import HOSPITAL
 from companion.games.ambulance.model import BACK, Pack
+from companion.games.ambulance.reader.combing import Comb
 from companion.vision.aligning import (
     PLAIN,
     ROUGH,
@@ -53,13 +55,17 @@ class Effort:
     tries: int  # of the doubtful spots, the best so many are aligned
 
 
-# For cards in plain view; and for those known to be missing, which may have the ambulance on their middle.
+# For cards in plain view; in glare or at a slant; and known to be missing, so perhaps under the ambulance.
 QUICK = Effort(PLAIN_GLIMPSE, 0.62, 16, 3)
-THOROUGH = Effort(FAINT_GLIMPSE, 0.3, 90, 6)
+PATIENT = Effort(FAINT_GLIMPSE, 0.4, 12, 4)
+THOROUGH = Effort(FAINT_GLIMPSE, 0.3, 30, 6)
 PLAIN_VIEW_LIKENESS = 0.8
 # A card lies where its neighbour suggests, give or take this much, in sides.
 NUDGES = ((0, 0), (0.12, 0), (-0.12, 0), (0, 0.12), (0, -0.12))
 ROUGH_THUMB_PIXELS = 12
+TAKEN_SIDES = 0.7  # no card has its middle this near to another's
+# With this many pixels across it, a hospital that is a third covered is nearly always among so many best places.
+COMB_PIXELS, COMBED_PLACES = 12, 8
 
 
 def least_likeness(found: Sequence[Fit]) -> float:
@@ -74,6 +80,7 @@ class Finder:
         self._other = (Face(BACK, other.pictures[BACK]), other.side) if other else None
         self._sizes_differ = bool(other and abs(math.log(other.side / pack.side)) > 0.1)
         self.faces = {name: Face(name, picture) for name, picture in pack.pictures.items()}
+        self._combs = {name: Comb(face, COMB_PIXELS) for name, face in self.faces.items()}
         self._catalogue = Catalogue(list(self.faces.values()))
         self._rough = Catalogue(self._catalogue.faces, ROUGH_THUMB_PIXELS)
 
@@ -81,23 +88,16 @@ class Finder:
         return Glance(photo, self.pack.glimpses, self.pack.side * scale, window)
 
     def among(
-        self,
-        photo: Pyramid,
-        glance: Glance,
-        scale: float,
-        taken: Sequence[Named],
-        effort: Effort,
-        only: str | None = None,
+        self, photo: Pyramid, glance: Glance, scale: float, taken: Sequence[Named], effort: Effort
     ) -> Iterator[Named]:
-        """The cards that the glance shows, or only that one."""
+        """The cards that the glance shows."""
         fits, patience = [card.fit for card in taken], effort.patience
-        number = None if only is None else list(self.faces).index(only)
-        centres, reach = [fit.centre for fit in fits], 0.7 * self.pack.side * scale
+        centres, reach = [fit.centre for fit in fits], TAKEN_SIDES * self.pack.side * scale
         doubtful: list[list[Guess]] = []
-        for spot in glance.spots(effort.glimpse, number):
+        for spot in glance.spots(effort.glimpse) if effort is QUICK else glance.sifted(effort.glimpse):
             if any(math.dist(spot, centre) < reach for centre in centres):
                 continue
-            guesses = glance.guesses(spot, 1 if effort is QUICK else 2, number)
+            guesses = glance.guesses(spot, 1 if effort is QUICK else 2)
             card = self._guessed(photo, guesses, scale, fits) if guesses[0].likeness > PLAIN_VIEW_LIKENESS else None
             if card and card.fit.score >= WELL_SEEN_SCORE:
                 fits.append(card.fit)
@@ -116,6 +116,14 @@ class Finder:
             if self._may_lie(card.fit, scale, fits) and (effort is not QUICK or card.fit.score >= WELL_SEEN_SCORE):
                 fits.append(card.fit)
                 yield card
+
+    def combed(self, photo: Pyramid, name: str, scale: float, taken: Sequence[Named]) -> Named | None:
+        """That card, wherever it lies and whatever stands on its middle."""
+        face, side, fits = self.faces[name], self.pack.side * scale, [card.fit for card in taken]
+        poses = self._combs[name].poses(photo, side)
+        free = (pose for pose in poses if all(math.dist(centre_of(pose), f.centre) > TAKEN_SIDES * side for f in fits))
+        cards = (self._best(photo, [(face, pose)], scale, fits) for pose in islice(free, COMBED_PLACES))
+        return next(filter(None, cards), None)
 
     def at(self, photo: Pyramid, shape: Face, pose: Pose, scale: float, taken: Sequence[Named]) -> Named | None:
         """The card that lies about there."""

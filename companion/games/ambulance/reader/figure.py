@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from companion.games.ambulance.model import Model
+from companion.games.ambulance.reader.combing import Comb
 from companion.vision.aligning import (
     PLAIN,
     ROUGH,
@@ -24,7 +25,6 @@ from companion.vision.aligning import (
     within,
 )
 from companion.vision.comparing import agreement, likeness
-from companion.vision.pieces.spotting import FAINT_GLIMPSE, Glance
 
 # It is a block, seen from another side wherever it stands, so it never matches as well as a flat card does.
 LEAST_LIKENESS, PLAIN_LIKENESS = 0.55, 0.72
@@ -35,7 +35,9 @@ BARE_LIKENESS = 0.97
 # It has to explain its place better than the card's own print does, by this much likeness.
 PRINT_LIKENESS = 0.1
 FOOTPRINT_SIZE = 1.15  # with its flanks and its shadow, against its taught outline
-CARDS_TRIED, SPOTS_TRIED = 3, 3
+CARDS_TRIED, PLACES_TRIED = 3, 4
+COMB_PIXELS = 8  # across it: enough to tell its front from its rear
+REACH_SIDES = 0.6  # from a card's middle to that of an ambulance that still stands on it
 # Its height shifts it in the picture, so this near to the line between two cards it could be on either.
 ASTRIDE_SIDES = 0.08
 
@@ -43,7 +45,7 @@ ASTRIDE_SIDES = 0.08
 class Figure:
     def __init__(self, model: Model) -> None:
         self._face = Face("ambulance", model.ambulance, model.ambulance_mask)
-        self._glimpses = model.ambulance_glimpses
+        self._comb = Comb(self._face, COMB_PIXELS)
         self._side_in_cards = min(model.ambulance.shape[:2]) / min(model.streets.pictures["hospital"].shape[:2])
 
     def find(self, photo: Pyramid, cards: Sequence[Fit]) -> Fit | None:
@@ -76,7 +78,7 @@ class Figure:
         return likeness(grid.seen(card.face.pyramid, _on_picture(figure, card)), grid.seen(photo, figure.pose))
 
     def _guesses(self, photo: Pyramid, card: Fit, side: float) -> Iterator[Pose]:
-        """Along the thing that covers the card, both ways round; then wherever its middle is glimpsed."""
+        """Along the thing that covers the card, both ways round; then anywhere on the card."""
         grid, covered = card.face.grid(PLAIN), card.covered
         if covered is None:  # its colours are those of the card, but its lines are not
             trust = agreement(grid.texture, grid.seen(photo, card.pose), PLAIN)
@@ -86,11 +88,8 @@ class Figure:
         centre, (width, height), degrees = cv2.minAreaRect(blob.astype(np.float32))
         degrees += 90 * ((width > height) != (self._face.extent[0] > self._face.extent[1]))
         yield from (pose_at(centre, side, degrees + turn) for turn in (0, 180))
-        reach = side * (max(self._face.extent) + 1) / 2
-        window = (centre[0] - reach, centre[1] - reach, centre[0] + reach, centre[1] + reach)
-        glance = Glance(photo, self._glimpses, side, window)
-        yield from (glance.guesses(spot, 1)[0].pose for spot in islice(glance.spots(FAINT_GLIMPSE), SPOTS_TRIED))
-        yield from (pose_at(centre, side, degrees + turn) for turn in (30, 210, -30, 150, 90, 270))
+        (x, y), reach = card.centre, side_of(card.pose) * max(card.face.extent) * REACH_SIDES
+        yield from islice(self._comb.poses(photo, side, (x - reach, y - reach, x + reach, y + reach)), PLACES_TRIED)
 
 
 def _on_picture(figure: Fit, card: Fit) -> Pose:

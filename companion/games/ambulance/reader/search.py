@@ -7,7 +7,7 @@ import numpy as np
 
 from companion.games.ambulance.deck import HOSPITAL, SIDES
 from companion.games.ambulance.model import BACK, Model
-from companion.games.ambulance.reader.cards import QUICK, THOROUGH, Effort, Finder, least_likeness
+from companion.games.ambulance.reader.cards import PATIENT, QUICK, THOROUGH, Effort, Finder, least_likeness
 from companion.games.ambulance.reader.figure import Figure
 from companion.games.ambulance.reader.scene import Scene
 from companion.vision.aligning import Fit, Pose, Pyramid, pose_at, side_of, within
@@ -48,10 +48,10 @@ class Search:
         scene.ambulance = self.figure.find(photo, scene.face_up)
         return scene
 
-    def add_streets(self, scene: Scene, glance: Glance, effort: Effort = QUICK, only: str | None = None) -> None:
-        for card in self.streets.among(scene.photo, glance, scene.scale, scene.cards, effort, only):
+    def add_streets(self, scene: Scene, glance: Glance, effort: Effort = QUICK) -> None:
+        for card in self.streets.among(scene.photo, glance, scene.scale, scene.cards, effort):
             scene.streets.append(card)
-            if only or scene.complete:
+            if scene.complete:
                 return
 
     def leave_nothing_out(self, scene: Scene, glance: Glance | None = None) -> None:
@@ -68,11 +68,13 @@ class Search:
                 self.follow_roads(scene, rows=True)
 
     def look_closely(self, scene: Scene, glances: Sequence[Glance]) -> None:
-        for only in (HOSPITAL, None):
-            for glance in glances:
-                if not scene.complete and not (only and scene.has_hospital):
-                    self.add_streets(scene, glance, THOROUGH, only)
-                    self.follow_roads(scene)
+        if not scene.has_hospital and (found := self.streets.combed(scene.photo, HOSPITAL, scene.scale, scene.cards)):
+            scene.streets.append(found)
+            self.follow_roads(scene)
+        for glance in glances:
+            if not scene.complete:
+                self.add_streets(scene, glance, THOROUGH)
+                self.follow_roads(scene)
         self.follow_roads(scene, rows=True)
 
     def follow_roads(self, scene: Scene, rows: bool = False) -> None:
@@ -93,9 +95,9 @@ class Search:
 
     def add_emergencies(self, scene: Scene, windows: Sequence[Window | None]) -> None:
         """Tries harder as long as none lies face up, unless a street card is missing too: then an arm is in the way."""
-        for step in (0, -1, 1):
+        for step, efforts in ((0, (QUICK, PATIENT)), (-1, (QUICK,)), (1, (QUICK,))):
             glances = [self.emergencies.glance(scene.photo, scene.scale * SIZE_STEP**step, at) for at in windows]
-            for effort in (QUICK, THOROUGH):
+            for effort in efforts:
                 for glance in glances:
                     scene.emergencies += self.emergencies.among(scene.photo, glance, scene.scale, scene.cards, effort)
                 if scene.has_emergency:
