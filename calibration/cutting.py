@@ -23,6 +23,7 @@ LEAST_SLOPE_PER_PIXEL = 0.014  # the rim of a lamp's shadow is softer than this
 LEAST_AREA_SHARE = 1e-4
 # JPEG bleeds a tenth of a bright thing's colour, up to this much, over a block of this width around it.
 HALO_LEVELS, HALO_PIXELS = 10, 25
+WHISKER_PIXELS = 13  # nothing narrower is part of a tile or a card
 GAP_PIXELS = 5  # where a thing happens to match the cloth, its outline has gaps about this wide
 
 
@@ -226,7 +227,17 @@ def _cutout(outline: Array, changed: Array) -> Cutout:
     whole = x > 0 and y > 0 and x + width < changed.shape[1] and y + height < changed.shape[0]
     points = outline.reshape(-1, 2).astype(np.float64)
     thing = (mask & changed[y : y + height, x : x + width]) > 0
-    return Cutout(points, _rectangle(outline), float(cv2.contourArea(outline)), (x, y, width, height), thing, whole)
+    corners = _rectangle(_without_whiskers(outline, mask, (x, y)))
+    return Cutout(points, corners, float(cv2.contourArea(outline)), (x, y, width, height), thing, whole)
+
+
+def _without_whiskers(outline: Array, filled: Array, corner: tuple[int, int]) -> Array:
+    """A line of the cloth that slipped between the two photos sticks to whatever lies on it."""
+    area = cv2.contourArea(outline)
+    brush = _disc(min(WHISKER_PIXELS, int(np.sqrt(area) / 5)) | 1)
+    body = cv2.morphologyEx(filled, cv2.MORPH_OPEN, brush, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+    parts = cv2.findContours(body, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=corner)[0]
+    return next((part for part in parts if cv2.contourArea(part) > 0.85 * area), outline)
 
 
 def _rectangle(outline: Array) -> Array:

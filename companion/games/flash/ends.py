@@ -57,3 +57,9 @@ def pattern(plane: Array) -> Array:
     light = slopes(*inner.shape)
     flat: Array = inner.ravel() - light @ (inner.ravel() @ light)
     return flat
+
+
+def left_side(plane: Array) -> Array:
+    """The pattern of the columns in which a tile's left end lies, as a unit vector."""
+    side = pattern(plane[1:-1, : END_COLUMNS.stop + 1])
+    return np.asarray(side / (np.linalg.norm(side) + 1e-6))

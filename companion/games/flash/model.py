@@ -39,10 +39,16 @@ class Board:
 
 
 @dataclass(frozen=True)
+class Nozzle:
+    picture: Image
+    solid: Array  # false around it, if it is no rectangle
+
+
+@dataclass(frozen=True)
 class Eye:
     """How to see this box's hose: in colour, or in a grey photo."""
 
-    mix: Array  # from tones to two planes, of which the first shows the hose best
+    mix: Array  # from tones to the plane that shows the hose best
     end: Array  # the filter that answers 1 at a hose's end on a tile's left side, and 0 beside it
     basis: Array  # a tile's pixels by a few dozen patterns
     mixtures: Array  # those patterns by each face
@@ -67,6 +73,6 @@ class Model:
     rows: Array  # of the five positions, down a tile
     faces: Faces
     starts: Array  # pictures of as much of each starting tile as lies in the track, by position
-    nozzle: Image
+    nozzle: Nozzle
     colour_eye: Eye
     grey_eye: Eye

@@ -24,9 +24,12 @@ STAGE_POINTS = (500, 1500)
 # Stands in for the table, whose colour is not known, when the thing's outline is learnt.
 ANY_TABLES = ((25, 25, 25), (235, 235, 235), (60, 110, 170), (150, 110, 70))
 DOUBT_PIXELS = 0.2
-LINE_DISCOUNT = 0.75
+LINE_DISCOUNT = 0.5
 MOST_STEPS = 8
 SETTLED_PIXELS = 0.08
+# Likenesses. Clutter has about 0.16 at the coarse stage and 0.11 at the fine one; a thing lying exactly has 0.65.
+WORTH_FINISHING, NEAR_MISS, EXACT = 0.22, 0.2, 0.6
+MOST_POLISHES = 3
 
 
 @dataclass(frozen=True)
@@ -131,6 +134,25 @@ def settle(views: Views, stages: list[Stage], which: int, to_photo: Array, tries
     moved = to_photo @ fitting.move @ stage.to_unit
     likeness = scores[which] if _could_be_seen(moved, stage.size) else 0.0
     return Pose(which, moved @ enlarging(1 / stage.shrink) / moved[2, 2], likeness)
+
+
+def settle_fully(views: Views, stages: list[list[Stage]], which: int, to_photo: Array, promise: float = 1) -> Pose:
+    """Through both stages, from a rough pose whose own likeness is `promise`. It gives up early on clutter."""
+    coarse, fine = stages
+    pose = settle(views, coarse, which, to_photo, tries=2)
+    if max(pose.likeness, promise) < WORTH_FINISHING:
+        return pose
+    pose = settle(views, fine, pose.which, pose.to_photo, tries=2)
+    if pose.likeness < EXACT and (pose.likeness > NEAR_MISS or promise > WORTH_FINISHING + 0.04):
+        # A cloth's pattern can lead the coarse stage astray.
+        pose = max(pose, settle(views, fine, which, to_photo, tries=2), key=lambda pose: pose.likeness)
+    for _ in range(MOST_POLISHES):
+        if not NEAR_MISS < pose.likeness < EXACT:
+            break
+        last, pose = pose, settle(views, fine, pose.which, pose.to_photo, tries=2)
+        if pose.likeness < last.likeness + 0.02:
+            return max(last, pose, key=lambda pose: pose.likeness)
+    return pose
 
 
 @dataclass

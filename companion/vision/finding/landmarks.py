@@ -26,18 +26,14 @@ MOST_PROPOSALS = 60
 # Brightness and two colour differences. Shadows change only the first, so the others count for more.
 OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -1.2, 1.2], [1.2, -0.6, -0.6]], np.float32)
 FAINT_CONTRAST = 0.08  # of the logarithm: below it a patch is plain, and is not made to look otherwise
-
-
+LIGHT_PIXELS, CONTRAST_PIXELS = 11, 9  # over which the light, and the strength of the print, are evened out
+PLAIN_ENERGY = 0.1  # keeps a patch with nothing in it from being scaled up to look like something
+LANDMARKS_EACH_LOOK = 1
+POSES_EACH_PEAK = 2
+HANDICAP_SHARE = 0.3  # of what clutter answers to a landmark
+# Other tables will bring other clutter, so this much plain noise is added to each unit of the lesson's.
+UNKNOWN_CLUTTER = 1.5
 GLANCE_FILTERS = 32
-WIN = 9
-REG = 1.5
-POW = 0.5
-SUB = 0.3
-EACH_LOOK = 1
-HP = 11
-SIG = 0.7
-ALT = 2
-NORM = 0.1
 LOOKED_AT = 500  # patches, of about 9000, that are compared with every landmark
 
 
@@ -63,10 +59,10 @@ class Proposal:
 
 def _contrasts(small: Image, coloured: bool) -> Array:
     """What is left of the picture without its light."""
-    tones = cv2.GaussianBlur(cv2.transform(cv2.LUT(small, LOGARITHM), OPPONENTS), (3, 3), SIG if coloured else 0.55)
+    tones = cv2.GaussianBlur(cv2.transform(cv2.LUT(small, LOGARITHM), OPPONENTS), (3, 3), 0.7 if coloured else 0.55)
     tones = tones if coloured else tones[..., :1]
-    detail = tones - cv2.blur(tones, (HP, HP) if coloured else (7, 7)).reshape(tones.shape)
-    usual = cv2.blur(np.einsum("ijk,ijk->ij", detail, detail), (WIN, WIN))
+    detail = tones - cv2.blur(tones, (LIGHT_PIXELS, LIGHT_PIXELS) if coloured else (7, 7)).reshape(tones.shape)
+    usual = cv2.blur(np.einsum("ijk,ijk->ij", detail, detail), (CONTRAST_PIXELS, CONTRAST_PIXELS))
     even: Array = detail / np.sqrt(usual + FAINT_CONTRAST**2)[..., None]
     return even
 
@@ -103,7 +99,7 @@ def propose(landmarks: Landmarks, small: Image, shrink: float, scale: float) -> 
     answers = (mixed[peaks] @ landmarks.mixtures - handicaps).reshape(len(peaks), -1, TURNS)
     seen = ((peaks % columns + 1j * (peaks // columns)) * STRIDE_PIXELS + PATCH_PIXELS / 2 * (1 + 1j)) * shrink
     ranked = []
-    for _ in range(ALT):
+    for _ in range(POSES_EACH_PEAK):
         marks, turns = np.divmod(answers.reshape(len(peaks), -1).argmax(axis=1), TURNS)
         for peak, (mark, turn) in enumerate(zip(marks, turns, strict=True)):
             turning = scale * np.exp(2j * np.pi * turn / TURNS)
@@ -117,7 +113,7 @@ def propose(landmarks: Landmarks, small: Image, shrink: float, scale: float) -> 
 
 
 def _unit(rows: Array) -> Array:
-    unit: Array = rows / np.sqrt(np.einsum("...i,...i->...", rows, rows) + NORM)[..., None]
+    unit: Array = rows / np.sqrt(np.einsum("...i,...i->...", rows, rows) + PLAIN_ENERGY)[..., None]
     return unit
 
 
@@ -134,8 +130,7 @@ def learn_landmarks(flats: Sequence[Flat], shrink: float, others: Sequence[Image
     strangers = np.concatenate([_rows(_patches(contrasts, 5)) for contrasts in clutter])
     disc = np.repeat(DISC.ravel(), clutter[0].shape[2])
     spreads, ways = np.linalg.eigh(strangers.T @ strangers / len(strangers) * np.outer(disc, disc))
-    # Other tables will bring other clutter, so the lesson's is only half believed.
-    whitening = (disc[:, None] * ways / np.sqrt(spreads + REG * spreads.mean()) @ ways.T).astype(np.float32)
+    whitening = (disc[:, None] * ways / np.sqrt(spreads + UNKNOWN_CLUTTER * spreads.mean()) @ ways.T).astype(np.float32)
     strangers = _unit(strangers[:: len(strangers) // 4000 + 1] @ whitening)
     chosen = []
     for which, (flat, views) in enumerate(zip(flats, bare, strict=True)):
@@ -145,12 +140,19 @@ def learn_landmarks(flats: Sequence[Flat], shrink: float, others: Sequence[Image
             changed = own & (look != flat.picture).any(axis=2)
             changed = own & (cv2.blur(changed.astype(np.float32), (round(8 * shrink),) * 2) > 0)
             views = rehearsed(Flat(look, flat.solid, flat.steady))
-            chosen += [(which, *mark) for mark in _choose(changed, shrink, views, whitening, strangers, EACH_LOOK)]
+            chosen += [
+                (which, *mark) for mark in _choose(changed, shrink, views, whitening, strangers, LANDMARKS_EACH_LOOK)
+            ]
     owners, places, rivals, patches = (np.array(column) for column in zip(*chosen, strict=True))
     filters = _unit(np.array([_turned(patch, 360 * k / TURNS) for patch in patches for k in range(TURNS)]) @ whitening)
     basis = np.linalg.eigh(filters.T @ filters)[1][:, -BASIS_FILTERS:]
     return Landmarks(
-        owners, places, SUB * rivals.astype(np.float32), whitening @ basis, (filters @ basis).T.copy(), coloured
+        owners,
+        places,
+        HANDICAP_SHARE * rivals.astype(np.float32),
+        whitening @ basis,
+        (filters @ basis).T.copy(),
+        coloured,
     )
 
 

@@ -8,16 +8,17 @@ import numpy as np
 
 from calibration.images import Array, Image, is_grey
 from companion.vision.finding.edges import edge_field, sample
-from companion.vision.finding.flats import STAGE_PIXELS, Flat, Pose, Stage, settle, stages_of
+from companion.vision.finding.flats import STAGE_PIXELS, Flat, Pose, Stage, settle, settle_fully, stages_of
 from companion.vision.finding.landmarks import Landmarks, Proposal, learn_landmarks, propose
-from companion.vision.finding.views import Views, carry, corners_of, enlarging, scale_of, shifting
+from companion.vision.finding.views import Views, carry, corners_of, enlarging, scale_of
 
 # The square root of the thing's area in the copy searched for landmarks. Less loses its print; more costs time.
-SEARCH_PIXELS = 44
-# The least likeness of edges after swinging, after the coarse stage and at the end. A striped cloth reaches the first.
-WORTH_SETTLING, WORTH_FINISHING, FOUND = 0.22, 0.3, 0.36
+SEARCH_PIXELS = 54
+# Likenesses of edges. After swinging, clutter has about 0.15 and a thing on a busy cloth 0.25.
+# Once settled, clutter has up to 0.25, and a thing 0.45 or more.
+WORTH_SETTLING, FOUND = 0.17, 0.36
 BEYOND_DOUBT = 0.5  # a pose with less may be a near miss, and a better one is still looked for
-MOST_REFUTED = 12  # proposals in a row, before the rest are given up
+MOST_REFUTED = 20  # proposals in a row, before the rest are given up
 # Against the lesson, in the order tried. One search reaches about a fifth either way.
 SCALES = (1, 0.72, 1.4, 0.52, 1.95)
 
@@ -95,7 +96,7 @@ class Finder:
                 continue
             refuted += 1
             to_photo, alike = _swing(field, coarse, self._stages[0][proposal.which], proposal)
-            settled = self._settled(views, proposal.which, to_photo) if alike >= WORTH_SETTLING else None
+            settled = self._settled(views, proposal.which, to_photo, alike) if alike >= WORTH_SETTLING else None
             if settled is None:
                 continue
             rivals = [pose for pose in found if self._overlap(pose, settled)]
@@ -108,11 +109,8 @@ class Finder:
         outline = self.outline(pose).astype(np.float32)
         return bool(cv2.pointPolygonTest(outline, (point.real, point.imag), False) >= 0)
 
-    def _settled(self, views: Views, which: int, to_photo: Array) -> Pose | None:
-        pose = settle(views, self._stages[0], which, to_photo, tries=2)
-        if pose.likeness < WORTH_FINISHING:
-            return None
-        pose = settle(views, self._stages[1], pose.which, pose.to_photo, tries=2)
+    def _settled(self, views: Views, which: int, to_photo: Array, promise: float = 1) -> Pose | None:
+        pose = settle_fully(views, self._stages, which, to_photo, promise)
         return pose if pose.likeness >= FOUND else None
 
     def _overlap(self, one: Pose, other: Pose) -> bool:

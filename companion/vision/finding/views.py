@@ -61,6 +61,14 @@ class Views:
         )
         return picture
 
+    def sharp(self, to_photo: Array, size: tuple[int, int]) -> Image:
+        """The same, slower, and as sharp at one distance from the camera as at another."""
+        if scale_of(to_photo, size) < 1.2:
+            return self.upright(to_photo, size)
+        double = self.upright(to_photo @ enlarging(0.5), (2 * size[0], 2 * size[1]))
+        picture: Image = cv2.resize(double, size, interpolation=cv2.INTER_AREA)
+        return picture
+
     def shows(self, points: Array) -> Array:
         """For each point, whether it is within the photo."""
         inside: Array = ((points >= -1) & (points <= self.size)).all(axis=-1)

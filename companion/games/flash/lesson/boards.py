@@ -8,7 +8,7 @@ from calibration.images import Array
 from calibration.lessons import Lesson
 from companion.games.flash.model import MOST_BOARDS
 from companion.vision.finding import Flat, Views, carry
-from companion.vision.finding.flats import settle, stages_of
+from companion.vision.finding.flats import settle_fully, stages_of
 from companion.vision.finding.views import corners_of
 from companion.words import _
 
@@ -19,6 +19,7 @@ LEAST_TILE_PIXELS = 24
 SIZE_SLACK = 0.25  # a camera that looks aslant sees like things this much larger or smaller
 # The example's board is one of the taught ones, with tiles over half of it.
 LEAST_EXAMPLE_LIKENESS = 0.25
+CLEAR_LEAD = 0.2  # in likeness; a frame is much like itself turned round
 
 
 def cut_boards(lesson: Lesson) -> list[Cutout]:
@@ -70,10 +71,9 @@ def learn_boards(lesson: Lesson, taps: Array) -> tuple[list[Flat], Array, Array]
             corners = np.roll(_lengthwise(slanted_corners(board), np.array([1, 0.01])), half_turns, axis=0)
             to_photo = cv2.getPerspectiveTransform(outline, corners)
             flat = Flat(views.upright(to_photo, size), Views(solid).upright(to_photo, size) > 127, _beside(run, size))
-            coarse, fine = stages_of(flat)
-            ways.append((settle(example, [fine], 0, settle(example, [coarse], 0, to_example, 1).to_photo), flat))
+            ways.append((settle_fully(example, [[stage] for stage in stages_of(flat)], 0, to_example), flat))
         # A board that was laid the wrong way round is forgiven, where that is clear.
-        pose, flat = ways[ways[1][0].likeness > ways[0][0].likeness + 0.1]
+        pose, flat = ways[ways[1][0].likeness > ways[0][0].likeness + CLEAR_LEAD]
         flats.append(flat)
         if pose.likeness > best[0]:
             best = (pose.likeness, pose.to_photo)

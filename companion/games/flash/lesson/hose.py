@@ -91,21 +91,21 @@ def learn_eye(faces: Faces, rows: Array, coloured: bool) -> Eye:
     toned = np.array([tones(picture) for picture in faces.pictures]) * kept
     upright, ends = toned[~faces.crosswise], faces.ends[~faces.crosswise] - 1
     mix = _hose_mix(upright, ends, rows) * kept
-    patterns = np.array([pattern(hose_plane(tile, mix[:1])) for tile in toned])
+    patterns = np.array([pattern(hose_plane(tile, mix)) for tile in toned])
     patterns /= np.linalg.norm(patterns, axis=1, keepdims=True) + 1e-9
     basis = np.ascontiguousarray(np.linalg.svd(patterns, full_matrices=False)[2][:PATTERNS].T)
     return Eye(mix, _end_filter(upright, ends, rows, kept), basis, np.ascontiguousarray((patterns @ basis).T))
 
 
 def _hose_mix(toned: Array, ends: Array, rows: Array) -> Array:
-    """The mixes of tones in which whole tiles vary most, against their bare ground and against shadows."""
+    """The mix of tones in which whole tiles vary most, against their bare ground and against shadows."""
     toned = toned - np.median(toned, axis=(1, 2), keepdims=True)
     far = np.abs(np.arange(TILE_ROWS) - rows[ends[:, 0], None]) > 2 * END_REACH_ROWS
     ground, everything = toned[:, 1:-1, 1:3][far[:, 1:-1]].reshape(-1, 3), toned[:, 1:-1, 1:-1].reshape(-1, 3)
     noise = ground.T @ ground / len(ground) + np.diag([0.06, 0.015, 0.015]) ** 2
     whitening = np.linalg.inv(np.linalg.cholesky(noise))
     axes = np.linalg.eigh(whitening @ everything.T @ everything @ whitening.T)[1]
-    mix: Array = (axes.T @ whitening)[:0:-1].astype(np.float32)
+    mix: Array = (axes.T @ whitening)[-1:].astype(np.float32)
     return mix
 
 

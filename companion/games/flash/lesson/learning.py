@@ -16,7 +16,6 @@ from companion.games.flash.reader import FlashReader
 from companion.games.flash.reader.strips import Strip
 from companion.games.flash.reader.tiles import TileSpotter
 from companion.vision.finding import Finder, Flat, Views, carry, learn_to_find
-
 from companion.vision.sight import Progress
 from companion.words import _
 
@@ -46,7 +45,7 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     progress.step(_("Checking the example hose"))
     steps = np.array([pitch / width, pitch * tile_height / tile_width / TILE_ROWS])
     track = _track(outline, np.array([left - pitch, middle]), steps, width, answers.longest_hose)
-    flats = [replace(flat, looks=_with_nozzle(flat, track, joints.rows, nozzle)) for flat in flats]
+    flats = [replace(flat, looks=_with_nozzle(flat, track, joints.rows, nozzle.picture)) for flat in flats]
     others = (lesson.photo(name) for name in [*lesson.names("tiles")[:2], "table"])
     findable = learn_to_find(flats, max(lesson.photo("boards").shape), others)
     model = Model(
@@ -109,7 +108,7 @@ def _boards(flats: list[Flat], track: Track) -> tuple[Board, ...]:
     on_board = cv2.fillConvexPoly(np.zeros(track.size[::-1], np.uint8), track.outline.round().astype(np.int32), 1)
     return tuple(
         Board(
-            Views(flat.picture).upright(track.to_flat, track.size),
+            Views(flat.picture).sharp(track.to_flat, track.size),
             (Views(flat.solid * np.uint8(255)).upright(track.to_flat, track.size) > 200) & (on_board > 0),
         )
         for flat in flats
@@ -136,7 +135,7 @@ def _trued(model: Model, example: Image) -> Track:
         return track
     strip, spotter = Strip(model, views, poses[0]), TileSpotter(model, model.colour_eye)
     seen = {place: spotter.tile_at(strip, place) for place in range(1, track.places)}
-    offsets = np.array([(place + 0.5, *tile.offset) for place, tile in seen.items() if tile]).reshape(-1, 3)
+    offsets = np.array([(place + 0.5, *tile.offset) for place, tile in seen.items() if tile.sure]).reshape(-1, 3)
     if len(offsets) < max(3, track.places / 2):
         return track
     growth, shift = np.polyfit(offsets[:, 0], offsets[:, 1], 1)

@@ -10,7 +10,7 @@ from calibration.cutting import Cutout, cut_out, slanted_corners
 from calibration.images import Array, Image
 from calibration.lessons import Lesson
 from companion.games.flash.ends import end_patches, tones
-from companion.games.flash.model import POSITIONS, TILE_ROWS, Eye
+from companion.games.flash.model import POSITIONS, TILE_ROWS, Eye, Nozzle
 from companion.vision.finding import Views
 from companion.vision.finding.views import corners_of
 from companion.words import _
@@ -51,7 +51,7 @@ def corners_upright(tile: Cutout, tall: bool) -> Array:
 
 
 def picture_of(views: Views, corners: Array, size: tuple[int, int]) -> Image:
-    return views.upright(cv2.getPerspectiveTransform(corners_of(size), corners.astype(np.float32)), size)
+    return views.sharp(cv2.getPerspectiveTransform(corners_of(size), corners.astype(np.float32)), size)
 
 
 def _true_corners(thing: Cutout) -> Array:
@@ -77,7 +77,7 @@ def cut_starts(lesson: Lesson) -> tuple[list[Cutout], Cutout]:
     raise lesson.retake("starts", _("I need the five starting tiles and the nozzle, not touching."))
 
 
-def learn_starts(lesson: Lesson, eye: Eye, rows: Array, width: int, scale: float) -> tuple[Array, Image]:
+def learn_starts(lesson: Lesson, eye: Eye, rows: Array, width: int, scale: float) -> tuple[Array, Nozzle]:
     """Their pictures by position, and the nozzle's. `scale` is the model's pixels for each of the photo's."""
     (starts, nozzle), views = cut_starts(lesson), Views(lesson.photo("starts"))
     size = tuple(np.median([start.size for start in starts], axis=0) * scale)
@@ -94,5 +94,11 @@ def learn_starts(lesson: Lesson, eye: Eye, rows: Array, width: int, scale: float
     own = answers[top, orders[order], np.arange(POSITIONS)]
     if (own < LEAST_START_SHARE * np.maximum(answers[top].max(axis=1)[orders[order]], 0.7)).any():
         raise lesson.retake("starts", _("I need five different starting tiles, with the hose leaving on the right."))
-    across, down = (max(4, round(side * scale)) for side in nozzle.size)
-    return pictures[orders[order], top : top + TILE_ROWS].copy(), picture_of(views, nozzle.corners, (across, down))
+    return pictures[orders[order], top : top + TILE_ROWS].copy(), _nozzle(views, nozzle, scale)
+
+
+def _nozzle(views: Views, thing: Cutout, scale: float) -> Nozzle:
+    across, down = (max(6, round(side * scale)) for side in thing.size)
+    solid = cv2.fillPoly(np.zeros(views.size[::-1], np.uint8), [thing.outline.astype(np.int32)], 255)
+    picture, solid = (picture_of(source, thing.corners, (across, down)) for source in (views, Views(solid)))
+    return Nozzle(picture, solid > 200)

@@ -10,7 +10,7 @@ from companion.games.flash.model import TILE_ROWS, Model
 from companion.games.flash.reader.floor import Floor, palette
 from companion.games.flash.reader.nozzles import NozzleSpotter
 from companion.games.flash.reader.strips import Strip
-from companion.games.flash.reader.tiles import TileSpotter
+from companion.games.flash.reader.tiles import Guess, TileSpotter
 from companion.games.flash.reading import BoardReading, Ends
 from companion.games.flash.rules import first_bad_joint
 from companion.words import _
@@ -30,15 +30,17 @@ class BoardReader:
     def read(self, strip: Strip) -> BoardReading:
         floor, places = Floor(strip, self._tile_palette), range(strip.track.places)
         shown = [place for place in places if strip.in_view(strip.rows, strip.columns(place))]
-        tiles = {place: tile.ends for place in shown if place and (tile := self._tiles.tile_at(strip, place))}
-        empty = {place for place in shown if place not in tiles and floor.is_empty(place)}
-        first, start = self._start(strip, floor, [place for place in shown if place not in tiles], empty)
+        guesses = self._guesses(strip, shown)
+        first, start = self._start(strip, floor, guesses)
         hose = places[first + 1 :]
+        tiles = {place: guess.ends for place, guess in guesses.items() if place in hose and guess.sure}
+        bare = [place for place in hose if place in shown and place not in tiles]
+        empty = {place for place in bare if not guesses[place].evident and floor.is_empty(place)}
         nozzle = self._nozzles.at_the_fire(strip)
         hidden = [place for place in hose if place not in tiles and place not in empty]
         if not nozzle and (covered := self._nozzle_in_track(strip, hose, tiles, empty)) is not None:
             nozzle = True
-            hidden = [place for place in hidden if place not in shown or not floor.is_empty(place, covered)]
+            hidden = [place for place in hidden if place not in bare or not floor.is_empty(place, covered)]
         left, right = (strip.in_photo(x, strip.track.top) for x in strip.track.outline[:2, 0])
         middle = strip.track.top + TILE_ROWS / 2
         seen = BoardReading(
@@ -57,16 +59,31 @@ class BoardReader:
         )
         return self._ruled(seen, strip, first)
 
-    def _start(self, strip: Strip, floor: Floor, open_places: list[int], empty: set[int]) -> tuple[int, int | None]:
+    def _guesses(self, strip: Strip, shown: list[int]) -> dict[int, Guess]:
+        """From the fire backwards, for the board lies most exactly there."""
+        guesses, nudge = {}, (0, 0)
+        for place in reversed(shown):
+            guess = self._tiles.tile_at(strip, place)
+            if nudge != (0, 0) and not (guess.sure and guess.evident):
+                guess = max(guess, self._tiles.tile_at(strip, place, nudge), key=lambda guess: guess.likeness)
+            guesses[place], nudge = guess, guess.nudge
+        return guesses
+
+    def _start(self, strip: Strip, floor: Floor, guesses: dict[int, Guess]) -> tuple[int, int | None]:
         """Its place and position. Half a hose tile looks much like one, so the track behind it has to be bare."""
+        found = []
         for place in range(self._model.hydrant_spaces):
-            if place not in open_places:
+            if place not in guesses:
                 break
-            if place not in empty and (start := self._tiles.start_at(strip, place)):
-                return place, start
-            if floor.strange_share(place) > MOST_STRANGE_BEHIND_SHARE:
+            start, tile = self._tiles.start_at(strip, place), guesses[place]
+            if not start.sure and place + 1 in guesses and any(nudge := guesses[place + 1].nudge):
+                start = self._tiles.start_at(strip, place, nudge)
+            # The hydrant's hole in a bare track is a little like the hole in a starting tile.
+            if start.sure and start.likeness > tile.likeness and (start.certain or not floor.is_empty(place)):
+                found.append((start.likeness, place, start.ends[1]))
+            if tile.evident or floor.strange_share(place) > MOST_STRANGE_BEHIND_SHARE:
                 break
-        return 0, None
+        return max(found)[1:] if found else (0, None)
 
     def _nozzle_in_track(self, strip: Strip, hose: range, tiles: dict[int, Ends], empty: set[int]) -> Array | None:
         after = max(tiles, default=hose[0] - 1) + 1

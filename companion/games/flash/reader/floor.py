@@ -7,7 +7,6 @@ import numpy as np
 
 from calibration.images import Array
 from companion.games.flash.reader.strips import Strip
-from companion.games.flash.reader.tiles import LOG
 
 MOST_STRANGE_SHARE = 0.1  # of an empty place; a hose alone takes more
 MOST_HIDDEN_RAIL_SHARE = 0.5
@@ -65,7 +64,6 @@ class Floor:
             hidden.append((strip.strange[rail] & solid).sum() / (solid.sum() + 10))
             across = strip.tones[rim - 3 : rim + 3, columns]
             rims.append(np.median(np.abs(across[2:] - across[:-2]).max(axis=(0, 2))))
-        LOG.append(("empty", place, share, min(hidden), min(rims), max(hidden)))
         return bool(share < MOST_STRANGE_SHARE and min(hidden) < MOST_HIDDEN_RAIL_SHARE and max(rims) > LEAST_RIM)
 
     @cached_property

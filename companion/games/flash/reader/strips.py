@@ -13,21 +13,27 @@ from companion.vision.finding import Pose, Views, carry
 WINDOW = (7, 7)  # pixels within which the light is taken to be even
 # How far a pixel may differ from the empty board, as a share of its brightness, and of the print's contrast there.
 LIGHT_SLACK, PRINT_SLACK = 0.055, 0.3
+SHADOW_PIXELS = 11  # more than twice a hose's width
+GLARE_KNOTS = 7  # along a strip: a lamp's reflection is wider than a tile
 MOST_GLARE = 0.75  # the share of a pixel's brightness that may be a lamp's reflection
 MEAN = np.full((1, 3), 1 / 3, np.float32)
 
 
 class Strip:
-    def __init__(self, model: Model, views: Views, pose: Pose) -> None:
+    def __init__(self, model: Model, views: Views, pose: Pose, glare: bool = False) -> None:
         self.track, self.board, self._views = model.track, model.boards[pose.which], views
         self.to_photo = pose.to_photo @ self.track.to_flat
-        seen = views.upright(self.to_photo, self.track.size)
+        seen = views.sharp(self.to_photo, self.track.size)
         self.grey = is_grey(seen) or is_grey(self.board.picture)
         self.empty = self.as_seen(self.board.picture)
         own = self.board.solid.copy()
         own[self.rows, : self.track.left_of(self.track.places)] = False
         at = np.flatnonzero(own)[::7]
+        if glare:
+            seen = _without_glare(seen, self.empty, own)
         gains = np.median((self.empty.reshape(-1, 3)[at] + 1.0) / (seen.reshape(-1, 3)[at] + 1.0), axis=0)
+        # Where most of the board is in shadow, the rest must not be brightened to plain white.
+        gains *= min(1, 250 / (np.quantile((seen.reshape(-1, 3)[at] * gains).max(axis=1), 0.98) + 1))
         self.picture: Image = self.as_seen(cv2.transform(seen, np.diag(gains)))
         self.tones = tones(self.picture)
 
@@ -54,6 +60,14 @@ class Strip:
     def strange(self) -> Array:
         """True where the strip is not the empty board under any light, shadow or glare."""
         seen, empty = (cv2.GaussianBlur(p.astype(np.float32), (5, 5), 1.0) for p in (self.picture, self.empty))
+        # A shadow's edge is uneven within a window. A median follows such an edge, and passes over a hose.
+        ratio = cv2.log((cv2.transform(seen, MEAN) + 4) / (cv2.transform(empty, MEAN) + 4))
+        steps = cv2.medianBlur((ratio * 64 + 128).clip(0, 255).astype(np.uint8), SHADOW_PIXELS)
+        unshaded = seen * cv2.exp((128 - steps.astype(np.float32)) / 64)[..., None]
+        strange: Array = self._unexplained(seen, empty) & self._unexplained(unshaded, empty)
+        return strange
+
+    def _unexplained(self, seen: Array, empty: Array) -> Array:
         weight = cv2.erode(self.board.solid.view(np.uint8), np.ones((3, 3))).astype(np.float32) + 1e-3
         total = cv2.blur(weight, WINDOW)
 
@@ -72,3 +86,22 @@ class Strip:
         contrast = nearby(np.square(empty - cv2.blur(empty, (5, 5))))
         strange: Array = miss > (LIGHT_SLACK * (bright + 20)) ** 2 + PRINT_SLACK * plain**2 * contrast
         return strange
+
+
+def _without_glare(seen: Image, empty: Image, own: Array) -> Image:
+    """Less the smooth white veil that best explains the board's print. Left on, it passes for a lamp's colour."""
+    height, width = own.shape
+    along = (1 - np.abs(np.linspace(0, GLARE_KNOTS - 1, width)[:, None] - np.arange(GLARE_KNOTS))).clip(0)
+    across = np.linspace((1, 0), (0, 1), height)
+    y, x = (index[::5] for index in np.nonzero(cv2.erode(own.view(np.uint8), np.ones((3, 3)))))
+    found, taught = (cv2.blur(picture, (3, 3))[y, x].astype(np.float64) for picture in (seen, empty))
+    veils = (across[y, :, None] * along[x, None]).reshape(len(x), 2 * GLARE_KNOTS).repeat(3, axis=0)
+    terms = np.hstack([(taught[:, :, None] * np.eye(3)).reshape(-1, 3), veils])
+    trust = np.ones(len(terms))
+    for _ in range(4):
+        pulls = terms.T * trust
+        amounts = np.linalg.solve(pulls @ terms + 1e-3 * np.eye(len(pulls)), pulls @ found.ravel())
+        misses = np.abs(terms @ amounts - found.ravel())
+        trust = 1 / (1 + np.square(misses / (2 * np.median(misses) + 1)))
+    veil = (across @ amounts[3:].reshape(2, -1) @ along.T).clip(0)
+    return np.asarray((seen - veil[..., None]).clip(0, 255).astype(np.uint8))

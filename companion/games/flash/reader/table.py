@@ -11,11 +11,16 @@ from companion.games.flash.reader.boards import BoardReader
 from companion.games.flash.reader.strips import Strip
 from companion.games.flash.reading import BoardReading, Reading
 from companion.vision.finding import Finder, Pose, Views
+from companion.vision.finding.views import enlarging
 from companion.words import _
 
 DARK_LEVELS = 25  # a photo whose brightest part is below this shows nothing
-# A strip is read again once a patch of it has changed by this many levels. A camera's noise is a few.
+# A patch of the table has changed once it differs by this many levels. A camera's noise, so averaged, is two or three.
 CHANGE_LEVELS = 9
+PATCH_PIXELS = 4  # of a strip: about a hose's width
+# A board can have come only where this share of a board's area has changed, since the table was last searched.
+NEW_BOARD_SHARE = 0.15
+GLANCE_HALVINGS = 4
 
 
 @dataclass(frozen=True)
@@ -30,17 +35,57 @@ class FlashReader:
         self._model = model
         self._finder = Finder(model.findable)
         self._boards = {grey: BoardReader(model, grey) for grey in (False, True)}
+        self._remembered: list[_Remembered] = []
+        self._searched: Image | None = None  # a glance at the table when it was last searched for boards
 
     def read(self, photo: Image) -> Reading:
         views = Views(photo)
         return _reading(views, [self._board(views, pose) for pose in self._finder.find(views, MOST_BOARDS)])
 
     def follow(self, frame: Image) -> Reading:
-        return self.read(frame)
+        views = Views(frame)
+        kept = [again for last in self._remembered if (again := self._again(views, last))]
+        poses = [board.pose for board in kept]
+        if len(kept) < max(1, len(self._remembered)) or (len(kept) < MOST_BOARDS and self._room_for_more(views, poses)):
+            found = self._finder.find(views, MOST_BOARDS, poses)
+            kept = [next((old for old in kept if old.pose is pose), None) or self._anew(views, pose) for pose in found]
+            self._searched = views.halved(GLANCE_HALVINGS)
+        self._remembered = kept
+        return _reading(views, [board.reading for board in kept])
+
+    def _again(self, views: Views, last: _Remembered) -> _Remembered | None:
+        """A claim or a doubt is always read anew, so that two frames that agree are two witnesses."""
+        quiet = last.reading.verdict != "unsure" and not last.reading.nozzle
+        if quiet and cv2.absdiff(self._look(views, last.pose), last.look).max() < CHANGE_LEVELS:
+            return last
+        pose = self._finder.refind(views, last.pose)
+        return self._anew(views, pose) if pose else None
+
+    def _anew(self, views: Views, pose: Pose) -> _Remembered:
+        return _Remembered(pose, self._look(views, pose), self._board(views, pose))
+
+    def _look(self, views: Views, pose: Pose) -> Array:
+        track = self._model.track
+        size = (track.size[0] // PATCH_PIXELS, track.size[1] // PATCH_PIXELS)
+        return views.upright(pose.to_photo @ track.to_flat @ enlarging(PATCH_PIXELS), size)
+
+    def _room_for_more(self, views: Views, poses: list[Pose]) -> bool:
+        glance = views.halved(GLANCE_HALVINGS)
+        if self._searched is None or self._searched.shape != glance.shape:
+            return True
+        changed = (cv2.absdiff(glance, self._searched).max(axis=2) > CHANGE_LEVELS).view(np.uint8)
+        outlines = [(self._finder.outline(pose) / 2**GLANCE_HALVINGS).round().astype(np.int32) for pose in poses]
+        for outline in outlines:
+            cv2.fillConvexPoly(changed, outline, 0)
+        return bool(changed.sum() > NEW_BOARD_SHARE * cv2.contourArea(outlines[0]))
 
     def _board(self, views: Views, pose: Pose) -> BoardReading:
         strip = Strip(self._model, views, pose)
-        return self._boards[strip.grey].read(strip)
+        reading = self._boards[strip.grey].read(strip)
+        if reading.verdict != "unsure":
+            return reading
+        again = self._boards[strip.grey].read(Strip(self._model, views, pose, glare=True))
+        return reading if again.verdict == "unsure" else again
 
 
 def _reading(views: Views, boards: list[BoardReading]) -> Reading:

@@ -1,6 +1,7 @@
 """Reads the tile in one place.
 
-Two witnesses have to agree: the taught face that the whole place is most like, and the ends that show at its sides.
+Witnesses have to agree: the taught face that the whole place is most like, the taught sides that each of its sides is
+most like, and a filter that answers to any hose's end. The filter is excused only where the others are beyond doubt.
 """
 
 from dataclasses import dataclass
@@ -11,26 +12,58 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from calibration.images import Array
-from companion.games.flash.ends import end_patches, hose_plane, pattern, slopes, tones
+from companion.games.flash.ends import END_COLUMNS, end_patches, hose_plane, left_side, pattern, slopes, tones
 from companion.games.flash.model import POSITIONS, TILE_ROWS, Eye, Model
 from companion.games.flash.reader.strips import Strip
 from companion.games.flash.reading import CROSSWISE, Ends
 
+Nudge = tuple[int, int]  # pixels along and across, by which a place is looked for elsewhere
+
 PLAY = (4, 2)  # pixels that a tile may lie out of its place, along and across; a position is six or more
 SHORTLIST = 3
-LEAST_LIKENESS = 0.62
-LEAST_START_LIKENESS = 0.55
+# A tile has about 0.97 with its own taught face, and 0.8 with the likest other one. A cloth's pattern has up to 0.6.
+LEAST_LIKENESS, EVIDENT_LIKENESS, CERTAIN_LIKENESS = 0.62, 0.8, 0.86
+LEAST_LEAD, CERTAIN_LEAD = 0.2, 0.35  # a true side has about 0.9
 # An end has to beat the other positions by this share of a usual end, as faint as the rest of the tile is.
 LEAST_MARGIN = 0.25
 CONTRASTS = (0.2, 2.0)  # against the lesson's: glare takes much away, and nothing adds much
-HYDRANT_ROWS = 9  # the radius of what a hydrant may hide, leaning away from the camera
-LOG: list = []
+HYDRANT_ROWS = (9, 14)  # the radius of what a hydrant hides: seen from above, and leaning away with its shadow
 
 
 @dataclass(frozen=True)
-class SeenTile:
-    ends: Ends
-    offset: tuple[float, float]  # from its place, in the strip's pixels
+class Guess:
+    """The taught hose tile or starting tile that a place is most like."""
+
+    ends: Ends  # a starting tile has its one position twice
+    offset: Array  # from its place, in the strip's pixels
+    likeness: float
+    contrast: float
+    lead: float  # of its weaker side over taught sides with another position: 1 for the very picture, 0 for a tie
+    margin: float  # by which the filter prefers its weaker end to the other positions
+
+    @property
+    def plausible(self) -> bool:
+        """Whether some hose seems to be there."""
+        return self.likeness >= LEAST_LIKENESS and CONTRASTS[0] < self.contrast < CONTRASTS[1]
+
+    @property
+    def evident(self) -> bool:
+        """Whether it is too like a hose to be floor, even if its ends cannot be read."""
+        return self.plausible and self.likeness >= EVIDENT_LIKENESS
+
+    @property
+    def nudge(self) -> Nudge:
+        """Where to look again for its neighbour: a lens bends a board, and a plain end of it settles loosely."""
+        along, across = self.offset.clip(np.negative(PLAY), PLAY).round().astype(int).tolist()
+        return (along, across) if self.evident else (0, 0)
+
+    @property
+    def sure(self) -> bool:
+        return self.certain or (self.plausible and self.lead >= LEAST_LEAD and self.margin >= LEAST_MARGIN)
+
+    @property
+    def certain(self) -> bool:
+        return self.plausible and self.likeness >= CERTAIN_LIKENESS and self.lead >= CERTAIN_LEAD
 
 
 class TileSpotter:
@@ -40,73 +73,81 @@ class TileSpotter:
         self._inner = (TILE_ROWS - 2, self._width - 2)
         self._filters = np.hstack([slopes(*self._inner), eye.basis])
 
-    def tile_at(self, strip: Strip, place: int) -> SeenTile | None:
-        faces, around = self._model.faces, self._around(strip, place)
-        plane = hose_plane(around, self._eye.mix[:1])
+    def tile_at(self, strip: Strip, place: int, nudge: Nudge = (0, 0)) -> Guess:
+        faces, around = self._model.faces, self._around(strip, place, nudge)
+        plane = hose_plane(around, self._eye.mix)
         plane -= plane.mean()
         windows = sliding_window_view(plane[1:-1, 1:-1], self._inner).reshape(-1, len(self._filters))
         parts = windows @ self._filters
         strengths = np.sqrt((np.einsum("ij,ij->i", windows, windows) - np.square(parts[:, :3]).sum(axis=1)).clip(1e-6))
         rough = (parts[:, 3:] @ self._eye.mixtures / strengths[:, None]).max(axis=0)
         shortlist = np.argsort(-rough)[:SHORTLIST]
-        taught = np.array([pattern(hose_plane(tones(faces.pictures[f]), self._eye.mix[:1])) for f in shortlist])
+        taught = np.array([pattern(hose_plane(tones(faces.pictures[f]), self._eye.mix)) for f in shortlist])
         norms = np.linalg.norm(taught, axis=1) + 1e-6
         alike = (taught / norms[:, None]) @ windows.T / strengths
         best, shift = divmod(int(alike.argmax()), len(windows))
         face, contrast = shortlist[best], alike[best, shift] * strengths[shift] / norms[best]
         offset = _peak(alike[best])
         tile = self._cut(around, offset)
-        answers = self._answers(np.rot90(tile, -1) if faces.crosswise[face] else tile)
+        tile = np.ascontiguousarray(np.rot90(tile, -1)) if faces.crosswise[face] else tile
+        answers, plane = self._answers(tile), hose_plane(tile, self._eye.mix)
         left, right = faces.ends[face].tolist()
+        lead = min(self._lead(plane, left), self._lead(plane[:, ::-1], right))
         margin = min(_margin(answers[0], left), _margin(answers[1], right)) / max(contrast, 0.4)
-        LOG.append(
-            (
-                "tile",
-                place,
-                alike[best, shift],
-                contrast,
-                margin,
-                CROSSWISE if faces.crosswise[face] else (left, right),
-                offset,
-            )
-        )
-        if alike[best, shift] < LEAST_LIKENESS or not CONTRASTS[0] < contrast < CONTRASTS[1] or margin < LEAST_MARGIN:
-            return None
-        return SeenTile(CROSSWISE if faces.crosswise[face] else (left, right), offset)
+        ends = CROSSWISE if faces.crosswise[face] else (left, right)
+        return Guess(ends, np.add(offset, nudge), float(alike[best, shift]), float(contrast), lead, float(margin))
 
-    def start_at(self, strip: Strip, place: int) -> int | None:
-        """The position of the starting tile there. Wherever the hydrant might stand is left out, in turn."""
-        around, (masks, taught, norms) = self._around(strip, place), self._starts
-        planes = hose_plane(around, self._eye.mix)[1:-1, 1:-1]
-        planes = (planes - planes.mean(axis=(0, 1))).transpose(2, 0, 1)
-        windows = sliding_window_view(planes, self._inner, axis=(1, 2)).reshape(2, -1, masks.shape[0])
-        spreads = (np.square(windows).sum(axis=0) @ masks) - np.square(windows @ masks).sum(axis=0) / masks.sum(axis=0)
-        strengths = np.sqrt(spreads.clip(1e-6))
-        alike = (np.hstack(list(windows)) @ taught).reshape(len(strengths), POSITIONS, -1) / strengths[:, None]
+    def start_at(self, strip: Strip, place: int, nudge: Nudge = (0, 0)) -> Guess:
+        """Wherever the hydrant might stand is left out, in turn."""
+        around, (masks, taught, norms) = self._around(strip, place, nudge), self._starts
+        plane = hose_plane(around, self._eye.mix)[1:-1, 1:-1]
+        windows = sliding_window_view(plane - plane.mean(), self._inner).reshape(-1, len(masks))
+        strengths = np.sqrt((np.square(windows) @ masks - np.square(windows @ masks) / masks.sum(axis=0)).clip(1e-6))
+        alike = (windows @ taught).reshape(len(windows), POSITIONS, -1) / strengths[:, None]
         shift, start, mask = np.unravel_index(alike.argmax(), alike.shape)
         contrast = alike.max() * strengths[shift, mask] / norms[start, mask]
-        answers = self._answers(self._cut(around, _peak(alike[:, start, mask])))
-        margin = _margin(answers[1], int(start) + 1) / max(contrast, 0.4)
-        LOG.append(("start", place, alike.max(), contrast, margin, int(start) + 1))
-        if alike.max() < LEAST_START_LIKENESS or not CONTRASTS[0] < contrast < CONTRASTS[1] or margin < LEAST_MARGIN:
-            return None
-        return int(start) + 1
+        offset, position = _peak(alike[:, start, mask]), int(start) + 1
+        tile = self._cut(around, offset)
+        lead = self._lead(hose_plane(tile, self._eye.mix)[:, ::-1], position)
+        margin = _margin(self._answers(tile)[1], position) / max(contrast, 0.4)
+        return Guess(
+            (position, position), np.add(offset, nudge), float(alike.max()), float(contrast), lead, float(margin)
+        )
+
+    def _lead(self, plane: Array, position: int) -> float:
+        """For the plane's left side."""
+        sides, positions = self._sides
+        unlike = 1 - sides @ left_side(plane)
+        own, other = unlike[positions == position].min(), unlike[positions != position].min()
+        return float((other - own) / (other + own + 1e-6))
+
+    @cached_property
+    def _sides(self) -> tuple[Array, Array]:
+        """Every taught side as a left one, and its position."""
+        faces = self._model.faces
+        pictures = np.concatenate([faces.pictures[~faces.crosswise], self._model.starts[:, :, ::-1]])
+        sides = [left_side(hose_plane(tones(picture), self._eye.mix)) for picture in pictures]
+        return np.array(sides), np.concatenate([faces.ends[~faces.crosswise, 0], np.arange(POSITIONS) + 1])
 
     @cached_property
     def _starts(self) -> tuple[Array, Array, Array]:
         """Masks with a hydrant's worth left out, each starting tile under each as a unit column, and their norms."""
         y, x = np.indices(self._inner).reshape(2, -1, 1)
-        down, along = np.mgrid[-4 : TILE_ROWS + 4 : 5, 2 : max(3, self._width - HYDRANT_ROWS - 3) : 4].reshape(2, -1)
-        masks = (np.hypot(x - along, y - down) > HYDRANT_ROWS).astype(np.float32)
+        discs = []
+        for radius in HYDRANT_ROWS:
+            step = radius // 2 + 1
+            down, along = np.mgrid[-4 : TILE_ROWS + 4 : step, 2 : max(3, self._width - radius) : step].reshape(2, -1)
+            discs.append(np.hypot(x - along, y - down) <= radius)
+        masks = (~np.hstack(discs) | (x >= self._width - 1 - END_COLUMNS.stop)).astype(np.float32)
         planes = np.array([hose_plane(tones(start), self._eye.mix)[1:-1, 1:-1] for start in self._model.starts])
-        planes = planes.reshape(POSITIONS, -1, 2).transpose(2, 1, 0)[..., None]
-        taught = (planes - (planes * masks[:, None]).sum(axis=1, keepdims=True) / masks.sum(axis=0)) * masks[:, None]
-        norms = np.sqrt(np.square(taught).sum(axis=(0, 1))) + 1e-6
-        return masks, (taught / norms).reshape(2 * len(masks), -1), norms
+        planes = planes.reshape(POSITIONS, -1).T[..., None]
+        taught = (planes - (planes * masks[:, None]).sum(axis=0) / masks.sum(axis=0)) * masks[:, None]
+        norms = np.linalg.norm(taught, axis=0) + 1e-6
+        return masks, (taught / norms).reshape(len(masks), -1), norms
 
-    def _around(self, strip: Strip, place: int) -> Array:
-        rows, columns = strip.rows, strip.columns(place)
-        return strip.tones[rows.start - PLAY[1] : rows.stop + PLAY[1], columns.start - PLAY[0] : columns.stop + PLAY[0]]
+    def _around(self, strip: Strip, place: int, nudge: Nudge) -> Array:
+        left, top = strip.columns(place).start + nudge[0] - PLAY[0], strip.rows.start + nudge[1] - PLAY[1]
+        return strip.tones[top : top + TILE_ROWS + 2 * PLAY[1], left : left + self._width + 2 * PLAY[0]]
 
     def _cut(self, around: Array, offset: tuple[float, float]) -> Array:
         shift = np.array([[1, 0, -PLAY[0] - offset[0]], [0, 1, -PLAY[1] - offset[1]]], np.float64)
