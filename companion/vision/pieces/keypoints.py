@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from calibration.images import Array, Image
+from calibration.images import Array, Image, fit_within
 from companion.vision.aligning import Face, Pose, on_face
 
 MOST_IN_PHOTO, MOST_ON_FACE = 8000, 300
+# Of the photo's longer side. SIFT takes 240 bytes a pixel, and the sweep finds the pieces that are too small for it.
+MOST_PIXELS = 1400
 # Look-alikes share their keypoints, so a match only has to stand out from the match this far down the list.
 NEAREST, STANDS_OUT = 4, 0.85
 # Matches agree when they put a piece's middle within this share of its side; so many make a guess.
@@ -42,17 +44,29 @@ def learn_keypoints(face: Face) -> Keypoints:
 
 def guess_poses(photo: Image, taught: Sequence[Keypoints]) -> Iterator[tuple[int, Pose]]:
     """The number of a face, and a pose on which several of its keypoints agree."""
-    seen, looks = keypoints_of(photo, MOST_IN_PHOTO), np.concatenate([face.looks for face in taught])
+    small = fit_within(photo, MOST_PIXELS)
+    seen, looks = keypoints_of(small, MOST_IN_PHOTO), np.concatenate([face.looks for face in taught])
     if len(looks) <= NEAREST or not len(seen.looks):
         return
-    nearest = cv2.BFMatcher().knnMatch(seen.looks.astype(np.float32), looks.astype(np.float32), NEAREST + 1)
-    pairs = [(m.queryIdx, m.trainIdx) for row in nearest for m in row if m.distance < STANDS_OUT * row[-1].distance]
-    here, there = np.array(pairs, int).reshape(-1, 2).T
+    here, there = _matches(seen.looks, looks)
+    zoom = photo.shape[1] / small.shape[1]
     for number, face in enumerate(taught):
         own = (there >= 0) & (there < len(face.looks))
         turns = seen.arrows[here[own]] / face.arrows[there[own]]
-        yield from ((number, pose) for pose in _agreed(face.places[there[own]], seen.places[here[own]], turns))
+        yield from ((number, pose * zoom) for pose in _agreed(face.places[there[own]], seen.places[here[own]], turns))
         there = there - len(face.looks)
+
+
+def _matches(seen: Array, taught: Array) -> Array:
+    """The numbers of keypoints that look alike: a row for the photo's, and one for the faces'."""
+    pairs, taught = [], taught.astype(np.float32)
+    lengths = np.square(taught).sum(axis=1)
+    for start in range(0, len(seen), 256):
+        some = seen[start : start + 256].astype(np.float32)
+        squares = some @ (-2 * taught.T) + lengths + np.square(some).sum(axis=1, keepdims=True)
+        ordinary = np.partition(squares, NEAREST, axis=1)[:, NEAREST, None]
+        pairs.append(np.argwhere(squares < STANDS_OUT**2 * ordinary) + np.array([start, 0]))
+    return np.concatenate(pairs).T
 
 
 def _agreed(on_piece: Array, in_photo: Array, turns: Array) -> Iterator[Pose]:

@@ -68,10 +68,12 @@ class Catalogue:
         self._thumbs = np.array([np.rot90(thumb, -quarters).ravel() for thumb in thumbs for quarters in range(4)])
         self._extents = np.array([face.extent[::way] for face in faces for way in (1, -1, 1, -1)])
 
-    def shortlist(self, photo: Pyramid, shape: Face, pose: Pose, most: int) -> list[tuple[float, Face, Pose]]:
+    def shortlist(
+        self, photo: Pyramid, shape: Face, pose: Pose, most: int, covered: Array | None = None
+    ) -> list[tuple[float, Face, Pose]]:
         """The likeliest faces and quarter turns for the outline of that shape, with their likeness unaligned."""
         stretches = shape.extent / self._extents
-        scores = self._thumbs @ _thumb(photo, shape, pose, self._pixels).ravel()
+        scores = self._thumbs @ _thumb(photo, shape, pose, self._pixels, covered).ravel()
         scores[stretches.max(axis=1) > SAME_SHAPE * stretches.min(axis=1)] = -1
         return [
             (float(scores[n]), self.faces[n // 4], turned(pose * [*stretches[n], 1], 90 * (n % 4)))
@@ -81,20 +83,24 @@ class Catalogue:
 
     def name(self, photo: Pyramid, found: Fit, most: int = 8) -> Named:
         """Sets what was found against its look-alikes."""
-        fits = [bared(photo, found)]
-        listed = self.shortlist(photo, found.face, fits[0].pose, most)
+        return decide(photo, self.contenders(photo, [bared(photo, found)], most))
+
+    def contenders(self, photo: Pyramid, tried: Sequence[Fit], most: int = 8) -> list[Fit]:
+        """Of those fits at one place and the look-alikes of the first, the ones that may be there; best first."""
+        fits = list(tried)
+        listed = self.shortlist(photo, fits[0].face, fits[0].pose, most)
         for likeness, face, pose in listed:
             close = likeness > listed[0][0] - _doubt(listed[0][0], LISTED_LIKENESS)
-            if close and not any(_same(fit, face, pose) for fit in fits):
+            if close and not any(same_turn(fit, face, pose) for fit in fits):
                 fits.append(bared(photo, align(photo, face, pose, PLAIN, 3)))
         leader = max(fits, key=lambda fit: fit.score)
         for twin in self.twins(leader.face):
             pose = within(leader.pose, twin.pose)
-            if not any(_same(fit, twin.face, pose) for fit in fits):
+            if not any(same_turn(fit, twin.face, pose) for fit in fits):
                 fits.append(bared(photo, align(photo, twin.face, pose, PLAIN, 0)))
         fits.sort(key=lambda fit: -fit.score)
         best = fits[0].score
-        return decide(photo, [fit for fit in fits if fit.score >= best - _doubt(best, RIVAL_SHORTFALL * best)])
+        return [fit for fit in fits if fit.score >= best - _doubt(best, RIVAL_SHORTFALL * best)]
 
     def twins(self, face: Face) -> list[Fit]:
         """The faces that differ from this one by a mark at most, each posed on it.
@@ -105,7 +111,7 @@ class Catalogue:
             itself = Fit(face, face.pose, 1)
             listed = self.shortlist(face.pyramid, face, face.pose, MOST_TWINS)
             near = [(other, pose) for alike, other, pose in listed if alike > TWIN_LIKENESS - LISTED_LIKENESS]
-            fits = [align(face.pyramid, other, pose) for other, pose in near if not _same(itself, other, pose)]
+            fits = [align(face.pyramid, other, pose) for other, pose in near if not same_turn(itself, other, pose)]
             to_face = cv2.invertAffineTransform(face.pose)
             self._twins[face] = [
                 Fit(fit.face, within(to_face, fit.pose), fit.likeness) for fit in fits if fit.likeness > TWIN_LIKENESS
@@ -141,6 +147,9 @@ def fight(photo: Pyramid, first: Fit, second: Fit) -> Duel:
         both = _spread(first, to_first, grid.size) * _spread(second, within(first_on_second, to_first), grid.size)
         # Cover is drawn generously, and half a mark may be peeping out right beside it.
         clear = 1 - cv2.erode(both, None, iterations=3)
+    if grid.mask is not None:
+        other = np.where(grid.mask[..., None] > 0.5, other, grid.taught)  # beyond the piece, nothing tells them apart
+        clear = grid.mask if clear is None else clear * grid.mask
     return duel(grid.taught, other, grid.picture(photo, first.pose), FINE, clear)
 
 
@@ -159,14 +168,18 @@ def bared(photo: Pyramid, fit: Fit) -> Fit:
     return uncover(photo, fit)
 
 
-def _same(fit: Fit, face: Face, pose: Pose) -> bool:
+def same_turn(fit: Fit, face: Face, pose: Pose) -> bool:
     return face is fit.face and abs((degrees_of(pose) - degrees_of(fit.pose) + 180) % 360 - 180) < 45
 
 
-def _thumb(photo: Pyramid, shape: Face, pose: Pose, pixels: int) -> Array:
+def _thumb(photo: Pyramid, shape: Face, pose: Pose, pixels: int, covered: Array | None = None) -> Array:
     """What lies within that outline, squeezed into a square, so that one product compares it with every face."""
     corner = (1 / pixels - 1) / 2
     squeeze = pose_at((corner, corner), 1 / pixels) * (shape.extent - 2 * RIM_SIDES)[:, None]
-    thumb = texture(photo.sample(within(pose, squeeze), (pixels, pixels)), max(pixels, THUMB_PIXELS))
+    own = shape.grid(PLAIN).mask if shape.mask is not None else None
+    if covered is not None:
+        own = 1 - covered if own is None else own * (1 - covered)
+    mask = None if own is None else cv2.resize(own, (pixels, pixels))
+    thumb = texture(photo.sample(within(pose, squeeze), (pixels, pixels)), max(pixels, THUMB_PIXELS), mask)
     unit: Array = thumb / (np.linalg.norm(thumb) + 1e-6)
     return unit

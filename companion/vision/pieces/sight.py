@@ -1,18 +1,23 @@
 """Pieces of any game, taught by one upright crop each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+import cv2
 
 from calibration.errors import BadInput
 from calibration.images import Image, Point, fit_within, is_grey
 from calibration.lessons import Lesson
-from companion.vision.aligning import PLAIN, Face, Pyramid, degrees_of
+from companion.vision.aligning import PLAIN, Face, degrees_of
 from companion.vision.comparing import energy
 from companion.vision.marks import Mark
+from companion.vision.pieces.doubting import identify
 from companion.vision.pieces.keypoints import Keypoints, learn_keypoints
 from companion.vision.pieces.naming import Catalogue, Named
-from companion.vision.pieces.search import Search
+from companion.vision.pieces.plane import View
+from companion.vision.pieces.search import find
+from companion.vision.pieces.shapes import common_mask, trimmed
 from companion.vision.pieces.spotting import Glimpses, learn_glimpses
 from companion.vision.sight import Locate, Progress, Sight
 from companion.words import _, listed, ngettext
@@ -29,6 +34,7 @@ PATTERNS, GLIMPSE_PIXELS = 48, 11
 @dataclass(frozen=True)
 class Model:
     pictures: dict[str, Image]
+    mask: Image | None
     glimpses: Glimpses
     keypoints: list[Keypoints]
 
@@ -70,9 +76,20 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     if not lesson.names():
         raise BadInput(f"{lesson.folder} has no photos. Put in one upright crop of each piece, as NAME.jpg.")
     progress.step(_("Learning the pieces"))
-    faces = [_face(lesson, name) for name in lesson.names()]
-    pictures = {face.name: face.picture for face in faces}
-    return Model(pictures, learn_glimpses(faces, PATTERNS, GLIMPSE_PIXELS), [learn_keypoints(face) for face in faces])
+    pictures = {name: _face(lesson, name).picture for name in lesson.names()}
+    mask = common_mask(list(pictures.values()))
+    if mask is None:
+        pictures = {name: trimmed(picture) for name, picture in pictures.items()}
+    faces = _faces(pictures, mask)
+    glimpses = learn_glimpses(faces, PATTERNS, GLIMPSE_PIXELS)
+    return Model(pictures, mask, glimpses, [learn_keypoints(face) for face in faces])
+
+
+def _faces(pictures: dict[str, Image], mask: Image | None) -> list[Face]:
+    return [
+        Face(name, picture, None if mask is None else cv2.resize(mask, picture.shape[1::-1]))
+        for name, picture in pictures.items()
+    ]
 
 
 def _face(lesson: Lesson, name: str) -> Face:
@@ -89,22 +106,24 @@ def _face(lesson: Lesson, name: str) -> Face:
 class PiecesReader:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._catalogue = Catalogue([Face(name, picture) for name, picture in model.pictures.items()])
+        self._catalogue = Catalogue(_faces(model.pictures, model.mask))
         self._in_colour = not all(map(is_grey, model.pictures.values()))
 
     def read(self, photo: Image) -> Pieces:
         if self._in_colour and is_grey(photo):
             return Pieces((), _("This photo is grey, and I need to see the colours."))
-        found = Search(Pyramid(photo), self._catalogue, self._model.glimpses).run(self._model.keypoints)
-        return Pieces(tuple(map(_piece, found)))
+        search = find(photo, self._catalogue, self._model.glimpses, self._model.keypoints)
+        named = identify(search.view.pyramid, self._catalogue, search.found)
+        return Pieces(tuple(_piece(each, search.view, sure) for each, sure in named))
 
     def follow(self, frame: Image) -> Pieces:
         return self.read(frame)
 
 
-def _piece(named: Named) -> Piece:
-    fit, corners = named.fit, tuple((x, y) for x, y in named.fit.corners.tolist())
-    if named.sure:
+def _piece(named: Named, view: View, sure: bool) -> Piece:
+    fit = replace(named.fit, pose=view.in_photo(named.fit.pose))
+    corners = tuple((x, y) for x, y in fit.corners.tolist())
+    if sure:
         return Piece(fit.face.name, fit.centre, degrees_of(fit.pose), corners)
     maybe = tuple(sorted({other.face.name for other in (fit, *named.rivals)}))
     return Piece(None, fit.centre, degrees_of(fit.pose), corners, maybe)
