@@ -1,9 +1,10 @@
+import io
 from string import Formatter
 
 import pytest
 from babel.messages import pofile
 
-from companion.locale import messages
+from companion.locale import in_python, messages
 from companion.words import CATALOGUES, LANGUAGES, listed, ngettext, speak_in
 
 
@@ -46,3 +47,8 @@ def test_plurals_follow_the_language():
 
 def test_lists():
     assert [listed(list("abc"[:count])) for count in range(4)] == ["", "a", "a and b", "a, b and c"]
+
+
+def test_a_message_inside_an_f_string_is_found():
+    source = io.BytesIO(b"""f"{_('Hello')} {ngettext('hose', 'hoses', 2)}" """)
+    assert [found[2] for found in in_python(source)] == [("Hello",), ("hose", "hoses")]
