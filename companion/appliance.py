@@ -9,7 +9,6 @@ from random import Random
 
 from calibration.box import Box
 from calibration.errors import BadInput
-from calibration.images import Image
 from companion.announce.announcer import Announcer, Listener
 from companion.announce.outlets import Buzzer, Speaker
 from companion.engine.rules import Action, Event, event
@@ -60,13 +59,8 @@ class Appliance:
 
     def practice_camera(self, seed: int, leisure: int = LEISURE_FRAMES) -> Family:
         family = Family(seed, lambda: self.table.scene, lambda button: self.loop.press(button, False), leisure)
-
-        def pose(image: Image | None) -> None:
-            family.posing = image
-            self.table.frame = image
-
         self._announcer.listeners.append(family)
-        self.home.practice_seed, self.home.pose = seed, pose
+        self.home.practice_seed, self.home.family = seed, family
         return family
 
     def run(self, camera: Camera, game: str | None, players: int | None, paced: bool, opened: bool = False) -> None:

@@ -15,6 +15,7 @@ from calibration.errors import BadInput
 from calibration.images import Image, fit_within, jpeg_bytes
 from calibration.photos import MOST_BYTES, Photo, decode_photo
 from companion.engine.rules import Action
+from companion.practice.family import Family
 from companion.table.table import Table
 from companion.web.guard import body_of
 from companion.web.pairing import Pairing
@@ -33,7 +34,7 @@ class Home:
     post: Callable[[Action], None]
     pairing: Pairing
     practice_seed: int = 1
-    pose: Callable[[Image | None], None] | None = None  # on the practice table: shows this instead of the game
+    family: Family | None = None  # on the practice table
     refocus: Callable[[], None] | None = None
     closing: bool = False
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -49,7 +50,9 @@ class Home:
             body = await body_of(request, MOST_BYTES)
             if body:
                 return await run_in_threadpool(decode_photo, io.BytesIO(body), _("The photo"))
-        if (frame := self.table.frame) is None:
+        # The table may still be busy with a frame from before the pretend family laid the lesson out.
+        frame = self.family.posing if self.family and self.family.posing is not None else self.table.frame
+        if frame is None:
             raise BadInput(_("The camera gives no picture. Take the photo with your phone instead."))
         return Photo(frame)
 

@@ -98,14 +98,14 @@ class Wizard:
             for step in draft.steps
         ]
         size = example.photo(example.names()[0]).shape[1::-1]
-        return JSONResponse({"steps": steps, "example_size": size, "practice": self._home.pose is not None})
+        return JSONResponse({"steps": steps, "example_size": size, "practice": self._home.family is not None})
 
     async def example(self, request: Request) -> Response:
         return await self._home.work(lambda: picture(self._example_photo(request), 960))
 
     async def pose(self, request: Request) -> Response:
-        if pose := self._home.pose:
-            await self._home.work(lambda: pose(self._example_photo(request)))
+        if self._home.family:
+            self._home.family.posing = await self._home.work(lambda: self._example_photo(request))
         return JSONResponse({})
 
     async def photo(self, request: Request) -> Response:
@@ -145,8 +145,8 @@ class Wizard:
         return JSONResponse({})
 
     def _stop_posing(self) -> None:
-        if self._home.pose:
-            self._home.pose(None)
+        if self._home.family:
+            self._home.family.posing = None
 
     def _draft(self, request: Request) -> Draft:
         return Draft(self._home.table.box, known(request.path_params["subject"], lessons_on_offer()))
