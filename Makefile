@@ -40,6 +40,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	shellcheck .ci/run hardware/*.sh tests/appliance/*.sh
 
 # Fails unless every dependency has a wheel for a 64-bit Pi, on Bookworm and on Trixie.
 wheels: $(VENV)/installed

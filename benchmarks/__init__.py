@@ -1,0 +1,1 @@
+"""Accuracy, time and memory on the practice table: python -m benchmarks"""

@@ -1,0 +1,126 @@
+"""One measurement each. They share a folder: its `lessons`, the `box` taught from them, and `frames` of one game."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import cv2
+
+from calibration.box import Box
+from calibration.images import jpeg_bytes
+from calibration.photos import load_photo, photos_in
+from calibration.saving import save_bytes
+from companion.engine.rulings import Unsure
+from companion.games import game_named
+from companion.practice.demo import Demo
+from companion.table import orders
+from companion.teaching import shelf
+from companion.vision.sight import Silent
+from companion.web.home import Home
+from companion.web.pairing import Pairing
+from companion.web.server import listen, serving
+
+KEPT_FRAMES, KEPT_EVERY_MOVES = 4, 4
+
+
+@dataclass
+class Played:
+    agreed: bool = False
+    moves: int = 0
+    mistakes: int = 0
+    doubts: int = 0
+    megabytes: int = 0
+    looks: list[float] = field(default_factory=list)  # seconds for each frame that was judged anew
+    glances: list[float] = field(default_factory=list)  # and for each that was only watched
+
+
+def one_thread() -> None:
+    cv2.setNumThreads(1)
+
+
+def write_lessons(game: str, seed: int, folder: Path) -> None:
+    rules = game_named(game)
+    rules.practice(seed, rules.players[0]).write_lessons(folder / "lessons")
+
+
+def teach(game: str, folder: Path) -> tuple[float, int]:
+    """Seconds for the game itself, and megabytes with its die."""
+    seconds = {
+        lesson.name: _timed(partial(shelf.teach, Box(folder / "box"), lesson.name, lesson, Silent()))
+        for lesson in sorted((folder / "lessons").iterdir())
+    }
+    return seconds[game], _peak_megabytes()
+
+
+def play(game: str, seed: int, folder: Path) -> Played:
+    """A whole game with the page served. The pretend family is in the memory, but not in the times."""
+    box, played, standing = Box(folder / "box"), Played(), None
+    players = game_named(game).players
+    with Demo(box, seed).plugged_in() as demo, listen("127.0.0.1", 0) as listener:
+        table = demo.table
+        with serving(Home(table, table.obey, Pairing(box)), listener, "127.0.0.1"):
+            table.obey(orders.Begin(game, players[-seed % len(players)]))
+            while (sitting := table.sitting) and table.scene.mode != "over" and not demo.family.disagreements:
+                frame, looks, reading = demo.family.capture(), table.scene.looks, sitting.reading
+                seconds = _timed(partial(table.see, frame))
+                if table.scene.looks != looks:
+                    played.looks.append(seconds)
+                    number, between = divmod(table.scene.moves, KEPT_EVERY_MOVES)
+                    if not between and 0 < number <= KEPT_FRAMES:
+                        save_bytes(folder / "frames" / f"{number}.jpg", jpeg_bytes(frame.image))
+                elif sitting.reading is reading:
+                    played.glances.append(seconds)
+                played.doubts += isinstance(sitting.standing, Unsure) and sitting.standing is not standing
+                standing = sitting.standing
+    played.agreed, played.moves = not demo.family.disagreements, table.scene.moves
+    played.mistakes, played.megabytes = demo.family.mistakes_caught.total(), _peak_megabytes()
+    return played
+
+
+def read_cold(game: str, folder: Path) -> list[float]:
+    reader = shelf.reader_of(Box(folder / "box"), game)
+    return _each_frame(folder, lambda path: reader.read(load_photo(path).image))
+
+
+def sift(folder: Path) -> list[float]:
+    """The yardstick: the first step of the textbook method, before any matching."""
+    return _each_frame(folder, lambda path: cv2.SIFT.create().detectAndCompute(load_photo(path).image, None))
+
+
+def until_ready(game: str, folder: Path) -> float:
+    play = ["play", game, "--players", "2", "--camera", folder / "frames", "--port", "0", "--box", folder / "box"]
+    return until_line([*play, "--json"], "game_begins")
+
+
+def until_line(arguments: Iterable[object], wanted: str) -> float:
+    """Processor seconds from starting the command until it prints that."""
+    command = [sys.executable, "-m", "companion", *map(str, arguments)]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, text=True) as process:
+        if not any(wanted in line for line in process.stdout or ()):
+            raise RuntimeError(f"{command} never printed {wanted!r}")
+        os.kill(process.pid, 9)
+        usage = os.wait4(process.pid, 0)[2]
+    return usage.ru_utime + usage.ru_stime
+
+
+def _each_frame(folder: Path, work: Callable[[Path], object]) -> list[float]:
+    return [_timed(partial(work, path)) for path in photos_in(folder / "frames")]
+
+
+def _timed(work: Callable[[], object]) -> float:
+    began = time.thread_time()
+    work()
+    return time.thread_time() - began
+
+
+def _peak_megabytes() -> int:
+    # getrusage would count the parent's peak too.
+    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return round(int(kilobytes) * 1024 / 10**6)
