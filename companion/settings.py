@@ -31,7 +31,8 @@ def _house_rule(name: str) -> str:
 
 
 def house_rules() -> dict[str, str]:
-    return {rule: words for name in games.NAMES for rule, words in games.game_named(name).house_rules().items()}
+    every = map(games.game_named, games.NAMES)
+    return {rule: f"{game.title()}: {words}" for game in every for rule, words in game.house_rules().items()}
 
 
 Pin = Annotated[int, Field(ge=2, le=27)]

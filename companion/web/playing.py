@@ -19,9 +19,9 @@ from companion.table import orders
 from companion.table.recording import recordings_in
 from companion.teaching.shelf import reader_of
 from companion.teaching.subjects import subject_named
-from companion.vision.marks import draw_marks
+from companion.vision.marks import close_up
 from companion.web.guard import json_of
-from companion.web.home import PHONE_PIXELS, Home, inline, picture
+from companion.web.home import Home, inline, picture
 from companion.web.pairing import MOST_PHONES
 from companion.web.state import state_of
 from companion.words import _
@@ -83,7 +83,7 @@ class Playing:
 
     def judged(self, request: Request) -> Response:
         judged = self._home.table.scene.judged
-        return picture(judged and draw_marks(judged[0], judged[1].marks(), PHONE_PIXELS))
+        return picture(judged and close_up(judged[0], judged[1].marks()))
 
     def live(self, request: Request) -> Response:
         return picture(self._home.table.frame, 960)
@@ -97,7 +97,7 @@ class Playing:
             if lens and lens.took(photo.image, round(max(photo.image.shape) / photo.scale)):
                 taken = replace(photo, image=lens.straighten(photo.image), lens=lens)
             reading = reader_of(box, subject).read(taken.image)
-            drawn = inline(draw_marks(taken.image, reading.marks(), PHONE_PIXELS))
+            drawn = inline(close_up(taken.image, reading.marks()))
             return JSONResponse({"words": reading.words(), "picture": drawn, "reading": reading.as_json(taken.in_file)})
 
         return await self._home.work(read)

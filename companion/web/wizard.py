@@ -19,7 +19,7 @@ from companion.table import orders
 from companion.teaching.draft import Draft
 from companion.teaching.shelf import is_taught
 from companion.teaching.subjects import DIE, die_of, known
-from companion.vision.marks import draw_marks
+from companion.vision.marks import close_up
 from companion.vision.sight import Found, Key, Pick
 from companion.web.guard import json_of
 from companion.web.home import Home, inline, picture
@@ -42,7 +42,7 @@ def lessons_on_offer() -> dict[str, tuple[str, str]]:
     for game in map(games.game_named, games.NAMES):
         offer[game.name] = game.icon, game.title()
         if game.faces():
-            offer[die_of(game.name)] = "🎲", _("The die of {game}").format(game=game.title())
+            offer[die_of(game.name)] = "🎲", _("{game}: the die").format(game=game.title())
     return offer
 
 
@@ -127,7 +127,7 @@ class Wizard:
             except BadInput:
                 draft.drop_photo(name)  # or a refused last photo of a series would stay in the lesson
                 raise
-            drawn = inline(draw_marks(lesson.photo(name), found.marks))
+            drawn = inline(close_up(lesson.photo(name), found.marks))
             return JSONResponse({"words": found.words, "picture": drawn, "picks": [_plain(p) for p in found.picks]})
 
         return await self._home.work(look)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+import tomllib
 from contextlib import contextmanager
 
 import pytest
@@ -11,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from calibration.box import Box
 from companion.announce.outlets import Speaker
 from companion.appliance import Appliance
-from companion.games import NAMES
+from companion.games import NAMES, game_named
 from companion.teaching.shelf import is_taught
 from companion.web.server import listen
 from companion.web.wizard import lessons_on_offer
@@ -60,7 +61,7 @@ def new_phone(monkeypatch):
     assert errors == []
 
 
-def teach_with_the_wizard(page, subject, seen=lambda name: None):
+def teach_with_the_wizard(page, subject, answers, seen=lambda name: None):
     with page.expect_response("**/begin") as begun:
         page.click(f"[data-subject={subject}]")
     lesson = begun.value.json()
@@ -81,6 +82,10 @@ def teach_with_the_wizard(page, subject, seen=lambda name: None):
             expect(page.locator("#confirm, #oops").locator("visible=true")).to_be_visible()
             assert not page.locator("#oops").is_visible(), page.inner_text("#oops")
             seen(f"{step['photo']}-confirming")
+            while (unanswered := page.locator("#picks select:invalid")).count():
+                page.click("#confirm")
+                expect(unanswered.first).to_be_focused()
+                unanswered.first.select_option(str(answers[unanswered.first.get_attribute("name")]))
             page.click("#more" if step["least"] <= number < photos else "#confirm")
     expect(page.locator("#taught, #oops").locator("visible=true")).to_be_visible()
     assert not page.locator("#oops").is_visible(), page.inner_text("#oops")
@@ -92,8 +97,10 @@ def test_a_phone_pairs_and_teaches_a_game_that_is_then_read_right(new_phone, tmp
         page = new_phone()
         page.goto(appliance.url)
         page.click("#go-teach")
+        game_named(game).practice(SEED, 2).write_lessons(tmp_path)
+        answers = tomllib.loads((tmp_path / game / "lesson.toml").read_text())
         for subject in (name for name in lessons_on_offer() if name.startswith(game)):
-            teach_with_the_wizard(page, subject)
+            teach_with_the_wizard(page, subject, answers)
             assert is_taught(box, subject)
         page.click("#taught a")
         page.click("#choices .picture")

@@ -28,9 +28,8 @@ def scoreboard(state: rules.State) -> Scoreboard:
 
     shared = []
     if state.emergency:
-        colour, number = state.emergency.split("-")
         words = _("Emergency: {house}!").format(house=card_words(state.emergency))
-        shared.append(Tally(HOUSE_ICONS[colour], int(number), int(number), words))
+        shared.append(Tally(HOUSE_ICONS[state.emergency.split("-")[0]], 1, 1, words))
     return Scoreboard(
         [tallies(player) for player in state.players], shared, None if rules.is_over(state) else state.turn
     )

@@ -46,7 +46,7 @@ function showQuestion(question) {
 }
 
 function showSeats(seats) {
-  const turn = () => element("span", { role: "img", "aria-label": $("seats").dataset.turn }, "👉 ");
+  const turn = () => element("span", { role: "img", "aria-label": $("seats").dataset.turn }, "▶ ");
   $("seats").replaceChildren(
     ...seats.map((seat) =>
       element(
@@ -70,7 +70,8 @@ export function showState({ game, said, question, picture, troubles, mode }) {
   update("seats", game?.seats ?? [], showSeats);
   update("shared", game?.shared ?? [], (tallies) => {
     $("shared").hidden = !tallies.length;
-    $("shared").replaceChildren(...tallies.map(tally));
+    const caption = (words) => element("small", { "aria-hidden": "true" }, words);
+    $("shared").replaceChildren(...tallies.map((one) => element("span", {}, tally(one), caption(one.words))));
   });
   update("picture", picture, (number) => {
     $("judged").hidden = number === null;

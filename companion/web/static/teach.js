@@ -25,8 +25,9 @@ const shutter = () =>
 function showPicks(picks, photo) {
   const selects = picks.map((pick) => {
     const options = pick.options.map(([, words]) => element("option", {}, words));
-    const select = element("select", { "aria-label": pick.prompt }, ...options);
-    select.selectedIndex = Math.max(0, pick.options.findIndex(([value]) => value === pick.proposed));
+    const select = element("select", { "aria-label": pick.prompt, name: pick.key.join("."), required: "" }, ...options);
+    // With nothing proposed it stays empty, so that a hurried parent cannot confirm a guess.
+    select.selectedIndex = pick.options.findIndex(([value]) => value === pick.proposed);
     return select;
   });
   // Picks with one prompt, such as the four sides of a street card, share a close-up.
@@ -67,7 +68,9 @@ async function takePhoto(lesson, index, number) {
       const picked = showPicks(found.picks, photo);
       $("more").hidden = !step.series || number < step.least;
       stage("confirming", found.words);
-      const choice = await pressed("confirm", "more", "again");
+      let choice;
+      do choice = await pressed("confirm", "more", "again");
+      while (choice !== "again" && ![...$("picks").querySelectorAll("select")].every((pick) => pick.reportValidity()));
       if (choice === "again") continue;
       const answers = [...step.taps.map((tap, at) => [tap.key, taps[at]]), ...picked()];
       return { answers, more: step.series && (choice === "more" || number < step.least) };
