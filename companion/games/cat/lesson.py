@@ -10,7 +10,7 @@ from calibration.lessons import ANSWERS, Lesson
 from companion.games.cat.house import Figure, House, Plan, Token
 from companion.games.cat.reader.figures import learn_figure, things
 from companion.games.cat.reader.fires import Matcher
-from companion.games.cat.reader.house_reader import HouseReader, scene_of
+from companion.games.cat.reader.house_reader import BEYOND_DOUBT, HouseReader, scene_of
 from companion.games.cat.reader.light import CHANGE_LEVELS, Lighting, Scene
 from companion.games.cat.rules import FIRES, SPOTS, TRUCK, Size
 from companion.vision.aligning import side_of
@@ -24,6 +24,7 @@ LESSON_FIRES: dict[int, Size] = {spot: "large" if spot <= FIRES["large"] else "s
 PLAN_PIXELS = 340  # the root of the house's area, at which a small token is about twenty pixels wide
 BRIGHT_LEVELS = 215  # the plan's light parts, so that a threshold in levels means the same in every lesson
 LEAST_THING_PIXELS = 40
+UNPROVEN_WEIGHT = 0.2
 RIM_PIXELS = 1.6  # of blur around a token
 LEAST_TAP_GAP = 0.02  # of the house's size: two taps nearer than that are one place tapped twice
 
@@ -42,7 +43,7 @@ def learn_house(lesson: Lesson, progress: Progress) -> House:
     findable = learn_to_find([flat], max(photo.shape), [] if table is None else [table])
     progress.step(_("Learning the pieces"))
     views = Views(pieces)
-    poses = Finder(findable).find(views, 1)
+    poses = Finder(findable, BEYOND_DOUBT).find(views, 1)
     if not poses:
         raise lesson.retake(PIECES, _("I can't see the house."))
     scene = scene_of(Lighting(plan), plan, views, poses[0].to_photo @ np.linalg.inv(to_plan))
@@ -150,7 +151,7 @@ def _token(scene: Scene, fires: list[Array]) -> tuple[Token, Array]:
     token = Token(cv2.getRectSubPix(scene.picture, side, (x, y)), cv2.getRectSubPix(shapes[first], side, (x, y)))
     for _round in range(3):
         matcher = Matcher(token)
-        poses = [matcher.match(scene, fire.mean(axis=0)).pose for fire in fires]
+        poses = [matcher.match(scene, fire.mean(axis=0), tries=3).pose for fire in fires]
         pictures = np.array([matcher.cut(scene.picture, pose) for pose in poses])
         covered = np.mean([matcher.cut(shape, pose) for shape, pose in zip(shapes, poses, strict=True)], axis=0)
         # The rim is half house, and holds the shadow, which does not turn with the token.
@@ -158,6 +159,9 @@ def _token(scene: Scene, fires: list[Array]) -> tuple[Token, Array]:
         inside = np.clip((depth - RIM_PIXELS) / 1.5, 0, 1)
         # In the bays between a flame's tips each one shows something else.
         mask = inside / (1 + np.square(pictures.var(axis=0).sum(axis=2) / CHANGE_LEVELS**2))
+        # Or each shows the same print there. What never differs from the house may not be token at all.
+        differs = np.mean([matcher.cut(scene.touched.astype(np.float32), pose) for pose in poses], axis=0)
+        mask *= np.clip(UNPROVEN_WEIGHT + 2 * differs, 0, 1)
         token = Token(np.median(pictures, axis=0), mask if mask.sum() > 1 else token.mask)
     return token, np.log([side_of(pose) for pose in poses])
 

@@ -41,7 +41,7 @@ def _folding(height: int, rows: tuple[float, ...]) -> Array:
 @cache
 def slopes(height: int, width: int) -> Array:
     """Orthonormal columns for the gentle slopes of light over that many pixels."""
-    y, x = np.mgrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j].reshape(2, -1)  # type: ignore[misc]
+    y, x = np.mgrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j].reshape(2, -1)
     return np.linalg.qr(np.column_stack([np.ones_like(x), x, y]))[0].astype(np.float32)
 
 

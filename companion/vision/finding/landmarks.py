@@ -70,7 +70,7 @@ def _contrasts(small: Image, coloured: bool) -> Array:
 def _patches(contrasts: Array, stride: int) -> Array:
     """Rows and columns of patches, as a view."""
     window = (PATCH_PIXELS, PATCH_PIXELS, contrasts.shape[2])
-    return sliding_window_view(contrasts, window)[::stride, ::stride, 0]  # type: ignore[call-overload, no-any-return]
+    return np.asarray(sliding_window_view(contrasts, window)[::stride, ::stride, 0])
 
 
 def _rows(patches: Array) -> Array:
@@ -91,7 +91,7 @@ def propose(landmarks: Landmarks, small: Image, shrink: float, scale: float) -> 
     rows = np.column_stack([mixed[:, -GLANCE_FILTERS:], np.ones(len(mixed), np.float32)])
     glance = np.concatenate([(broad.T @ rows[at : at + 256].T).max(axis=0) for at in range(0, len(rows), 256)])
     looked_at = np.argsort(-glance)[:LOOKED_AT]
-    best = np.full(len(mixed), -1, np.float32)
+    best: Array = np.full(len(mixed), -1, np.float32)
     best[looked_at] = (mixed[looked_at] @ landmarks.mixtures - handicaps).max(axis=1)
     best = best.reshape(-1, columns)
     peaks = np.flatnonzero((best >= cv2.dilate(best, np.ones((3, 3)))) & (best > -1))

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import cv2
 import numpy as np
 
 from calibration.images import Array, Image, is_grey
 from companion.vision.finding.edges import edge_field, sample
-from companion.vision.finding.flats import STAGE_PIXELS, Flat, Pose, Stage, settle, settle_fully, stages_of
+from companion.vision.finding.flats import EXACT, STAGE_PIXELS, Flat, Pose, Stage, settle, settle_fully, stages_of
 from companion.vision.finding.landmarks import Landmarks, Proposal, learn_landmarks, propose
-from companion.vision.finding.views import Views, carry, corners_of, enlarging, scale_of
+from companion.vision.finding.views import Views, carry, corners_of, enlarging, scale_of, shifting
 
 # The square root of the thing's area in the copy searched for landmarks. Less loses its print; more costs time.
 SEARCH_PIXELS = 54
 # Likenesses of edges. After swinging, clutter has about 0.15 and a thing on a busy cloth 0.25.
 # Once settled, clutter has up to 0.25, and a thing 0.45 or more.
-WORTH_SETTLING, FOUND = 0.17, 0.36
+WORTH_SETTLING, ALMOST_FOUND, FOUND = 0.17, 0.28, 0.36
 BEYOND_DOUBT = 0.5  # a pose with less may be a near miss, and a better one is still looked for
+STRETCHES = (0.9, 1.11)  # twice as far as the fine stage slides
 MOST_REFUTED = 20  # proposals in a row, before the rest are given up
 # Against the lesson, in the order tried. One search reaches about a fifth either way.
 SCALES = (1, 0.72, 1.4, 0.52, 1.95)
@@ -45,8 +47,9 @@ def learn_to_find(flats: Sequence[Flat], photo_side: int, others: Iterable[Image
 
 
 class Finder:
-    def __init__(self, findable: Findable) -> None:
-        self._findable = findable
+    def __init__(self, findable: Findable, beyond_doubt: float = BEYOND_DOUBT) -> None:
+        """`beyond_doubt` has to be higher for a thing that is much like itself when shifted or turned."""
+        self._findable, self._beyond_doubt = findable, beyond_doubt
         self._stages = [list(stages) for stages in zip(*findable.stages, strict=True)]
         self._side = float(np.sqrt(np.prod(findable.size)))
 
@@ -72,6 +75,21 @@ class Finder:
             return pose
         return self._settled(views, last.which, last.to_photo)
 
+    def unstuck(self, views: Views, pose: Pose) -> Pose:
+        """The same pose, or a better one: a repeating print can hold one end of a thing a few repeats out of place."""
+        if pose.likeness >= EXACT:
+            return pose
+        best = pose
+        for end, stretch in product((0, self._findable.size[0]), STRETCHES):
+            start = pose.to_photo @ shifting(end, 0) @ np.diag([stretch, 1, 1]) @ shifting(-end, 0)
+            tried = settle(views, self._stages[-1], pose.which, start, tries=2)
+            best = tried if tried.likeness > best.likeness + 0.03 else best
+        return (
+            best
+            if best is pose
+            else max(best, settle(views, self._stages[-1], best.which, best.to_photo, 2), key=_likeness)
+        )
+
     def outline(self, pose: Pose) -> Array:
         return carry(pose.to_photo, corners_of(self._findable.size))
 
@@ -89,10 +107,10 @@ class Finder:
         field = edge_field(views.shrunk(coarse))
         refuted = 0
         for proposal in propose(landmarks, small, shrink, scale):
-            if refuted >= MOST_REFUTED or (len(found) >= most and min(pose.likeness for pose in found) >= BEYOND_DOUBT):
+            if refuted >= MOST_REFUTED or (len(found) >= most and min(map(_likeness, found)) >= self._beyond_doubt):
                 break
             proposal = replace(proposal, seen=proposal.seen + complex(x, y) * shrink)
-            if any(pose.likeness >= BEYOND_DOUBT and self._holds(pose, proposal.seen) for pose in found):
+            if any(pose.likeness >= self._beyond_doubt and self._holds(pose, proposal.seen) for pose in found):
                 continue
             refuted += 1
             to_photo, alike = _swing(field, coarse, self._stages[0][proposal.which], proposal)
@@ -111,11 +129,17 @@ class Finder:
 
     def _settled(self, views: Views, which: int, to_photo: Array, promise: float = 1) -> Pose | None:
         pose = settle_fully(views, self._stages, which, to_photo, promise)
+        if ALMOST_FOUND <= pose.likeness < BEYOND_DOUBT:
+            pose = self.unstuck(views, pose)
         return pose if pose.likeness >= FOUND else None
 
     def _overlap(self, one: Pose, other: Pose) -> bool:
         outlines = [self.outline(pose).astype(np.float32) for pose in (one, other)]
         return bool(cv2.intersectConvexConvex(*outlines)[0] > 0.45 * min(map(cv2.contourArea, outlines)))
+
+
+def _likeness(pose: Pose) -> float:
+    return pose.likeness
 
 
 def _likest(poses: Sequence[Pose]) -> float:

@@ -23,7 +23,7 @@ _ALONG, _ACROSS = (np.mgrid[-1 : 1 : (2 * COLUMNS + 1) * 1j, -1 : 1 : (2 * ROWS 
 def parts_of(points: Array, size: tuple[int, int]) -> Array:
     """For each point, a row that is 1 at its part."""
     column, row = (points * (COLUMNS, ROWS) / size).astype(int).T
-    return np.eye(COLUMNS * ROWS, dtype=np.float32)[column * ROWS + row]
+    return np.asarray(np.eye(COLUMNS * ROWS, dtype=np.float32)[column * ROWS + row])
 
 
 def slides(lengthwise: bool) -> Array:

@@ -71,5 +71,4 @@ class Views:
 
     def shows(self, points: Array) -> Array:
         """For each point, whether it is within the photo."""
-        inside: Array = ((points >= -1) & (points <= self.size)).all(axis=-1)
-        return inside
+        return np.asarray(((points >= -1) & (points <= self.size)).all(axis=-1))

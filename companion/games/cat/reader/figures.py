@@ -16,6 +16,7 @@ SHADES = (0.8, 1.0, 1.2)  # a figure is lit from another side in every place
 # Against the figure as it was taught: half of it may match what it stands on, and the cat and a shadow add to it.
 AREAS = (0.3, 3.5)
 LEAST_LIKENESS = 0.55  # the share of his colours that is there
+OWN_COLOURS_LIKENESS = 0.5  # the same for those that the cat has not
 CLEAR_LEAD = 0.15  # in the same shares, over anything else on the house
 # Of the way to the next nearest space: a figure half way between two is on neither.
 MOST_OFFSET = 0.62
@@ -78,6 +79,16 @@ def likeness(figure: Figure, thing: Thing) -> tuple[float, Array]:
     return best, centre
 
 
+def _is_the_cat_alone(firefighter: Figure, cat: Figure, thing: Thing, alike: float) -> bool:
+    """A cat may be the colour of his coat, so it counts whether his other colours are there."""
+    if len(thing.places) > 1.9 * cat.areas.sum() or likeness(cat, thing)[0] < alike + CLEAR_LEAD / 2:
+        return False
+    own = _nearest(cat.colours, firefighter.colours) == len(cat.colours)
+    if not firefighter.areas[own].any():
+        return True
+    return likeness(Figure(firefighter.colours[own], firefighter.areas[own]), thing)[0] < OWN_COLOURS_LIKENESS
+
+
 def find_firefighter(house: House, scene: Scene, changed: Array) -> tuple[int, Thing] | None:
     """His space, unless he is hidden, between spaces, or not to be told from something else."""
     area, found = float(house.firefighter.areas.sum()), []
@@ -85,10 +96,8 @@ def find_firefighter(house: House, scene: Scene, changed: Array) -> tuple[int, T
         if len(thing.places) > AREAS[1] * area + (2 * house.cat.areas.sum() if house.cat else 0):
             continue
         alike, centre = likeness(house.firefighter, thing)
-        if house.cat and alike < 0.9 and likeness(house.cat, thing)[0] > alike + CLEAR_LEAD / 2:
-            alone = len(thing.places) < 1.9 * house.cat.areas.sum()
-            if alone:
-                continue
+        if house.cat and _is_the_cat_alone(house.firefighter, house.cat, thing, alike):
+            continue
         found.append((alike, centre, thing))
     found.sort(key=lambda entry: -entry[0])
     if not found or found[0][0] < LEAST_LIKENESS or (len(found) > 1 and found[1][0] > found[0][0] - CLEAR_LEAD):

@@ -66,8 +66,10 @@ class Matcher:
         self._lights = Lights(token.picture, token.mask)
         self._pattern = self._detail(token.picture)
 
-    def match(self, scene: Scene, at: Array, nearness: float = 1) -> Match:
-        return max((self._match(scene, pose) for pose in self._rough(scene, at, nearness)), key=lambda one: one.gain)
+    def match(self, scene: Scene, at: Array, nearness: float = 1, tries: int = 1) -> Match:
+        """The best of that many turns for each side up."""
+        poses = self._rough(scene, at, nearness, tries)
+        return max((self._match(scene, pose) for pose in poses), key=lambda one: one.gain)
 
     def _match(self, scene: Scene, rough: Pose) -> Match:
         pose, misfit = self._settled(scene, rough)
@@ -84,8 +86,7 @@ class Matcher:
     def cut(self, picture: Array, pose: Pose) -> Array:
         return _window(picture, pose, self.pixels)
 
-    def _rough(self, scene: Scene, at: Array, nearness: float) -> list[Pose]:
-        """The best pose for each side up."""
+    def _rough(self, scene: Scene, at: Array, nearness: float, tries: int) -> list[Pose]:
         wide, around = ROUGH_PIXELS + 2 * REACH_PIXELS, pose_at((at[0], at[1]), nearness * self._step / 2)
         seen, empty = (
             cv2.resize(_window(picture, around, 2 * wide), (wide, wide), interpolation=cv2.INTER_AREA)
@@ -97,10 +98,13 @@ class Matcher:
         gains = windows.reshape(-1, len(self._bank)) @ self._bank - self._constants
         poses = []
         for first in (0, len(TURNS)):
-            place, turn = divmod(int(gains[:, first : first + len(TURNS)].argmax()), len(TURNS))
-            offset = np.array(divmod(place, 2 * REACH_PIXELS + 1))[::-1] - REACH_PIXELS
-            x, y = at + offset * self._step * nearness
-            poses.append(within(pose_at((x, y), nearness), self._ways[first + turn]))
+            by_turn = gains[:, first : first + len(TURNS)].max(axis=0)
+            for _try in range(tries):
+                turn = int(by_turn.argmax())
+                offset = np.array(divmod(gains[:, first + turn].argmax(), 2 * REACH_PIXELS + 1))[::-1] - REACH_PIXELS
+                x, y = at + offset * self._step * nearness
+                poses.append(within(pose_at((x, y), nearness), self._ways[first + turn]))
+                by_turn[np.arange(turn - 1, turn + 2) % len(TURNS)] = -np.inf
         return poses
 
     def _settled(self, scene: Scene, pose: Pose) -> tuple[Pose, float]:

@@ -14,8 +14,8 @@ from companion.vision.finding import Finder, Pose, Views, carry
 from companion.vision.marks import Mark
 from companion.words import _
 
-# Shares of the house in view. Nine fires and the figures change a tenth of it, and an arm a third.
-TIDY, MOST_CHANGED = 0.15, 0.5
+MOST_CHANGED = 0.5  # of the house in view. Nine fires and the figures change a tenth of it, and an arm a third.
+BEYOND_DOUBT = 0.7  # in likeness: floors look alike, so a house one floor off or upside down has up to 0.6
 DARKEST_GAIN = 0.12  # beside the lesson; below it, noise looks like things
 # Mean levels around a spot: two frames of the same thing differ by less.
 SAME_LOOK_LEVELS = 12
@@ -39,7 +39,11 @@ def _changed_share(scene: Scene) -> float:
 class HouseReader:
     def __init__(self, house: House) -> None:
         self._house = house
-        self._finder, self._lighting, self._spots = Finder(house.findable), Lighting(house.plan), Spots(house)
+        self._finder, self._lighting, self._spots = (
+            Finder(house.findable, BEYOND_DOUBT),
+            Lighting(house.plan),
+            Spots(house),
+        )
         self._from_plan = np.linalg.inv(house.to_plan)
         self._pose: Pose | None = None
         self._remembered: dict[int, tuple[Array, Sighting]] = {}
@@ -87,8 +91,6 @@ class HouseReader:
         if not poses:
             return None
         found = laid(poses[0])
-        if _changed_share(found[1]) > TIDY:  # floors look alike, so the first fit may be one floor off
-            found = laid(max(self._finder.find(views, 2, poses), key=lambda pose: pose.likeness))
         return found if _changed_share(found[1]) < MOST_CHANGED else None
 
     def _sighting(self, scene: Scene, index: int, remembered: dict[int, tuple[Array, Sighting]]) -> Sighting:

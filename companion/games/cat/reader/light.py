@@ -17,6 +17,9 @@ CHANGE_LEVELS = 34
 FAINT_LEVELS = 20  # the same once the house lies exactly, for a token that is printed like its spot
 BEND_WIDTH = 21  # pixels of the shrunken picture over which a lens, or a warped board, bends the house evenly
 SOFTEN_PIXELS = 0.7
+SHADOW_EDGE = 0.15  # the change of light, as a logarithm, within a token's width; a lamp's own fall-off is far less
+SHADOW_WIDTH = 7  # pixels
+SHADOW_LEFTOVERS = (0.55, 1.5)  # what the smooth gains can be off by, at a shadow's edge
 _SUM = np.ones((1, 3), np.float32)
 
 
@@ -97,12 +100,26 @@ class Lighting:
         gains, veil = self._light(self._shrunk(seen), self._shrunk(in_view.astype(np.float32)) > 0.99)
         size = picture.shape[1::-1]
         seen = (seen - cv2.resize(_thrice(veil), size)) * cv2.resize(1 / gains, size)
-        seen = self._unbent(seen, in_view)
+        seen = self._unshadowed(self._unbent(seen, in_view), gains)
         apart = distances(seen, cv2.min(cv2.max(seen, self._least), self._most))
         changed = (((apart > CHANGE_LEVELS**2) | ~in_view) & self._solid).astype(np.uint8)
         faint = distances(cv2.max(cv2.absdiff(seen, self._empty), self._slack), self._slack)
         touched = changed | ((faint > FAINT_LEVELS**2) & self._solid)
         return Scene(seen, self._empty, changed, touched, in_view & self._solid, float(np.median(gains[::4, ::4])))
+
+    def _unshadowed(self, seen: Array, gains: Array) -> Array:
+        """A shadow's edge is sharper than the gains are. Along it, they are fitted anew where the hue is the house's."""
+        light = cv2.log(cv2.transform(gains, _SUM))
+        steepness = cv2.morphologyEx(light, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) * self._inside
+        edge = np.clip(steepness / SHADOW_EDGE - 1, 0, 1)
+        if not edge.any():
+            return seen
+        squares, products = (cv2.transform(self._empty * other, _SUM) for other in (self._empty, seen))
+        ratio = (products / (squares + 1)).clip(*SHADOW_LEFTOVERS)
+        trust = 1 / np.square(1 + distances(seen, self._empty * _thrice(ratio)) / (FAINT_LEVELS / 2) ** 2)
+        hold = 0.03 * squares + 1
+        fine = (_around(trust * squares * ratio, SHADOW_WIDTH) + hold) / (_around(trust * squares, SHADOW_WIDTH) + hold)
+        return np.asarray(seen / _thrice(1 + (fine - 1) * cv2.resize(edge, seen.shape[1::-1])))
 
     def _unbent(self, seen: Array, in_view: Array) -> Array:
         """One step of Lucas–Kanade around each place, in which what lies on the house has no say."""

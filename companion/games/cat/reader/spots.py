@@ -14,7 +14,9 @@ from companion.games.cat.rules import Size
 # Shares of the middle of a spot, as wide as a small token. Noise changes less than the first; a token, even one
 # printed like its spot, changes more than the second.
 UNTOUCHED, BARE = 0.02, 0.1
-MOST_MISFIT = 0.3  # a true token has about 0.05, and 0.2 in poor light
+GOOD_MISFIT, MOST_MISFIT = 0.15, 0.3  # a true token has about 0.05, and 0.2 in poor light
+CLEAR_MISFIT_LEAD = 0.12  # a large token's rim may be just like the spot's print, and then costs it no gain
+TRIES = (1, 4)  # turns: a flame is nearly round, so where the likeliest fits poorly, more are tried
 LEAST_PATTERN = 0.7  # a true token has about 0.95
 # Shares of a small token's area: what a token must explain beyond the bare spot, and beyond the other size.
 LEAST_GAIN, CLEAR_LEAD = 0.05, 0.1
@@ -44,14 +46,18 @@ class Spots:
         touched = _share(scene.touched, at, self.radius * nearness)
         if touched < UNTOUCHED:
             return Sighting(True)
-        matches = {size: matcher.match(scene, at, nearness) for size, matcher in self._matchers.items()}
-        size, other = sorted(matches, key=lambda size: -matches[size].gain)
-        best, area = matches[size], self._small_area * nearness**2
+        area = self._small_area * nearness**2
+        for tries in TRIES:
+            matches = {size: matcher.match(scene, at, nearness, tries) for size, matcher in self._matchers.items()}
+            size, other = sorted(matches, key=lambda size: -matches[size].gain)
+            best, lead = matches[size], (matches[size].gain - matches[other].gain) / area
+            if best.gain < -LEAST_GAIN * area or (best.misfit < GOOD_MISFIT and lead > 2 * CLEAR_LEAD):
+                break
         if best.gain < LEAST_GAIN * area or best.misfit > MOST_MISFIT or best.pattern < LEAST_PATTERN:
             return Sighting(best.gain < -LEAST_GAIN * area and _is_bare(scene, at, self.radius * nearness))
         covers = self._matchers[size].covers(best, scene.changed.shape)
         clear = (
-            best.gain - matches[other].gain > CLEAR_LEAD * area
+            (lead > CLEAR_LEAD or matches[other].misfit - best.misfit > CLEAR_MISFIT_LEAD)
             and np.linalg.norm(best.pose[:, 2] - at) < MOST_OFFSET * self._neighbours[index]
             and not _is_cluttered(scene, best, covers, self.reach + 16)
         )

@@ -118,7 +118,7 @@ def _end_filter(toned: Array, ends: Array, rows: Array, kept: Array) -> Array:
         moved = cv2.warpAffine(tile, nudge, tile.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
         patches.append(end_patches(moved + random.normal(0, 0.02, moved.shape).astype(np.float32), rows))
         wanted.append(np.eye(POSITIONS)[its_ends])
-    seen = np.array(patches, np.float64).reshape(np.size(wanted), -1, 3)
+    seen: Array = np.array(patches, np.float64).reshape(np.size(wanted), -1, 3)
     seen = ((seen + random.normal(0, (0.5, 0.2, 0.2), (len(seen), 1, 3))) * kept).reshape(len(seen), -1)
     is_end = np.ravel(wanted) > 0
     spread = np.cov(seen.T)

@@ -30,7 +30,7 @@ def palette(colours: Array) -> Array:
 
 def _cells(colours: Array) -> Array:
     cells = ((colours - LOWEST_TONES) / CELL_TONES).astype(np.int32).clip(0, np.array(CELLS) - 1)
-    return np.ravel_multi_index(tuple(np.moveaxis(cells, -1, 0)), CELLS)  # type: ignore[return-value]
+    return np.asarray(np.ravel_multi_index(tuple(np.moveaxis(cells, -1, 0)), CELLS))
 
 
 class Floor:

@@ -20,17 +20,18 @@ MEAN = np.full((1, 3), 1 / 3, np.float32)
 
 
 class Strip:
-    def __init__(self, model: Model, views: Views, pose: Pose, glare: bool = False) -> None:
+    def __init__(self, model: Model, views: Views, pose: Pose, glare: Array | None = None) -> None:
         self.track, self.board, self._views = model.track, model.boards[pose.which], views
         self.to_photo = pose.to_photo @ self.track.to_flat
         seen = views.sharp(self.to_photo, self.track.size)
         self.grey = is_grey(seen) or is_grey(self.board.picture)
         self.empty = self.as_seen(self.board.picture)
-        own = self.board.solid.copy()
+        self._seen = seen
+        own = self._own = self.board.solid.copy()
         own[self.rows, : self.track.left_of(self.track.places)] = False
         at = np.flatnonzero(own)[::7]
-        if glare:
-            seen = _without_glare(seen, self.empty, own)
+        if glare is not None:
+            seen = (seen - glare[..., None]).clip(0, 255).astype(np.uint8)
         gains = np.median((self.empty.reshape(-1, 3)[at] + 1.0) / (seen.reshape(-1, 3)[at] + 1.0), axis=0)
         # Where most of the board is in shadow, the rest must not be brightened to plain white.
         gains *= min(1, 250 / (np.quantile((seen.reshape(-1, 3)[at] * gains).max(axis=1), 0.98) + 1))
@@ -43,6 +44,10 @@ class Strip:
 
     def columns(self, place: int) -> slice:
         return slice(self.track.left_of(place), self.track.left_of(place + 1))
+
+    def glare(self) -> Array:
+        """In levels of the photo, at each pixel. Left on, it passes for the lamp's colour."""
+        return _veil(self._seen, self.empty, self._own)
 
     def as_seen(self, picture: Image) -> Image:
         """A taught picture, grey if this photo is."""
@@ -88,8 +93,8 @@ class Strip:
         return strange
 
 
-def _without_glare(seen: Image, empty: Image, own: Array) -> Image:
-    """Less the smooth white veil that best explains the board's print. Left on, it passes for a lamp's colour."""
+def _veil(seen: Image, empty: Image, own: Array) -> Array:
+    """The smooth white veil that best explains how the board's own print looks."""
     height, width = own.shape
     along = (1 - np.abs(np.linspace(0, GLARE_KNOTS - 1, width)[:, None] - np.arange(GLARE_KNOTS))).clip(0)
     across = np.linspace((1, 0), (0, 1), height)
@@ -103,5 +108,4 @@ def _without_glare(seen: Image, empty: Image, own: Array) -> Image:
         amounts = np.linalg.solve(pulls @ terms + 1e-3 * np.eye(len(pulls)), pulls @ found.ravel())
         misses = np.abs(terms @ amounts - found.ravel())
         trust = 1 / (1 + np.square(misses / (2 * np.median(misses) + 1)))
-    veil = (across @ amounts[3:].reshape(2, -1) @ along.T).clip(0)
-    return np.asarray((seen - veil[..., None]).clip(0, 255).astype(np.uint8))
+    return np.asarray((across @ amounts[3:].reshape(2, -1) @ along.T).clip(0))

@@ -1,5 +1,6 @@
 """Reads every board on the table, and in play only what has changed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -21,6 +22,7 @@ PATCH_PIXELS = 4  # of a strip: about a hose's width
 # A board can have come only where this share of a board's area has changed, since the table was last searched.
 NEW_BOARD_SHARE = 0.15
 GLANCE_HALVINGS = 4
+LEAST_GLARE_LEVELS = 25  # from one end of a board to the other; less changes no colour enough to matter
 
 
 @dataclass(frozen=True)
@@ -80,12 +82,22 @@ class FlashReader:
         return bool(changed.sum() > NEW_BOARD_SHARE * cv2.contourArea(outlines[0]))
 
     def _board(self, views: Views, pose: Pose) -> BoardReading:
-        strip = Strip(self._model, views, pose)
-        reading = self._boards[strip.grey].read(strip)
-        if reading.verdict != "unsure":
-            return reading
-        again = self._boards[strip.grey].read(Strip(self._model, views, pose, glare=True))
-        return reading if again.verdict == "unsure" else again
+        readings = []
+        for strip in self._strips(views, pose):
+            readings.append(self._boards[strip.grey].read(strip))
+            if readings[-1].verdict != "unsure":
+                return readings[-1]
+        return readings[0]
+
+    def _strips(self, views: Views, pose: Pose) -> Iterator[Strip]:
+        """The board as it was found; then, for as long as it stays unclear, laid better and with less glare."""
+        yield (strip := Strip(self._model, views, pose))
+        if (better := self._finder.unstuck(views, pose)) is not pose:
+            yield (strip := Strip(self._model, views, better))
+        glare = strip.glare()
+        if np.ptp(glare[strip.rows]) > LEAST_GLARE_LEVELS:
+            # A blurred print looks veiled too, so the estimate may be too high.
+            yield from (Strip(self._model, views, better, share * glare) for share in (1, 0.5))
 
 
 def _reading(views: Views, boards: list[BoardReading]) -> Reading:

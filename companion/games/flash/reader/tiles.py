@@ -1,7 +1,7 @@
 """Reads the tile in one place.
 
-Witnesses have to agree: the taught face that the whole place is most like, the taught sides that each of its sides is
-most like, and a filter that answers to any hose's end. The filter is excused only where the others are beyond doubt.
+Three witnesses are heard: the taught face that the whole place is most like, the taught sides that each of its sides is
+most like, and a filter that answers to any hose's end.
 """
 
 from dataclasses import dataclass
@@ -23,9 +23,8 @@ PLAY = (4, 2)  # pixels that a tile may lie out of its place, along and across; 
 SHORTLIST = 3
 # A tile has about 0.97 with its own taught face, and 0.8 with the likest other one. A cloth's pattern has up to 0.6.
 LEAST_LIKENESS, EVIDENT_LIKENESS, CERTAIN_LIKENESS = 0.62, 0.8, 0.86
-LEAST_LEAD, CERTAIN_LEAD = 0.2, 0.35  # a true side has about 0.9
-# An end has to beat the other positions by this share of a usual end, as faint as the rest of the tile is.
-LEAST_MARGIN = 0.25
+LEAST_LEAD, CERTAIN_LEAD = 0.1, 0.35  # a true side has about 0.9
+LEAST_EVIDENCE = 0.38  # of the three witnesses together; a taught tile in good light has 1.5
 CONTRASTS = (0.2, 2.0)  # against the lesson's: glare takes much away, and nothing adds much
 HYDRANT_ROWS = (9, 14)  # the radius of what a hydrant hides: seen from above, and leaning away with its shadow
 
@@ -39,7 +38,7 @@ class Guess:
     likeness: float
     contrast: float
     lead: float  # of its weaker side over taught sides with another position: 1 for the very picture, 0 for a tie
-    margin: float  # by which the filter prefers its weaker end to the other positions
+    margin: float  # by which the filter prefers its weaker end to the other positions: 1 for a usual end
 
     @property
     def plausible(self) -> bool:
@@ -59,7 +58,8 @@ class Guess:
 
     @property
     def sure(self) -> bool:
-        return self.certain or (self.plausible and self.lead >= LEAST_LEAD and self.margin >= LEAST_MARGIN)
+        evidence = 2 * (self.likeness - EVIDENT_LIKENESS) + self.lead + min(max(self.margin, -0.5), 0.6) / 2
+        return self.plausible and self.lead >= LEAST_LEAD and evidence >= LEAST_EVIDENCE
 
     @property
     def certain(self) -> bool:
