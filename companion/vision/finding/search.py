@@ -131,7 +131,8 @@ class Finder:
         pose = settle_fully(views, self._stages, which, to_photo, promise)
         if ALMOST_FOUND <= pose.likeness < BEYOND_DOUBT:
             pose = self.unstuck(views, pose)
-        return pose if pose.likeness >= FOUND else None
+        # Past the photo's edge a cloth's pattern is drawn out into lines, which can pass for a frame.
+        return pose if pose.likeness >= FOUND and views.shows(self.outline(pose).mean(axis=0)) else None
 
     def _overlap(self, one: Pose, other: Pose) -> bool:
         outlines = [self.outline(pose).astype(np.float32) for pose in (one, other)]

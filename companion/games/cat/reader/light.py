@@ -108,7 +108,7 @@ class Lighting:
         return Scene(seen, self._empty, changed, touched, in_view & self._solid, float(np.median(gains[::4, ::4])))
 
     def _unshadowed(self, seen: Array, gains: Array) -> Array:
-        """A shadow's edge is sharper than the gains are. Along it, they are fitted anew where the hue is the house's."""
+        """A shadow's edge is sharper than the gains. Along it, they are fitted anew where the hue is the house's."""
         light = cv2.log(cv2.transform(gains, _SUM))
         steepness = cv2.morphologyEx(light, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) * self._inside
         edge = np.clip(steepness / SHADOW_EDGE - 1, 0, 1)

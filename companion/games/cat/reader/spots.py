@@ -15,7 +15,7 @@ from companion.games.cat.rules import Size
 # printed like its spot, changes more than the second.
 UNTOUCHED, BARE = 0.02, 0.1
 GOOD_MISFIT, MOST_MISFIT = 0.15, 0.3  # a true token has about 0.05, and 0.2 in poor light
-CLEAR_MISFIT_LEAD = 0.12  # a large token's rim may be just like the spot's print, and then costs it no gain
+MISFIT_WEIGHT = 1.5  # a large token's rim may be just like the spot's print, so gain alone cannot decide
 TRIES = (1, 4)  # turns: a flame is nearly round, so where the likeliest fits poorly, more are tried
 LEAST_PATTERN = 0.7  # a true token has about 0.95
 # Shares of a small token's area: what a token must explain beyond the bare spot, and beyond the other size.
@@ -49,15 +49,17 @@ class Spots:
         area = self._small_area * nearness**2
         for tries in TRIES:
             matches = {size: matcher.match(scene, at, nearness, tries) for size, matcher in self._matchers.items()}
-            size, other = sorted(matches, key=lambda size: -matches[size].gain)
-            best, lead = matches[size], (matches[size].gain - matches[other].gain) / area
-            if best.gain < -LEAST_GAIN * area or (best.misfit < GOOD_MISFIT and lead > 2 * CLEAR_LEAD):
+            worths = {size: match.gain / area - MISFIT_WEIGHT * match.misfit for size, match in matches.items()}
+            other, size = sorted(worths, key=worths.__getitem__)
+            best, lead = matches[size], worths[size] - worths[other]
+            gain = max(match.gain for match in matches.values()) / area
+            if gain < -LEAST_GAIN or (best.misfit < GOOD_MISFIT and lead > 2 * CLEAR_LEAD):
                 break
         if best.gain < LEAST_GAIN * area or best.misfit > MOST_MISFIT or best.pattern < LEAST_PATTERN:
-            return Sighting(best.gain < -LEAST_GAIN * area and _is_bare(scene, at, self.radius * nearness))
+            return Sighting(gain < -LEAST_GAIN and _is_bare(scene, at, self.radius * nearness))
         covers = self._matchers[size].covers(best, scene.changed.shape)
         clear = (
-            (lead > CLEAR_LEAD or matches[other].misfit - best.misfit > CLEAR_MISFIT_LEAD)
+            lead > CLEAR_LEAD
             and np.linalg.norm(best.pose[:, 2] - at) < MOST_OFFSET * self._neighbours[index]
             and not _is_cluttered(scene, best, covers, self.reach + 16)
         )

@@ -1,5 +1,7 @@
 """Learns the boards, and where on them the hose runs."""
 
+from dataclasses import dataclass, replace
+
 import cv2
 import numpy as np
 
@@ -7,7 +9,7 @@ from calibration.cutting import Cutout, cut_out, slanted_corners
 from calibration.images import Array
 from calibration.lessons import Lesson
 from companion.games.flash.model import MOST_BOARDS
-from companion.vision.finding import Flat, Views, carry
+from companion.vision.finding import Flat, Pose, Views, carry
 from companion.vision.finding.flats import settle_fully, stages_of
 from companion.vision.finding.views import corners_of
 from companion.words import _
@@ -19,6 +21,8 @@ LEAST_TILE_PIXELS = 24
 SIZE_SLACK = 0.25  # a camera that looks aslant sees like things this much larger or smaller
 # The example's board is one of the taught ones, with tiles over half of it.
 LEAST_EXAMPLE_LIKENESS = 0.25
+ALIKE = 0.45  # the likeness of two boards that share a frame, if not their pictures
+MOST_LOST_HEIGHTS = 0.2
 CLEAR_LEAD = 0.2  # in likeness; a frame is much like itself turned round
 
 
@@ -58,28 +62,47 @@ def learn_boards(lesson: Lesson, taps: Array) -> tuple[list[Flat], Array, Array]
     size, outline = (width + 2 * room, height + 2 * room), corners_of((width, height)) + room
     example = Views(lesson.photo("hose"))
     to_example = cv2.getPerspectiveTransform(outline, _example_corners(lesson, taps))
-    run = carry(np.linalg.inv(to_example), taps)
-    flats, best = [], (0.0, to_example)
+    steady = _beside(carry(np.linalg.inv(to_example), taps), size)
+    cuts = []
     for board in boards:
         solid = np.zeros(views.size[::-1], np.uint8)
         x, y, across, down = board.box
-        solid[y : y + down, x : x + across] = cv2.morphologyEx(
-            board.mask * np.uint8(255), cv2.MORPH_CLOSE, np.ones((7, 7))
-        )
+        closed = cv2.morphologyEx(board.mask * np.uint8(255), cv2.MORPH_CLOSE, np.ones((7, 7)))
+        solid[y : y + down, x : x + across] = closed
+        corners = _lengthwise(slanted_corners(board), np.array([1, 0.01]))
         ways = []
         for half_turns in (0, 2):
-            corners = np.roll(_lengthwise(slanted_corners(board), np.array([1, 0.01])), half_turns, axis=0)
-            to_photo = cv2.getPerspectiveTransform(outline, corners)
-            flat = Flat(views.upright(to_photo, size), Views(solid).upright(to_photo, size) > 127, _beside(run, size))
-            ways.append((settle_fully(example, [[stage] for stage in stages_of(flat)], 0, to_example), flat))
+            cut = _Cut(views, Views(solid), cv2.getPerspectiveTransform(outline, np.roll(corners, half_turns, axis=0)))
+            ways.append((_laid(cut.flat(size, steady), example, to_example).likeness, cut))
         # A board that was laid the wrong way round is forgiven, where that is clear.
-        pose, flat = ways[ways[1][0].likeness > ways[0][0].likeness + CLEAR_LEAD]
-        flats.append(flat)
-        if pose.likeness > best[0]:
-            best = (pose.likeness, pose.to_photo)
-    if best[0] < LEAST_EXAMPLE_LIKENESS:
+        cuts.append(ways[ways[1][0] > ways[0][0] + CLEAR_LEAD][1])
+    # Where a board's rim is the table's colour it was cut too small, so each is laid like one of the usual shape.
+    usual = cuts[np.argsort([min(board.size) / max(board.size) for board in boards])[len(boards) // 2]]
+    flats = [cut.like(usual.flat(size, steady)) for cut in cuts]
+    best = max((_laid(flat, example, to_example) for flat in flats), key=lambda pose: pose.likeness)
+    if best.likeness < LEAST_EXAMPLE_LIKENESS:
         raise lesson.retake("hose", _("I can't find a board around the tapped corners."))
-    return flats, outline, carry(np.linalg.inv(best[1]), taps)
+    return flats, outline, carry(np.linalg.inv(best.to_photo), taps)
+
+
+@dataclass(frozen=True)
+class _Cut:
+    photo: Views
+    solid: Views
+    to_photo: Array
+
+    def flat(self, size: tuple[int, int], steady: Array) -> Flat:
+        return Flat(self.photo.upright(self.to_photo, size), self.solid.upright(self.to_photo, size) > 127, steady)
+
+    def like(self, other: Flat) -> Flat:
+        pose, corners = _laid(other, self.photo, self.to_photo), corners_of(other.size)
+        moved = np.abs(carry(pose.to_photo, corners) - carry(self.to_photo, corners)).max() / other.size[1]
+        cut = replace(self, to_photo=pose.to_photo) if pose.likeness > ALIKE and moved < MOST_LOST_HEIGHTS else self
+        return cut.flat(other.size, other.steady)
+
+
+def _laid(flat: Flat, photo: Views, to_photo: Array) -> Pose:
+    return settle_fully(photo, [[stage] for stage in stages_of(flat)], 0, to_photo)
 
 
 def _example_corners(lesson: Lesson, taps: Array) -> Array:

@@ -35,12 +35,14 @@ class BoardReader:
         hose = places[first + 1 :]
         tiles = {place: guess.ends for place, guess in guesses.items() if place in hose and guess.sure}
         bare = [place for place in hose if place in shown and place not in tiles]
-        empty = {place for place in bare if not guesses[place].evident and floor.is_empty(place)}
+        empty = {
+            place for place in bare if not guesses[place].evident and floor.is_empty(place, guesses[place].plausible)
+        }
         nozzle = self._nozzles.at_the_fire(strip)
         hidden = [place for place in hose if place not in tiles and place not in empty]
         if not nozzle and (covered := self._nozzle_in_track(strip, hose, tiles, empty)) is not None:
             nozzle = True
-            hidden = [place for place in hidden if place not in bare or not floor.is_empty(place, covered)]
+            hidden = [place for place in hidden if place not in bare or not floor.is_empty(place, excused=covered)]
         left, right = (strip.in_photo(x, strip.track.top) for x in strip.track.outline[:2, 0])
         middle = strip.track.top + TILE_ROWS / 2
         seen = BoardReading(

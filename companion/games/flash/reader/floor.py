@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 
 from calibration.images import Array
+from companion.games.flash.ends import tones
 from companion.games.flash.reader.strips import Strip
 
-MOST_STRANGE_SHARE = 0.1  # of an empty place; a hose alone takes more
+# Shares of an empty place. The first is for one that looks a little like a hose, which alone takes more than that.
+SUSPECT_STRANGE_SHARE, MOST_STRANGE_SHARE = 0.1, 0.3
 MOST_HIDDEN_RAIL_SHARE = 0.5
 RAIL_ROWS = 6
 LEAST_RIM = 0.035  # the step in tones across the track's rim; a plain sleeve has less
@@ -16,6 +18,7 @@ LEAST_RIM = 0.035  # the step in tones across the track's rim; a plain sleeve ha
 CELL_TONES = np.array([0.25, 0.05, 0.05], np.float32)
 CELLS = (16, 40, 40)
 LOWEST_TONES = np.array([2.2, -1, -1], np.float32)
+PLAIN_TONES = 0.08  # the spread of one printed colour under a lamp
 RARE_SHARE = 3e-4  # a colour that less of the table has is not the table's
 
 
@@ -53,7 +56,7 @@ class Floor:
             strange = strange & solid
         return float((strange if excused is None else strange & ~excused[inner]).mean())
 
-    def is_empty(self, place: int, excused: Array | None = None) -> bool:
+    def is_empty(self, place: int, suspect: bool = True, excused: Array | None = None) -> bool:
         strip, columns = self._strip, self._strip.columns(place)
         share = self.strange_share(place, excused)
         hidden, rims = [], []
@@ -64,7 +67,8 @@ class Floor:
             hidden.append((strip.strange[rail] & solid).sum() / (solid.sum() + 10))
             across = strip.tones[rim - 3 : rim + 3, columns]
             rims.append(np.median(np.abs(across[2:] - across[:-2]).max(axis=(0, 2))))
-        return bool(share < MOST_STRANGE_SHARE and min(hidden) < MOST_HIDDEN_RAIL_SHARE and max(rims) > LEAST_RIM)
+        most = SUSPECT_STRANGE_SHARE if suspect else MOST_STRANGE_SHARE
+        return bool(share < most and min(hidden) < MOST_HIDDEN_RAIL_SHARE and max(rims) > LEAST_RIM)
 
     @cached_property
     def _table_palette(self) -> Array:
@@ -72,4 +76,8 @@ class Floor:
         (left, top), (right, bottom) = strip.track.outline[[0, 2]].round().astype(int)
         around = [strip.tones[: top - 1], strip.tones[bottom + 2 :]]
         around += [strip.tones[top:bottom, : left - 1], strip.tones[top:bottom, right + 2 :]]
-        return palette(np.concatenate([part[:, ::3].reshape(-1, 3) for part in around]))
+        table = palette(np.concatenate([part[:, ::3].reshape(-1, 3) for part in around]))
+        # A track that is printed in the colour of the lesson's table was taken for an open one.
+        taught = strip.empty[strip.rows, strip.track.left : strip.track.left_of(strip.track.places)][3:-3, 3:-3:3]
+        plain = tones(taught)
+        return np.maximum(table, palette(plain)) if plain.std(axis=(0, 1)).max() < PLAIN_TONES else table

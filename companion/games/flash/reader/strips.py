@@ -15,6 +15,7 @@ WINDOW = (7, 7)  # pixels within which the light is taken to be even
 LIGHT_SLACK, PRINT_SLACK = 0.055, 0.3
 SHADOW_PIXELS = 11  # more than twice a hose's width
 GLARE_KNOTS = 7  # along a strip: a lamp's reflection is wider than a tile
+CLIPPED_LEVELS = 245
 MOST_GLARE = 0.75  # the share of a pixel's brightness that may be a lamp's reflection
 MEAN = np.full((1, 3), 1 / 3, np.float32)
 
@@ -34,7 +35,7 @@ class Strip:
             seen = (seen - glare[..., None]).clip(0, 255).astype(np.uint8)
         gains = np.median((self.empty.reshape(-1, 3)[at] + 1.0) / (seen.reshape(-1, 3)[at] + 1.0), axis=0)
         # Where most of the board is in shadow, the rest must not be brightened to plain white.
-        gains *= min(1, 250 / (np.quantile((seen.reshape(-1, 3)[at] * gains).max(axis=1), 0.98) + 1))
+        gains *= min(1, CLIPPED_LEVELS / (np.quantile((seen.reshape(-1, 3)[at] * gains).max(axis=1), 0.98) + 1))
         self.picture: Image = self.as_seen(cv2.transform(seen, np.diag(gains)))
         self.tones = tones(self.picture)
 
@@ -64,7 +65,9 @@ class Strip:
     @cached_property
     def strange(self) -> Array:
         """True where the strip is not the empty board under any light, shadow or glare."""
-        seen, empty = (cv2.GaussianBlur(p.astype(np.float32), (5, 5), 1.0) for p in (self.picture, self.empty))
+        # A colour that the sensor could not hold may have been any brighter one.
+        picture = cv2.max(self.picture, self.empty * (self._seen >= CLIPPED_LEVELS))
+        seen, empty = (cv2.GaussianBlur(p.astype(np.float32), (5, 5), 1.0) for p in (picture, self.empty))
         # A shadow's edge is uneven within a window. A median follows such an edge, and passes over a hose.
         ratio = cv2.log((cv2.transform(seen, MEAN) + 4) / (cv2.transform(empty, MEAN) + 4))
         steps = cv2.medianBlur((ratio * 64 + 128).clip(0, 255).astype(np.uint8), SHADOW_PIXELS)
