@@ -25,3 +25,4 @@ class Model:
     ambulance: Image
     ambulance_mask: Image
     photo_side: int  # the longer side of the lesson's photos
+    billboards_alike: bool = False  # they are one print, so a photo cannot say which is which

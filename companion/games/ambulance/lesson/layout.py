@@ -8,6 +8,7 @@ import numpy as np
 from calibration.cutting import Cutout, cut_out, slanted_corners, straightened
 from calibration.images import Array, Image, is_grey
 from calibration.lessons import Lesson
+from companion.games.ambulance.lesson.mending import joined
 from companion.vision.comparing import tones
 from companion.words import _
 
@@ -29,7 +30,7 @@ def things_in(lesson: Lesson, name: str) -> tuple[Image, list[Cutout]]:
     photo, wanted = lesson.photo(name), COLUMNS * ROWS
     if is_grey(photo):
         raise lesson.retake(name, _("it is grey, and I need to see the colours."))
-    things = cut_out(photo, lesson.photo(TABLE))
+    things = joined(cut_out(photo, lesson.photo(TABLE)), wanted)
     card = float(np.median([thing.area for thing in things[:wanted]])) if things else 0
     things = [thing for thing in things if thing.area > LEAST_AREA_CARDS * card]
     if len(things) > wanted:
@@ -70,7 +71,7 @@ def figure_picture(photo: Image, table: Image, figure: Cutout, scale: float) -> 
     body = cv2.morphologyEx((unlike_shadow & figure.mask).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     outline = cv2.convexHull(cv2.findNonZero(body)) if body.any() else None
     if outline is None or cv2.contourArea(outline) < figure.area / 3:  # it is itself as grey as a shadow
-        outline = np.rint(figure.outline - (x, y)).astype(np.int32)
+        outline = cv2.convexHull(np.rint(figure.outline - (x, y)).astype(np.int32))
     mask = cv2.fillPoly(np.zeros_like(body), [outline], 255)
     corners = cv2.boxPoints(cv2.minAreaRect(outline))
     wide, high = (max(8, round(scale * side)) for side in np.linalg.norm(corners[[1, 3]] - corners[0], axis=1))
@@ -79,6 +80,8 @@ def figure_picture(photo: Image, table: Image, figure: Cutout, scale: float) -> 
 
 def _corners(card: Cutout) -> Array:
     """Fitted side by side where that agrees with the rectangle; a side lost in the cloth would mislead it."""
+    if card.outline is card.corners:  # it was mended
+        return card.corners
     slanted = slanted_corners(card)
     return slanted if np.abs(slanted - card.corners).max() < 0.08 * min(card.size) else card.corners
 

@@ -4,7 +4,7 @@ import math
 
 from calibration.images import Image
 from calibration.lessons import Lesson
-from companion.games.ambulance.deck import HOUSES
+from companion.games.ambulance.deck import BILLBOARDS, HOUSES
 from companion.games.ambulance.deck_words import cards_words
 from companion.games.ambulance.lesson.answers import Answers
 from companion.games.ambulance.lesson.ends import miscoloured, propose_ends
@@ -14,6 +14,7 @@ from companion.games.ambulance.lesson.packs import (
     check_face_up,
     cut_emergencies,
     cut_streets,
+    same_prints,
 )
 from companion.games.ambulance.model import BACK, Model, Pack
 from companion.games.ambulance.reader.table import TableReader
@@ -46,6 +47,7 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
         extras.ambulance,
         extras.ambulance_mask,
         max(photo.shape[:2]),
+        any(same_prints(streets.pictures, BILLBOARDS)),
     )
     progress.step(_("Checking what I have learnt"))
     if _missed(model, photo, streets) > MOST_MISSED_CARDS:

@@ -1,5 +1,6 @@
 """What each of the lesson's two photos shows, card by card."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,6 +12,7 @@ from calibration.lessons import Lesson
 from companion.games.ambulance.deck import HOSPITAL, HOUSES, STREETS
 from companion.games.ambulance.deck_words import card_words, cards_words
 from companion.games.ambulance.lesson.layout import SIDE_SPREAD, TABLE, card_pictures, figure_picture, things_in
+from companion.games.ambulance.lesson.mending import mended
 from companion.games.ambulance.model import BACK
 from companion.vision.aligning import Face, Fit, within
 from companion.vision.pieces.naming import Catalogue, fight
@@ -48,13 +50,16 @@ class Extras:
 
 def cut_streets(lesson: Lesson) -> Spread:
     photo, things = things_in(lesson, STREETS_PHOTO)
+    things = mended(photo, lesson.photo(TABLE), things)
     return _spread(lesson, STREETS_PHOTO, photo, dict(zip((*STREETS, HOSPITAL), things, strict=True)))
 
 
 def cut_emergencies(lesson: Lesson, streets: Spread) -> tuple[Spread, Extras]:
     name = EMERGENCIES_PHOTO
     photo, (*houses, street_back, back, figure) = things_in(lesson, name)
+    table = lesson.photo(TABLE)
     as_street, as_emergency = (min(thing.size) for thing in (street_back, back))
+    *houses, back = mended(photo, table, [*houses, back])
     usual = float(np.median([min(house.size) for house in houses]))
     swapped = _ratio(as_emergency, usual) > OTHER_SIZE * _ratio(as_street, usual)
     too_large = figure.area > LARGEST_AMBULANCE_CARDS * street_back.area
@@ -63,10 +68,12 @@ def cut_emergencies(lesson: Lesson, streets: Spread) -> tuple[Spread, Extras]:
         raise lesson.retake(name, why)
     spread = _spread(lesson, name, photo, dict(zip((*HOUSES, BACK), (*houses, back), strict=True)))
     check_face_up(lesson, name, spread.pictures)
-    _check_numbers_differ(lesson, name, spread.pictures)
+    if pair := next(same_prints(spread.pictures, HOUSES), None):
+        why = _("two cards look the same: {cards}. Check the cards, the light and the focus.")
+        raise lesson.retake(name, why.format(cards=cards_words(pair)))
     (picture,), _side = card_pictures(lesson, name, photo, [street_back])
     scale = min(streets.pictures[HOSPITAL].shape[:2]) / as_street
-    ambulance, mask = figure_picture(photo, lesson.photo(TABLE), figure, scale)
+    ambulance, mask = figure_picture(photo, table, figure, scale)
     rim = 2 * round(FLANK_SIDES * min(mask.shape)) + 1
     mask = cv2.erode(mask, np.ones((rim, rim), np.uint8), borderValue=0)
     return spread, Extras((street_back, figure), picture, ambulance, mask)
@@ -79,14 +86,14 @@ def check_face_up(lesson: Lesson, name: str, pictures: dict[str, Image]) -> None
             raise lesson.retake(name, _("this card lies face down: {card}.").format(card=card_words(twin.face.name)))
 
 
-def _check_numbers_differ(lesson: Lesson, name: str, pictures: dict[str, Image]) -> None:
-    catalogue = Catalogue([Face(house, pictures[house]) for house in HOUSES])
+def same_prints(pictures: dict[str, Image], names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The pairs of those cards that no photo could tell apart."""
+    catalogue = Catalogue([Face(name, pictures[name]) for name in names])
     for face in catalogue.faces:
         for twin in (twin for twin in catalogue.twins(face) if twin.face is not face):
             laid_over = Fit(twin.face, within(face.pose, twin.pose), twin.likeness)
             if fight(face.pyramid, Fit(face, face.pose, 1), laid_over).difference < SAME_PRINT_MISFIT:
-                why = _("two cards look the same: {cards}. Check the cards, the light and the focus.")
-                raise lesson.retake(name, why.format(cards=cards_words((face.name, twin.face.name))))
+                yield face.name, twin.face.name
 
 
 def _spread(lesson: Lesson, name: str, photo: Image, places: dict[str, Cutout]) -> Spread:

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from itertools import islice
 from statistics import median
 
+import cv2
 import numpy as np
 
 from companion.games.ambulance.deck import HOSPITAL
 from companion.games.ambulance.model import BACK, Pack
 from companion.games.ambulance.reader.combing import Comb
 from companion.vision.aligning import (
+    FINE,
     PLAIN,
     ROUGH,
     Face,
@@ -25,7 +27,8 @@ from companion.vision.aligning import (
     slant_of,
     within,
 )
-from companion.vision.pieces.naming import CLEAR_LIKENESS, SMALL_MARK_LIKENESS, Catalogue, Named, bared
+from companion.vision.comparing import likeness, texture
+from companion.vision.pieces.naming import CLEAR_LIKENESS, SMALL_MARK_LIKENESS, Catalogue, Named, bared, decide
 from companion.vision.pieces.search import MOST_OVERLAP
 from companion.vision.pieces.spotting import FAINT_GLIMPSE, PLAIN_GLIMPSE, Glance, Guess, Window
 
@@ -63,14 +66,23 @@ PLAIN_VIEW_LIKENESS = 0.8
 # A card lies where its neighbour suggests, give or take this much, in sides.
 NUDGES = ((0, 0), (0.12, 0), (-0.12, 0), (0, 0.12), (0, -0.12))
 ROUGH_THUMB_PIXELS = 12
+# A card that looks more like its picture blurred by this much than like the sharp one shows no house number.
+SMUDGE_SIDES = 0.036
 TAKEN_SIDES = 0.7  # no card has its middle this near to another's
 # With this many pixels across it, a hospital that is a third covered is nearly always among so many best places.
-COMB_PIXELS, COMBED_PLACES = 12, 8
+COMB_PIXELS, COMBED_PLACES = 14, 16
 
 
 def least_likeness(found: Sequence[Fit]) -> float:
     usual = median(fit.likeness for fit in found) if found else 0
     return max(LEAST_LIKENESS, usual - BELOW_USUAL_LIKENESS)
+
+
+def _is_blurred(photo: Pyramid, fit: Fit) -> bool:
+    """A smudged house number is most like the thinnest one, and would win its duel."""
+    grid = fit.face.grid(FINE)
+    seen, smudged = grid.seen(photo, fit.pose), cv2.GaussianBlur(grid.taught, (0, 0), SMUDGE_SIDES * FINE)
+    return likeness(texture(smudged, FINE), seen) > likeness(grid.texture, seen)
 
 
 class Finder:
@@ -151,19 +163,34 @@ class Finder:
             fit = rough if plain_back else align(photo, face, rough.pose, PLAIN, 3)
             if face.name != BACK or fit.likeness < least:
                 fit = self._likeliest(photo, fit)
-            if fit.face.name == BACK:
-                card = Named(fit)
-                if self._is_other_back(photo, fit, scale):
-                    return None
-            elif (
-                fit := bared(photo, fit)
-            ).score >= LEAST_SCORE - WRONG_FACE_LIKENESS / 2 and fit.likeness >= least - WRONG_FACE_LIKENESS:
-                card = self._catalogue.name(photo, fit)
-            else:
-                continue
+            if fit.face.name != BACK:
+                fit = bared(photo, fit)
+                if fit.score < LEAST_SCORE - WRONG_FACE_LIKENESS / 2 or fit.likeness < least - WRONG_FACE_LIKENESS:
+                    continue
+            elif self._is_other_back(photo, fit, scale):
+                return None
+            card = self._named(photo, fit)
             if self.believes(card.fit, scale, least) and self._may_lie(card.fit, scale, taken):
                 return card
         return None
+
+    def _named(self, photo: Pyramid, fit: Fit) -> Named:
+        if fit.face.name == BACK:
+            return Named(fit)
+        if not self._driven_on:
+            return decide(photo, self._catalogue.contenders(photo, [fit, *self._other_numbers(photo, fit)]))
+        card = self._catalogue.name(photo, fit)
+        twins = self._catalogue.twins(card.fit.face)
+        if twins and _is_blurred(photo, card.fit):
+            posed = (Fit(twin.face, within(card.fit.pose, twin.pose), card.fit.likeness) for twin in twins)
+            return Named(card.fit, (*card.rivals, *posed))
+        return card
+
+    def _other_numbers(self, photo: Pyramid, fit: Fit) -> Iterator[Fit]:
+        """The houses of the same colour. One that was cut out badly would be on no shortlist."""
+        for name, face in self.faces.items():
+            if face is not fit.face and name[:-1] == fit.face.name[:-1]:
+                yield bared(photo, align(photo, face, align(photo, face, fit.pose, ROUGH, 3).pose, PLAIN, 2))
 
     def believes(self, fit: Fit, scale: float, least: float) -> bool:
         """Only a street's face has the ambulance for an excuse."""

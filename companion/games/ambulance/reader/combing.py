@@ -18,6 +18,8 @@ from companion.vision.pieces.spotting import STRIP_PLACES, TURNS, Window
 
 # Light is judged over a stretch of a piece this many pixels wide. Over less, only the finest detail would be left.
 LIGHT_PIXELS = 24
+# A place this like one that was offered already is the next repeat of the cloth's pattern.
+REPEAT_LIKENESS = 0.7
 
 
 class Comb:
@@ -40,8 +42,13 @@ class Comb:
         turns = by_turn.argmax(axis=1)
         scores = by_turn[np.arange(len(turns)), turns].reshape(rows, columns)
         peaks = np.flatnonzero(scores == cv2.dilate(scores, None))
+        offered = np.zeros((1, len(self._turns)), np.float32)
         for place in peaks[np.argsort(-scores.flat[peaks])].tolist():
             row, column = divmod(place, columns)
+            look = squares[row, column].ravel() / (np.linalg.norm(squares[row, column]) + 1e-6)
+            if (offered @ look).max() > REPEAT_LIKENESS:
+                continue
+            offered = np.vstack([offered, look])
             yield pose_at((left + column * step, top + row * step), side, 360 * int(turns[place]) / TURNS)
 
     @cached_property

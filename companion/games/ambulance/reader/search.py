@@ -9,8 +9,10 @@ from companion.games.ambulance.deck import HOSPITAL, SIDES
 from companion.games.ambulance.model import BACK, Model
 from companion.games.ambulance.reader.cards import PATIENT, QUICK, THOROUGH, Effort, Finder, least_likeness
 from companion.games.ambulance.reader.figure import Figure
+from companion.games.ambulance.reader.plain_backs import PlainBacks
 from companion.games.ambulance.reader.scene import Scene
 from companion.vision.aligning import Fit, Pose, Pyramid, pose_at, side_of, within
+from companion.vision.pieces.naming import Named
 from companion.vision.pieces.spotting import Glance, Window
 
 # A glance finds cards that are this much larger or smaller than it expects, by about half a step.
@@ -32,6 +34,7 @@ class Search:
         self._model = model
         self.streets, self.emergencies = Finder(model.streets, model.emergencies), Finder(model.emergencies)
         self.figure = Figure(model)
+        self._plain_backs = PlainBacks(self.streets.faces[BACK])
 
     def afresh(self, photo: Pyramid, expected: float) -> Scene:
         """Knowing only about how large the cards are drawn, against the lesson."""
@@ -54,12 +57,18 @@ class Search:
             if scene.complete:
                 return
 
+    def add_plain_backs(self, scene: Scene) -> None:
+        if self._plain_backs.is_plain and not scene.complete:
+            side, taken = self._model.streets.side * scene.scale, [card.fit for card in scene.cards]
+            scene.streets += map(Named, self._plain_backs.find(scene.photo, side, taken))
+
     def leave_nothing_out(self, scene: Scene, glance: Glance | None = None) -> None:
         """The card under the ambulance is hard to glimpse, but it is the hospital, or lies where a road leads."""
         self.follow_roads(scene)
         if scene.complete:
             return
         if glance is None:
+            self.add_plain_backs(scene)
             self.add_streets(scene, glance := self.streets.glance(scene.photo, scene.scale))
         self.look_closely(scene, [glance])
         for step in ODD_SIZES:
@@ -110,6 +119,7 @@ class Search:
         for step in sorted(range(-SIZE_STEPS, SIZE_STEPS + 1), key=abs):
             scene = Scene(photo, max(expected * SIZE_STEP**step, LEAST_SIDE_PIXELS / self._model.streets.side))
             glance = self.streets.glance(photo, scene.scale)
+            self.add_plain_backs(scene)
             self.add_streets(scene, glance)
             if len(scene.streets) >= ENOUGH_TO_MEASURE:
                 return scene, glance

@@ -10,7 +10,7 @@ from companion.games.ambulance.reader.figure import card_under
 from companion.games.ambulance.reader.recalling import recall
 from companion.games.ambulance.reader.scene import ALL_CARDS, Scene
 from companion.games.ambulance.reader.search import ENOUGH_TO_MEASURE, Search
-from companion.games.ambulance.reader.sorting import as_cards, outline_of
+from companion.games.ambulance.reader.sorting import as_cards, outline_of, with_billboards_in_order
 from companion.games.ambulance.reading import Streets
 from companion.vision.aligning import Fit, Pyramid
 
@@ -52,7 +52,8 @@ class TableReader:
             recall(scene, self._face_up, self._search.figure)
         if len(scene.streets) >= ENOUGH_TO_MEASURE:
             self._remember(scene, last.looks if last else {})
-        return self._reading(scene)
+        reading = self._reading(scene)
+        return with_billboards_in_order(reading) if self._model.billboards_alike else reading
 
     def _side(self, scene: Scene) -> float:
         return self._model.streets.side * scene.scale
@@ -74,6 +75,7 @@ class TableReader:
         if len(windows) > MOST_WINDOWS or area > MOST_CHANGED_SHARE * photo.photo[..., 0].size:
             return None
         self._look_where_cards_lay(scene, last)
+        search.add_plain_backs(scene)
         glances = [] if scene.complete else [search.streets.glance(photo, scene.scale, window) for window in windows]
         for glance in glances:
             search.add_streets(scene, glance)

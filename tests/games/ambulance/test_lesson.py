@@ -1,0 +1,162 @@
+import cv2
+import numpy as np
+import pytest
+
+from calibration.box import Box
+from calibration.errors import BadInput, Retake
+from calibration.lessons import Lesson
+from companion.games.ambulance.deck import COLOURS, HOSPITAL, SIDES
+from companion.games.ambulance.lesson.ends import miscoloured, propose_ends
+from companion.games.ambulance.practice.art import art_of
+from companion.games.ambulance.reader.table import TableReader
+from companion.games.ambulance.sight import SIGHT
+from companion.practice.paint import PAPER
+from companion.practice.stage import HEIGHT, WIDTH, write_answers
+from companion.teaching.draft import Draft
+from companion.teaching.shelf import model_of
+from companion.vision.sight import Silent
+from tests.games.ambulance.tables import checks, flowers, learnt, photo_of, said, spread, table_with, truth_of
+
+
+def pictures(sprites, lamp=(1, 1, 1)):
+    return {name: cv2.transform(sprite[..., :3].copy(), np.diag(lamp)) for name, sprite in sprites.items()}
+
+
+def refusal(folder):
+    with pytest.raises(Retake) as raised:
+        SIGHT.learn(Lesson(folder), Silent())
+    return raised.value.photo, raised.value.why
+
+
+def warnings_of(table, folder):
+    learnt(table, folder, progress := Silent())
+    return progress.warnings
+
+
+@pytest.mark.parametrize("seed", range(1, 13))
+def test_the_ends_are_proposed_as_they_are_printed(seed):
+    art, lamp = art_of(seed), [(1.0, 1, 1), (0.6, 0.85, 1), (0.6, 0.5, 0.45)][seed % 3]
+    assert propose_ends(pictures(art.streets, lamp)) == art.ends
+    assert miscoloured(pictures(art.emergencies, lamp)) == []
+
+
+def test_a_parent_who_only_confirms_teaches_the_box(tmp_path):
+    table, draft = table_with(), Draft(box := Box(tmp_path / "box"), "ambulance")
+    table.write_lesson(draft.folder)
+    (draft.folder / "lesson.toml").unlink()
+    found = [step.look(draft.lesson(), step.photo, ()) for step in draft.steps if step.look]
+    picks = [pick for photo in found for pick in photo.picks]
+    assert all(pick.proposed in dict(pick.options) for pick in picks)
+    assert found[-1].words == "I see 12 emergency cards, two backs and the ambulance."
+    assert len(found[-1].marks) == 15
+    assert draft.teach((pick.key, pick.proposed) for pick in picks) == []
+    assert model_of(box, "ambulance").ends == table.art.ends
+
+
+def test_a_house_that_no_road_reaches_is_a_warning(tmp_path):
+    table = table_with(0)
+    near, far = table.art.ends[HOSPITAL]["right"], next(c for c in COLOURS if c != table.art.ends[HOSPITAL]["right"])
+    for card, ends in table.art.ends.items():
+        ends.update(dict.fromkeys(ends, far if card == "blue-3" else near))
+    assert "no road leads to: blue house 3. " in warnings_of(table, tmp_path)[-1]
+
+
+def test_a_card_that_lies_otherwise_than_its_answers_say_is_a_warning(tmp_path):
+    table = table_with(0)
+    table.art.streets["red-2"] = np.rot90(table.art.streets["red-2"]).copy()
+    (warning,) = warnings_of(table, tmp_path)
+    assert warning.endswith("look different to me: red house 2.")
+
+
+def test_emergency_cards_in_the_wrong_column_are_a_warning(tmp_path):
+    table = table_with(0)
+    cards = table.art.emergencies
+    cards["blue-1"], cards["purple-1"] = cards["purple-1"], cards["blue-1"]
+    (warning,) = warnings_of(table, tmp_path)
+    assert warning.endswith("another colour: blue house 1 and purple house 1.")
+
+
+@pytest.mark.parametrize("cloth", [checks, flowers])
+def test_it_is_taught_on_a_patterned_cloth(tmp_path, cloth):
+    spread(table := table_with(3, 2), cloth())
+    assert said(TableReader(learnt(table, tmp_path)).read(photo_of(table))) == truth_of(table)
+
+
+def test_pale_cards_on_a_pale_cloth_are_cut_out_whole(tmp_path):
+    spread(table := table_with(), np.full((HEIGHT, WIDTH, 3), PAPER[::-1]))
+    for card in table.art.emergencies.values():
+        for frame in (card[:8], card[:100, :7], card[:100, -7:]):  # only its lower edge stays red
+            frame[..., :3] = PAPER[::-1] * (frame[..., 3:] / 255)
+    model = learnt(table, tmp_path)
+    assert {picture.shape[0] > picture.shape[1] for picture in model.emergencies.pictures.values()} == {True}
+    assert model.emergencies.side == pytest.approx(84, abs=3)
+    table.stage = table_with().stage
+    assert said(TableReader(model).read(photo_of(table))) == truth_of(table)
+
+
+def lose_a_card(art):
+    art.streets["blue-1"] *= 0
+
+
+def leave_a_street_face_down(art):
+    art.streets["yellow-3"] = art.street_back
+
+
+def leave_an_emergency_face_down(art):
+    art.emergencies["red-3"] = art.emergency_back
+
+
+def show_one_number_twice(art):
+    art.emergencies["red-3"] = art.emergencies["red-2"]
+
+
+def swap_the_backs(art):
+    art.street_back, art.emergency_back = art.emergency_back, art.street_back
+
+
+def put_the_ambulance_first(art):
+    art.street_back, art.ambulance = art.ambulance, art.street_back
+
+
+@pytest.mark.parametrize(
+    ("slip", "photo", "why"),
+    [
+        (lose_a_card, "streets.jpg", "I count 14 things"),
+        (leave_a_street_face_down, "streets.jpg", "face down: yellow house 3"),
+        (leave_an_emergency_face_down, "emergencies.jpg", "face down: red house 3"),
+        (show_one_number_twice, "emergencies.jpg", "look the same: red house 2 and red house 3"),
+        (swap_the_backs, "emergencies.jpg", "the last column"),
+        (put_the_ambulance_first, "emergencies.jpg", "the last column"),
+    ],
+)
+def test_a_slip_in_laying_out_names_the_photo_to_take_again(tmp_path, slip, photo, why):
+    table = table_with(0)
+    slip(table.art)
+    table.write_lesson(tmp_path)
+    named, said_why = refusal(tmp_path)
+    assert named == photo
+    assert why in said_why
+
+
+@pytest.mark.parametrize(
+    ("spoil", "why"),
+    [
+        (lambda photo, folder: np.repeat(photo[..., 1:2], 3, axis=2), "grey"),
+        (lambda photo, folder: cv2.imread(str(folder / "table.jpg")), "I count 0 things"),
+        (lambda photo, folder: cv2.imread(str(folder / "emergencies.jpg")), "larger or smaller"),
+    ],
+)
+def test_a_photo_that_will_not_do_is_refused(tmp_path, spoil, why):
+    table_with(0).write_lesson(tmp_path)
+    path = str(tmp_path / "streets.jpg")
+    cv2.imwrite(path, spoil(cv2.imread(path), tmp_path))
+    named, said_why = refusal(tmp_path)
+    assert named == "streets.jpg"
+    assert why in said_why
+
+
+def test_a_road_with_too_many_ends_is_refused_by_its_card(tmp_path):
+    table = table_with(0)
+    write_answers(tmp_path, {"ends": table.art.ends | {"red-1": dict.fromkeys(SIDES, "red")}})
+    with pytest.raises(BadInput, match="red-1 needs 2"):
+        SIGHT.learn(Lesson(tmp_path), Silent())
