@@ -134,8 +134,13 @@ class Finder:
         face, side, fits = self.faces[name], self.pack.side * scale, [card.fit for card in taken]
         poses = self._combs[name].poses(photo, side)
         free = (pose for pose in poses if all(math.dist(centre_of(pose), f.centre) > TAKEN_SIDES * side for f in fits))
-        cards = (self._best(photo, [(face, pose)], scale, fits) for pose in islice(free, COMBED_PLACES))
-        return next(filter(None, cards), None)
+        for pose in islice(free, COMBED_PLACES):
+            # What stands on the card may pull its best place aside.
+            nudged = [(face, within(pose, pose_at(nudge, 1))) for nudge in NUDGES]
+            hopeful = align(photo, face, pose, ROUGH, 4).likeness >= HOPEFUL_LIKENESS
+            if hopeful and (card := self._best(photo, nudged, scale, fits)):
+                return card
+        return None
 
     def at(self, photo: Pyramid, shape: Face, pose: Pose, scale: float, taken: Sequence[Named]) -> Named | None:
         """The card that lies about there."""
