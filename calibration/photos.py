@@ -110,6 +110,8 @@ def _pixels(picture: Pillow.Image) -> Image:
     ImageOps.exif_transpose(picture, in_place=True)
     if picture.mode.startswith("I"):
         picture = Pillow.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+    if picture.mode in ("RGB", "RGBA", "L") and (times := max(picture.size) // WORKING_PIXELS) > 1:
+        picture = picture.reduce(times)  # before the copies below
     if picture.has_transparency_data:
         picture = picture.convert("RGBA")
         paper = Pillow.new("RGB", picture.size, "white")

@@ -4,7 +4,7 @@ import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 import tomlkit
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from calibration.box import Box, check_format
 from calibration.saving import save_bytes
@@ -24,6 +24,10 @@ def _name(text: str) -> str:
     if len(name := " ".join(shown.split())) > LONGEST_NAME:
         raise ValueError(f"a name may have at most {LONGEST_NAME} letters")
     return name
+
+
+def _number(text: Any) -> Any:
+    return int(text) if isinstance(text, str) and text.strip().isdecimal() else text
 
 
 def _house_rule(name: str) -> str:
@@ -64,7 +68,7 @@ class PanelSettings(Form):
 
 class CameraSettings(Form):
     source: str = "pi"
-    mains_hertz: Literal[50, 60] = 50
+    mains_hertz: Annotated[Literal[50, 60], BeforeValidator(_number)] = 50
     lens_position: Annotated[float, Field(ge=0, le=32)] | None = None
     rolling_area: tuple[Share, Share, Share, Share] | None = None  # left, top, right, bottom
 

@@ -32,6 +32,11 @@ def test_a_file_as_people_save_it(tmp_path, saved):
     assert (settings.language, settings.names, settings.panel.active_buzzer) == ("de", ("Zoë",), True)
 
 
+def test_numbers_may_be_in_quotes(tmp_path):
+    settings = load(tmp_path, 'volume = "30"\n[camera]\nmains_hertz = "60"')
+    assert (settings.volume, settings.camera.mains_hertz) == (30, 60)
+
+
 @pytest.mark.parametrize(
     ("content", "said"),
     [

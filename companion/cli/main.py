@@ -1,5 +1,6 @@
 """The `companion` command. Commands import what they need when they run, so that --help is quick on a Pi."""
 
+import io
 import os
 import sys
 
@@ -26,6 +27,9 @@ app.add_typer(calibrate.app, name="calibrate")
 def main() -> None:
     # Our matrices are small, so BLAS threads only spin and take cores from OpenCV.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a name that the terminal cannot show must not end the game
+            stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="companion")
     except (BadInput, DeviceError) as error:

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import signal
@@ -34,6 +35,11 @@ def test_the_demo_plays_a_whole_game_and_leaves_pictures(tmp_path):
     assert done.returncode == 0, done.stderr
     assert lines(done)[-1]["event"] == "game_over"
     assert len(list(tmp_path.glob("*.jpg"))) > 6
+
+
+def test_a_terminal_that_knows_only_ascii_is_no_error(tmp_path):
+    done = run("calibrate", "sheet", tmp_path / "Zoë.pdf", env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, "Zo\\xeb.pdf" in done.stdout) == (0, True)
 
 
 @pytest.mark.parametrize(
