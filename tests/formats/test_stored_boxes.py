@@ -1,0 +1,67 @@
+"""`box-1` is a box as format 1 stores it, drawn by the practice table. A new format adds a new one beside it."""
+
+import dataclasses
+import shutil
+from pathlib import Path
+
+import pytest
+
+from calibration.box import Box
+from calibration.photos import load_photo
+from companion.announce.announcer import Announcer
+from companion.games import NAMES, game_named
+from companion.settings import load_settings
+from companion.table.journal import read_journal
+from companion.table.replay import replay
+from companion.teaching import shelf
+from companion.web.pairing import Pairing
+
+STORED_ACTIONS = {
+    "flash": "Sit(places starts spots) Leave(places starts) Ready() Start(early) WaterOn() NoClaim() "
+    "Claim(seat first_wrong short) Count(tiles)",
+    "ambulance": "Call(house) TurnUp(card) Lay() TurnBack() LayAnyway(open_end) TurnBackAnyway() Miss() "
+    "GiveRepair(seat) Roll(face) Drive(to) UseLight() PassDie() Clear()",
+    "cat": "SetUp(large small) PutOut(spot) TakeBucket() ChooseStep() Move(to) PlaceFire(spot size)",
+}
+
+
+@pytest.fixture
+def box(tmp_path):
+    return Box(shutil.copytree(Path(__file__).with_name("box-1"), tmp_path / "box"))
+
+
+def test_its_settings_lens_and_phones_open(box):
+    settings = load_settings(box)
+    assert (settings.language, settings.volume, settings.names) == ("de", 60, ("Zoë", "Papa"))
+    assert (settings.house_rules, settings.panel.go) == (("careful-descent",), 26)
+    assert (settings.camera.mains_hertz, settings.camera.rolling_area) == (60, (0.7, 0.1, 1, 0.9))
+    assert box.lens().fx == 1100
+    assert Pairing(box).knows("a phone of the tests")
+
+
+def test_its_lessons_are_learnt_and_its_games_end_as_they_did(box):
+    flash, ambulance, cat = saved = [read_journal(path) for path in sorted(box.folder.glob("journals/*"))]
+    for journal in saved:
+        game = journal.match.game
+        assert journal.match.is_over
+        assert not journal.damaged
+        assert game.taught(shelf.model_of(box, game.name)).keys() == journal.match.setup.taught.keys()
+    assert [player.medals for player in flash.match.state.players] == [0, 0, 0, 3]
+    assert [player.delivered for player in ambulance.match.state.players] == [3, 0, 0]
+    assert (cat.match.state.burning, cat.match.state.space) == (9, 4)
+
+
+def test_its_die_is_learnt(box):
+    rolled = load_photo(box.lesson_folder("ambulance-die") / "car" / "1.jpg")
+    assert shelf.reader_of(box, "ambulance-die").read(rolled.image).face == "car"
+
+
+def test_its_report_replays(box):
+    assert list(replay(box.folder / "reports", Announcer())) == []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_action_that_a_journal_may_hold_is_still_known(name):
+    kinds = game_named(name).actions
+    known = [f"{kind.__name__}({' '.join(field.name for field in dataclasses.fields(kind))})" for kind in kinds]
+    assert " ".join(known) == STORED_ACTIONS[name]
