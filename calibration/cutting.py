@@ -59,6 +59,16 @@ def cut_out(photo: Image, table: Image, least_area: float | None = None) -> list
     return sorted(things, key=lambda thing: -thing.area)
 
 
+def joined(one: Cutout, other: Cutout) -> Cutout:
+    """The convex thing of which these are two parts."""
+    hull = cv2.convexHull(np.vstack([one.outline, other.outline]).astype(np.int32))
+    x, y, width, height = box = cv2.boundingRect(hull)
+    mask = cv2.fillPoly(np.zeros((height, width), np.uint8), [hull], 1, offset=(-x, -y))
+    outline = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=(x, y))[0][0]
+    points, whole = outline.reshape(-1, 2).astype(np.float64), one.whole and other.whole
+    return Cutout(points, _rectangle(outline), float(cv2.contourArea(outline)), box, mask > 0, whole)
+
+
 def slanted_corners(thing: Cutout) -> Array:
     """The corners of a four-sided thing with each side fitted by itself, as a camera that looks aslant sees them."""
     lines = []

@@ -24,6 +24,7 @@ STAGE_POINTS = (500, 1500)
 # Stands in for the table, whose colour is not known, when the thing's outline is learnt.
 ANY_TABLES = ((25, 25, 25), (235, 235, 235), (60, 110, 170), (150, 110, 70))
 DOUBT_PIXELS = 0.2
+NARROW = 2.8  # times as long as wide
 LINE_DISCOUNT = 0.5
 MOST_STEPS = 8
 SETTLED_PIXELS = 0.08
@@ -100,6 +101,7 @@ def _stage(flat: Flat, pixels: int, most: int) -> Stage:
     stiffness = (slopes.T @ slopes).astype(np.float64)
     # A long narrow thing says little about slant across it. Where the edges leave doubt, it keeps its own shape.
     springs = STRAINING.T * stiffness[5, 5] * (DOUBT_PIXELS / reach / USUAL_STRAINS) ** 2
+    springs *= min(max(size) / min(size) / NARROW, 1) ** 4
     solver = np.linalg.pinv(stiffness + springs @ STRAINING) @ np.hstack([np.eye(8), springs])
     return Stage(
         shrink,
@@ -121,7 +123,11 @@ def settle(views: Views, stages: list[Stage], which: int, to_photo: Array, tries
     stage = stages[which]
     room = REACH_PIXELS + 4 if tries else 3, REACH_PIXELS // 3
     to_photo = to_photo @ enlarging(stage.shrink) @ shifting(-room[0], -room[1])
-    field = edge_field(views.upright(to_photo, (stage.size[0] + 2 * room[0], stage.size[1] + 2 * room[1])))
+    size = stage.size[0] + 2 * room[0], stage.size[1] + 2 * room[1]
+    field = edge_field(views.upright(to_photo, size))
+    # Past the photo's edge a cloth's pattern is drawn out into lines, which can pass for a frame.
+    if not views.shows(carry(to_photo, corners_of(size))).all():
+        field *= views.shows(carry(to_photo, np.indices(size).T)).reshape(size[1], size[0], 1)
     fitting = _Fitting(field, to_photo, shifting(*room) @ np.linalg.inv(stage.to_unit))
     fitting.step(stage)
     for left in range(tries, -1, -1):

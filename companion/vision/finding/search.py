@@ -19,7 +19,8 @@ SEARCH_PIXELS = 54
 # Once settled, clutter has up to 0.25, and a thing 0.45 or more.
 WORTH_SETTLING, ALMOST_FOUND, FOUND = 0.17, 0.28, 0.36
 BEYOND_DOUBT = 0.5  # a pose with less may be a near miss, and a better one is still looked for
-STRETCHES = (0.9, 1.11)  # twice as far as the fine stage slides
+STRETCHES = ((1, 0.88), (0.9, 1), (1.11, 1), (1, 1.14))  # along and across: twice as far as the fine stage slides
+SURELY_EXACT = 0.68
 MOST_REFUTED = 20  # proposals in a row, before the rest are given up
 # Against the lesson, in the order tried. One search reaches about a fifth either way.
 SCALES = (1, 0.72, 1.4, 0.52, 1.95)
@@ -63,7 +64,9 @@ class Finder:
             found = self._search(views, scale, most, [], None)
             if found and abs(np.log(self._scale(found) / scale)) > 0.12:
                 found = self._search(views, self._scale(found), most, found, None)
-            best = max(best, found, key=_likest)
+            # At an unlikely size, a faint find is more often a cloth's pattern than the thing.
+            if nearer == 1 or _likest(found) >= BEYOND_DOUBT:
+                best = max(best, found, key=_likest)
             if _likest(best) >= BEYOND_DOUBT:
                 break
         return best
@@ -76,14 +79,16 @@ class Finder:
         return self._settled(views, last.which, last.to_photo)
 
     def unstuck(self, views: Views, pose: Pose) -> Pose:
-        """The same pose, or a better one: a repeating print can hold one end of a thing a few repeats out of place."""
-        if pose.likeness >= EXACT:
+        """The same pose, or a better one: a repeating print can hold one side of a thing a few repeats out of place."""
+        if pose.likeness >= SURELY_EXACT:
             return pose
         best = pose
-        for end, stretch in product((0, self._findable.size[0]), STRETCHES):
-            start = pose.to_photo @ shifting(end, 0) @ np.diag([stretch, 1, 1]) @ shifting(-end, 0)
+        for corner, stretch in product(((0, 0), self._findable.size), STRETCHES):
+            start = pose.to_photo @ shifting(*corner) @ np.diag([*stretch, 1]) @ shifting(-corner[0], -corner[1])
             tried = settle(views, self._stages[-1], pose.which, start, tries=2)
             best = tried if tried.likeness > best.likeness + 0.03 else best
+            if best.likeness >= SURELY_EXACT:
+                break
         return (
             best
             if best is pose
@@ -129,10 +134,9 @@ class Finder:
 
     def _settled(self, views: Views, which: int, to_photo: Array, promise: float = 1) -> Pose | None:
         pose = settle_fully(views, self._stages, which, to_photo, promise)
-        if ALMOST_FOUND <= pose.likeness < BEYOND_DOUBT:
+        if ALMOST_FOUND <= pose.likeness < EXACT - 0.04:
             pose = self.unstuck(views, pose)
-        # Past the photo's edge a cloth's pattern is drawn out into lines, which can pass for a frame.
-        return pose if pose.likeness >= FOUND and views.shows(self.outline(pose).mean(axis=0)) else None
+        return pose if pose.likeness >= FOUND else None
 
     def _overlap(self, one: Pose, other: Pose) -> bool:
         outlines = [self.outline(pose).astype(np.float32) for pose in (one, other)]

@@ -51,7 +51,8 @@ def best_slide(gains: Array, strain: Array, size: tuple[int, int], lengthwise: b
 def _ways(size: tuple[int, int], lengthwise: bool) -> tuple[Array, Array, Array]:
     """For each way: where each part's move is in the table of gains, the homography's numbers, and the strains."""
     reach, bows = int(slides(lengthwise)[-1]), 2 * lengthwise
-    left, right, bow, lean = np.mgrid[-reach : reach + 1, -reach : reach + 1, -bows : bows + 1, -2:3].reshape(4, -1)
+    reaches = (reach, reach, bows, 2 if lengthwise else reach)
+    left, right, bow, lean = np.mgrid[tuple(slice(-most, most + 1) for most in reaches)].reshape(4, -1)
     shift, pull = (left + right) / 2 + bow, (right - left) / 2
     moves = shift + np.outer(_ALONG, pull) - np.outer(_ALONG**2, bow) + np.outer(_ACROSS, lean)
     places = (moves.round().clip(-reach, reach).astype(np.intp) + reach) * len(moves) + np.arange(len(moves))[:, None]

@@ -16,6 +16,7 @@ SHADES = (0.8, 1.0, 1.2)  # a figure is lit from another side in every place
 # Against the figure as it was taught: half of it may match what it stands on, and the cat and a shadow add to it.
 AREAS = (0.3, 3.5)
 LEAST_LIKENESS = 0.55  # the share of his colours that is there
+LARGE_LIKENESSES = (1.5, 1.6, 3), (0, 0.6, 0.8)  # the least, by a thing's area against his
 OWN_COLOURS_LIKENESS = 0.5  # the same for those that the cat has not
 CLEAR_LEAD = 0.15  # in the same shares, over anything else on the house
 # Of the way to the next nearest space: a figure half way between two is on neither.
@@ -97,6 +98,9 @@ def find_firefighter(house: House, scene: Scene, changed: Array) -> tuple[int, T
             continue
         alike, centre = likeness(house.firefighter, thing)
         if house.cat and _is_the_cat_alone(house.firefighter, house.cat, thing, alike):
+            continue
+        # The more there is of a thing, such as a hand on a wall of its own colour, the more colours it has by chance.
+        if alike < np.interp(len(thing.places) / area, *LARGE_LIKENESSES):
             continue
         found.append((alike, centre, thing))
     found.sort(key=lambda entry: -entry[0])

@@ -16,6 +16,7 @@ from companion.words import _
 
 MOST_CHANGED = 0.5  # of the house in view. Nine fires and the figures change a tenth of it, and an arm a third.
 BEYOND_DOUBT = 0.7  # in likeness: floors look alike, so a house one floor off or upside down has up to 0.6
+DARK_LEVELS = 20  # a covered lens, or a dark room
 DARKEST_GAIN = 0.12  # beside the lesson; below it, noise looks like things
 # Mean levels around a spot: two frames of the same thing differ by less.
 SAME_LOOK_LEVELS = 12
@@ -59,7 +60,7 @@ class HouseReader:
     def _read(
         self, photo: Image, last: Pose | None, remembered: dict[int, tuple[Array, Sighting]]
     ) -> tuple[HouseReading, Pose | None]:
-        found = None if is_grey(photo) else self._find(Views(photo), last)
+        found = None if _is_dark(photo) or is_grey(photo) else self._find(Views(photo), last)
         if found is None or found[1].gain < DARKEST_GAIN:
             return HouseReading(reason=_why_not_found(photo), found=False), None
         pose, scene = found
@@ -125,7 +126,11 @@ class HouseReader:
         return marks
 
 
+def _is_dark(photo: Image) -> bool:
+    return bool(np.quantile(photo[::16, ::16], 0.99) < DARK_LEVELS)
+
+
 def _why_not_found(photo: Image) -> str:
-    if photo[::16, ::16].mean() < 20:  # levels: a covered lens, or a dark room
+    if photo[::16, ::16].mean() < DARK_LEVELS:
         return _("It is too dark to see. Is the camera covered?")
     return _("This photo is grey, and I need to see the colours.") if is_grey(photo) else _("I can't see the house.")

@@ -18,6 +18,7 @@ FAINT_LEVELS = 20  # the same once the house lies exactly, for a token that is p
 BEND_WIDTH = 21  # pixels of the shrunken picture over which a lens, or a warped board, bends the house evenly
 SOFTEN_PIXELS = 0.7
 SHADOW_EDGE = 0.15  # the change of light, as a logarithm, within a token's width; a lamp's own fall-off is far less
+DEEPEST_SHADOW = 2.5  # times darker than beside it
 SHADOW_WIDTH = 7  # pixels
 SHADOW_LEFTOVERS = (0.55, 1.5)  # what the smooth gains can be off by, at a shadow's edge
 _SUM = np.ones((1, 3), np.float32)
@@ -155,7 +156,11 @@ class Lighting:
             lamp = np.maximum(
                 np.divide(cv2.sumElems(pull * bare)[:3], np.add(cv2.sumElems(pull * expected)[:3], 1)), 0.02
             )
-            off = distances(bare, cv2.transform(expected, np.diag(lamp))) / np.square(gain * float(lamp.mean()))
+            expected, shade = cv2.transform(expected, np.diag(lamp)), np.ones_like(gain)
+            if number < 2:  # a strip of sun or shadow is narrower than these windows, and has the house's hue
+                fit, whole = (cv2.blur(cv2.transform(expected * other, _SUM), (3, 3)) for other in (bare, expected))
+                shade = (fit / (whole + 1)).clip(1 / DEEPEST_SHADOW, DEEPEST_SHADOW)
+            off = distances(bare, expected * _thrice(shade)) / np.square(shade * gain * float(lamp.mean()))
             trust = 1 / np.square(1 + off / (CHANGE_LEVELS * (2, 1.3, 0.9, 0.7, 0.7)[number]) ** 2)
             weights = trust * (self._bare if number < 2 else self._inside) * in_view + 1e-6
         return cv2.transform(_thrice(gain), np.diag(lamp)), veil

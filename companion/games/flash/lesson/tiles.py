@@ -1,12 +1,14 @@
 """Cuts the hose tiles, the starting tiles and the nozzle out of their photos."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import combinations, permutations
+from math import dist
 
 import cv2
 import numpy as np
 
-from calibration.cutting import Cutout, cut_out, slanted_corners
+from calibration.cutting import Cutout, cut_out, joined, slanted_corners
 from calibration.images import Array, Image
 from calibration.lessons import Lesson
 from companion.games.flash.ends import end_patches, tones
@@ -16,6 +18,10 @@ from companion.vision.finding.views import corners_of
 from companion.words import _
 
 SIZE_SLACK = 0.22  # a wide lens sees a tile in a corner this much smaller than one in the middle
+SHAPE_SLACK = 0.12  # but hardly of another shape; a tile that is, has lost a strip to the table
+LEAST_GROUND_SHARE = 0.6  # of a tile, beside its hose
+MOST_PARTS = 200
+LEAST_PART_PIXELS = 80  # the sliver between a hose and its tile's rim
 CRUMB_SHARE = 0.25  # of a tile's area; anything smaller is ignored
 # A starting tile's own end has to answer at least this share of what its strongest spot does.
 LEAST_START_SHARE = 0.6
@@ -30,19 +36,53 @@ class Spread:
 
 
 def cut_tiles(lesson: Lesson, name: str) -> Spread:
-    things = cut_out(lesson.photo(name), lesson.photo("table"))
+    things = cut_out(lesson.photo(name), lesson.photo("table"), LEAST_PART_PIXELS)
     if not things:
         raise lesson.retake(name, _("I need hose tiles spread out, with a finger's width between them."))
-    sizes = np.log([sorted(thing.size) for thing in things])
-    alike = np.abs(sizes - sizes[:, None]).max(axis=2) < SIZE_SLACK
-    # Most of what lies there is tiles. Crumbs are many too, but small.
-    usual = np.median(sizes[alike[(alike @ np.exp(sizes.mean(axis=1))).argmax()]], axis=0)
-    fits = (np.abs(sizes - usual).max(axis=1) < SIZE_SLACK) & [thing.whole for thing in things]
-    large = sizes.sum(axis=1) > usual.sum() + np.log(CRUMB_SHARE)
+    things, usual = _mended(things)
+    fits = np.array([_fits(thing, usual) and thing.whole for thing in things])
+    large = _sizes(things).sum(axis=1) > usual.sum() + np.log(CRUMB_SHARE)
     spread = Spread([things[i] for i in np.flatnonzero(fits)], [things[i] for i in np.flatnonzero(large & ~fits)])
     if sum(thing.area for thing in spread.others if thing.whole) >= sum(tile.area for tile in spread.tiles):
         raise lesson.retake(name, _("I need hose tiles spread out, with a finger's width between them."))
     return spread
+
+
+def _sizes(things: list[Cutout]) -> Array:
+    """The logarithms of the short and the long side of each."""
+    return np.asarray(np.log([sorted(thing.size) for thing in things]))
+
+
+def _fits(thing: Cutout, usual: Array) -> bool:
+    short, long = _sizes([thing])[0] - usual
+    return bool(max(abs(short), abs(long)) < SIZE_SLACK and abs(long - short) < SHAPE_SLACK)
+
+
+def _mended(things: list[Cutout]) -> tuple[list[Cutout], Array]:
+    """A hose of the table's colour cuts its tile in two. Gives the things with such parts joined, and a tile's size."""
+    pairs = []
+    for (first, one), (second, other) in combinations(enumerate(things[:MOST_PARTS]), 2):
+        if dist(one.centre, other.centre) < max(*one.size, *other.size) * 1.2:
+            both = joined(one, other)
+            fill = (one.area + other.area) / np.prod(both.size)
+            if fill > LEAST_GROUND_SHARE and both.area > 0.93 * np.prod(both.size):
+                pairs.append((fill, first, second, both))
+    pairs.sort(key=lambda pair: -pair[0])
+
+    def joining(wanted: Callable[[Cutout, Cutout, Cutout], bool]) -> list[Cutout]:
+        left, whole = dict(enumerate(things)), []
+        for _fill, first, second, both in pairs:
+            if first in left and second in left and wanted(left[first], left[second], both):
+                whole.append(both)
+                del left[first], left[second]
+        return [*whole, *left.values()]
+
+    # Two like rectangles side by side are more often two tiles than one, so they have no say in the size.
+    sizes = _sizes(joining(lambda one, other, _both: not _fits(one, _sizes([other])[0])))
+    alike = np.abs(sizes - sizes[:, None]).max(axis=2) < SIZE_SLACK
+    # Most of what lies there is tiles. Crumbs are many too, but small.
+    usual = np.median(sizes[alike[(alike @ np.exp(sizes.mean(axis=1))).argmax()]], axis=0)
+    return joining(lambda _one, _other, both: _fits(both, usual)), usual
 
 
 def corners_upright(tile: Cutout, tall: bool) -> Array:

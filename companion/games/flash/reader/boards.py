@@ -17,6 +17,8 @@ from companion.words import _
 
 # A hydrant leans over the place behind it, and casts a shadow there.
 MOST_STRANGE_BEHIND_SHARE = 0.45
+FINGER_COLUMNS = 4  # of one tile: half a finger's width
+USUAL_LIKENESS = 0.93  # nine in ten tiles that lie straight have more
 
 
 class BoardReader:
@@ -33,7 +35,7 @@ class BoardReader:
         guesses = self._guesses(strip, shown)
         first, start = self._start(strip, floor, guesses)
         hose = places[first + 1 :]
-        tiles = {place: guess.ends for place, guess in guesses.items() if place in hose and guess.sure}
+        tiles = {p: guess.ends for p, guess in guesses.items() if p in hose and self._is_clear(strip, floor, p, guess)}
         bare = [place for place in hose if place in shown and place not in tiles]
         empty = {
             place for place in bare if not guesses[place].evident and floor.is_empty(place, guesses[place].plausible)
@@ -70,6 +72,20 @@ class BoardReader:
                 guess = max(guess, self._tiles.tile_at(strip, place, nudge), key=lambda guess: guess.likeness)
             guesses[place], nudge = guess, guess.nudge
         return guesses
+
+    def _is_clear(self, strip: Strip, floor: Floor, place: int, guess: Guess) -> bool:
+        if not guess.sure:
+            return False
+        # A finger over a joint came across the board. What it leaves of the tile may be just like another tile.
+        if not guess.ends_show and floor.on_the_rails(place).sum(axis=1).max() > FINGER_COLUMNS:
+            return False
+        if guess.likeness >= USUAL_LIKENESS:
+            return True
+        # A tile that has slipped up or down by one position looks like another that lies straight.
+        pitch = round(self._model.rows[3] - self._model.rows[2])
+        return not floor.on_the_rails(place).all(axis=1).any() and all(
+            self._tiles.tile_at(strip, place, (0, by)).likeness < guess.likeness for by in (-pitch, pitch)
+        )
 
     def _start(self, strip: Strip, floor: Floor, guesses: dict[int, Guess]) -> tuple[int, int | None]:
         """Its place and position. Half a hose tile looks much like one, so the track behind it has to be bare."""

@@ -70,6 +70,17 @@ class Floor:
         most = SUSPECT_STRANGE_SHARE if suspect else MOST_STRANGE_SHARE
         return bool(share < most and min(hidden) < MOST_HIDDEN_RAIL_SHARE and max(rims) > LEAST_RIM)
 
+    def on_the_rails(self, place: int) -> Array:
+        """For each column of the place, whether something reaches into it over the board, above it and below it."""
+        strip, covered = self._strip, []
+        for rows in (
+            slice(strip.rows.start - 5, strip.rows.start - 2),
+            slice(strip.rows.stop + 2, strip.rows.stop + 5),
+        ):
+            rail = rows, strip.columns(place)
+            covered.append((strip.strange[rail] & strip.board.solid[rail]).all(axis=0))
+        return np.array(covered)
+
     @cached_property
     def _table_palette(self) -> Array:
         strip = self._strip

@@ -12,6 +12,7 @@ from companion.games.flash.reader.strips import Strip
 
 # The nozzle has about 0.95 with its picture. A flame or the end of a hose has up to 0.8.
 LEAST_LIKENESS = 0.85
+LIKELY = 0.79  # enough where something does lie on the fire
 LEAST_LEAD = 0.1  # over the empty board at the same spot
 LEAST_CONTRAST = 0.15  # against the lesson's
 TURN_DEGREES = 12  # half a step moves the nozzle's tip by about a pixel
@@ -40,7 +41,7 @@ class NozzleSpotter:
             return self._find(strip, zone, _turns()) is not None
         strange = (strip.strange & strip.board.solid)[fire].astype(np.float32)
         hidden = float(cv2.blur(strange, (min(width, strange.shape[1]), height), borderType=cv2.BORDER_CONSTANT).max())
-        if hidden > HIDING_SHARE / 2 and self._find(strip, zone, _turns()) is not None:
+        if hidden > HIDING_SHARE / 2 and self._find(strip, zone, _turns(), LIKELY) is not None:
             return True
         return None if hidden > HIDING_SHARE or not strip.in_view(*fire) else False
 
@@ -54,7 +55,9 @@ class NozzleSpotter:
         covered = cv2.fillConvexPoly(np.zeros(strip.track.size[::-1], np.uint8), corners.round().astype(np.int32), 1)
         return np.asarray(cv2.dilate(covered, np.ones((11, 11))) > 0)
 
-    def _find(self, strip: Strip, zone: tuple[slice, slice], turns: Iterable[int]) -> Array | None:
+    def _find(
+        self, strip: Strip, zone: tuple[slice, slice], turns: Iterable[int], least: float = LEAST_LIKENESS
+    ) -> Array | None:
         """Its corners in the strip."""
         taught, seen = _plain(tones(strip.as_seen(self._nozzle))), _plain(strip.tones[zone])
         height, width = taught.shape[:2]
@@ -68,7 +71,7 @@ class NozzleSpotter:
             x, y = cv2.minMaxLoc(np.nan_to_num(likenesses, posinf=0, neginf=0))[3]
             box = np.s_[y : y + height, x : x + width]
             alike = self._likeness(turned[box], taught)
-            if alike < LEAST_LIKENESS or _spread(turned[box]) < LEAST_CONTRAST * _spread(taught):
+            if alike < least or _spread(turned[box]) < LEAST_CONTRAST * _spread(taught):
                 continue
             empty = cv2.warpAffine(_plain(tones(strip.empty[zone])), turning, tuple(size))[box]
             if alike > self._likeness(turned[box], empty) + LEAST_LEAD:

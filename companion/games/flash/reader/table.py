@@ -42,10 +42,14 @@ class FlashReader:
 
     def read(self, photo: Image) -> Reading:
         views = Views(photo)
-        return _reading(views, [self._board(views, pose) for pose in self._finder.find(views, MOST_BOARDS)])
+        if _is_dark(views):
+            return Reading(reason=_("It is too dark to see."))
+        return _reading([self._board(views, pose) for pose in self._finder.find(views, MOST_BOARDS)])
 
     def follow(self, frame: Image) -> Reading:
         views = Views(frame)
+        if _is_dark(views):
+            return self.read(frame)
         kept = [again for last in self._remembered if (again := self._again(views, last))]
         poses = [board.pose for board in kept]
         if len(kept) < max(1, len(self._remembered)) or (len(kept) < MOST_BOARDS and self._room_for_more(views, poses)):
@@ -53,7 +57,7 @@ class FlashReader:
             kept = [next((old for old in kept if old.pose is pose), None) or self._anew(views, pose) for pose in found]
             self._searched = views.halved(GLANCE_HALVINGS)
         self._remembered = kept
-        return _reading(views, [board.reading for board in kept])
+        return _reading([board.reading for board in kept])
 
     def _again(self, views: Views, last: _Remembered) -> _Remembered | None:
         """A claim or a doubt is always read anew, so that two frames that agree are two witnesses."""
@@ -100,8 +104,11 @@ class FlashReader:
             yield from (Strip(self._model, views, better, share * glare) for share in (1, 0.5))
 
 
-def _reading(views: Views, boards: list[BoardReading]) -> Reading:
+def _is_dark(views: Views) -> bool:
+    return bool(views.halved(GLANCE_HALVINGS).max() < DARK_LEVELS)
+
+
+def _reading(boards: list[BoardReading]) -> Reading:
     if boards:
         return Reading(tuple(sorted(boards, key=lambda board: board.centre[::-1])))
-    dark = views.halved(4).max() < DARK_LEVELS
-    return Reading(reason=_("It is too dark to see.") if dark else _("I can't see any board."))
+    return Reading(reason=_("I can't see any board."))

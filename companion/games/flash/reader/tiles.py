@@ -24,6 +24,8 @@ SHORTLIST = 3
 # A tile has about 0.97 with its own taught face, and 0.8 with the likest other one. A cloth's pattern has up to 0.6.
 LEAST_LIKENESS, EVIDENT_LIKENESS, CERTAIN_LIKENESS = 0.62, 0.8, 0.86
 LEAST_LEAD, CERTAIN_LEAD = 0.1, 0.35  # a true side has about 0.9
+MOST_UNLIKE_SIDE = 0.3  # one less the correlation; a true side has about 0.03, and 0.2 under a shadow's edge
+PLAIN_MARGIN, PLAIN_LEAD = 0.2, 0.65
 LEAST_EVIDENCE = 0.38  # of the three witnesses together; a taught tile in good light has 1.5
 CONTRASTS = (0.2, 2.0)  # against the lesson's: glare takes much away, and nothing adds much
 HYDRANT_ROWS = (9, 14)  # the radius of what a hydrant hides: seen from above, and leaning away with its shadow
@@ -60,6 +62,11 @@ class Guess:
     def sure(self) -> bool:
         evidence = 2 * (self.likeness - EVIDENT_LIKENESS) + self.lead + min(max(self.margin, -0.5), 0.6) / 2
         return self.plausible and self.lead >= LEAST_LEAD and evidence >= LEAST_EVIDENCE
+
+    @property
+    def ends_show(self) -> bool:
+        """Whether nothing lies over either of them."""
+        return self.margin >= PLAIN_MARGIN or self.lead >= PLAIN_LEAD
 
     @property
     def certain(self) -> bool:
@@ -119,7 +126,8 @@ class TileSpotter:
         sides, positions = self._sides
         unlike = 1 - sides @ left_side(plane)
         own, other = unlike[positions == position].min(), unlike[positions != position].min()
-        return float((other - own) / (other + own + 1e-6))
+        # A side that is like none is covered, and which it is least unlike says nothing.
+        return float((other - own) / (other + own + 1e-6)) if own < MOST_UNLIKE_SIDE else 0.0
 
     @cached_property
     def _sides(self) -> tuple[Array, Array]:

@@ -1,0 +1,155 @@
+import shutil
+from random import Random
+
+import cv2
+import numpy as np
+import pytest
+
+from calibration.errors import BadInput, Retake
+from calibration.lessons import Lesson
+from companion.games.flash.lesson.answers import Answers
+from companion.games.flash.lesson.boards import learn_boards, tapped_run
+from companion.games.flash.lesson.learning import learn
+from companion.games.flash.lesson.steps import steps
+from companion.games.flash.lesson.tiles import cut_tiles
+from companion.games.flash.practice.art import Art
+from companion.games.flash.practice.layout import MIDDLE, Board, Piece, all_pieces, write_lesson
+from companion.games.flash.reader import FlashReader
+from companion.practice.stage import Stage, put
+from companion.vision.sight import Silent
+from tests.games.flash.tables import ART, STAGE, drawn, laid, sure, truths
+from tests.games.mishaps import CLOTHS, Clothed, shot
+
+
+@pytest.fixture(scope="module")
+def good(tmp_path_factory):
+    write_lesson(ART, STAGE, Random(0), folder := tmp_path_factory.mktemp("flash"))
+    return folder
+
+
+@pytest.fixture
+def folder(good, tmp_path):
+    return shutil.copytree(good, tmp_path / "lesson")
+
+
+def spread(sprites, apart=150, stage=STAGE):
+    scene = stage.empty()
+    for index, sprite in enumerate(sprites):
+        put(scene, sprite, (400 + index % 8 * apart, 300 + index // 8 * apart), thick=0)
+    return scene
+
+
+def stacked(apart, across=MIDDLE[0]):
+    return drawn([Board(n, (across, 200 + n * (ART.height + apart)), 0, ART.longest_hose) for n in range(4)])
+
+
+def tiles(count):
+    return [ART.tile(piece.printed, piece.copy) for piece in all_pieces()[::2][:count]]
+
+
+def refusal(folder):
+    with pytest.raises(Retake) as refused:
+        learn(Lesson(folder), Silent())
+    return str(refused.value)
+
+
+BAD_PHOTOS = {
+    "no boards": ("boards", STAGE.empty, "empty boards alone"),
+    "boards that touch": ("boards", lambda: stacked(-2), "finger's width"),
+    "boards cut off": ("boards", lambda: stacked(50, 150), "cut off"),
+    "no example": ("hose", STAGE.empty, "can't find a board"),
+    "no tiles": ("tiles-1", STAGE.empty, "spread out"),
+    "four starts": ("starts", lambda: spread([*map(ART.start, (1, 2, 3, 4)), ART.nozzle]), "starting tiles"),
+    "no nozzle": ("starts", lambda: spread(map(ART.start, range(1, 6))), "nozzle"),
+    "a start twice": ("starts", lambda: spread([*map(ART.start, (1, 2, 2, 4, 5)), ART.nozzle]), "five different"),
+}
+
+
+@pytest.mark.parametrize(("name", "scene", "why"), BAD_PHOTOS.values(), ids=BAD_PHOTOS)
+def test_a_bad_photo_is_named_with_the_reason(folder, name, scene, why):
+    STAGE.save(scene(), folder / f"{name}.jpg")
+    said = refusal(folder)
+    assert f"{name}.jpg" in said
+    assert why in said
+
+
+def test_a_wrong_count_of_tiles_is_noticed(folder):
+    answers = folder / "lesson.toml"
+    answers.write_text(answers.read_text().replace(f"longest_hose = {ART.longest_hose}", "longest_hose = 11"))
+    assert "Check the taps and the count" in refusal(folder)
+
+
+def test_an_example_hose_that_does_not_join_is_refused(folder):
+    lesson = Lesson(folder)
+    corners = np.array(lesson.answers(Answers).hose_corners)
+    (x, y), (along, down) = corners.mean(axis=0), corners[1] + corners[2] - corners[0] - corners[3]
+    board = Board(0, (0, 0), np.degrees(np.arctan2(down, along)), ART.longest_hose, 3, nozzle=True)
+    board.centre = tuple(np.subtract((x, y), board.spot(ART.place((ART.longest_hose + 1) / 2))))
+    board.tiles = [Piece((3, 3) if number != 2 else (1, 3), number % 4) for number in range(ART.longest_hose)]
+    STAGE.save(drawn([board]), folder / "hose.jpg")
+    said = refusal(folder)
+    assert "hose.jpg" in said
+    assert "Tile 3 doesn't join" in said
+
+
+def test_a_missing_photo_is_named(folder):
+    (folder / "table.jpg").unlink()
+    with pytest.raises(BadInput, match=r"table\.jpg"):
+        learn(Lesson(folder), Silent())
+
+
+def test_a_hose_of_the_tables_colour_does_not_cut_its_tile_in_two(tmp_path):
+    stage, sprites = Clothed((225, 225, 225)), []
+    for position in range(1, 6):
+        tile, level = np.full((84, 60, 4), (60, 150, 70, 255), np.uint8), position * 14
+        sprites += [cv2.line(tile.copy(), (0, level), (60, end), (225, 225, 225, 255), 8) for end in (level, 28)]
+    stage.save(stage.empty(), tmp_path / "table.jpg")
+    stage.save(spread(sprites, stage=stage), tmp_path / "tiles-1.jpg")
+    sizes = [sorted(tile.size) for tile in cut_tiles(Lesson(tmp_path), "tiles-1").tiles]
+    assert np.array(sizes) == pytest.approx(np.tile((60, 84), (10, 1)), abs=3)
+
+
+def test_tiles_in_close_rows_are_not_joined(folder):
+    STAGE.save(spread(tiles(24), ART.tile_height + 14), folder / "tiles-1.jpg")
+    assert len(cut_tiles(Lesson(folder), "tiles-1").tiles) == 24
+
+
+def test_a_board_whose_rim_is_lost_in_the_table_is_learnt_in_its_true_shape(folder):
+    whole, scene = Lesson(folder), stacked(50)
+    taps = tapped_run(whole, whole.answers(Answers).hose_corners)
+    STAGE.save(scene, folder / "boards.jpg")
+    wanted = learn_boards(whole, taps)[0][0].picture
+    rim = slice(200 + ART.height // 2 - 12, 200 + ART.height // 2 + 10)
+    scene[rim] = STAGE.empty()[rim]
+    STAGE.save(scene, folder / "boards.jpg")
+    learnt = learn_boards(whole, taps)[0][0].picture
+    upper = np.s_[: len(wanted) * 3 // 4, : min(wanted.shape[1], learnt.shape[1])]
+    assert cv2.absdiff(wanted[upper], learnt[upper]).mean() < 5
+
+
+def test_the_wizard_counts_what_each_photo_shows(good):
+    lesson, looks = Lesson(good), {step.photo: step.look for step in steps()}
+    assert looks["boards"](lesson, "boards", []).words == "I see 4 boards."
+    assert looks["tiles-{}"](lesson, "tiles-1", []).words == "I see 30 tiles."
+    assert len(looks["starts"](lesson, "starts", []).marks) == 6
+    assert looks["hose"](lesson, "hose", lesson.answers(Answers).hose_corners).picks[0].proposed == ART.longest_hose
+
+
+@pytest.mark.long
+def test_half_the_tiles_bring_a_warning_and_no_wrong_ruling(folder):
+    (folder / "tiles-2.jpg").unlink()
+    reader = FlashReader(learn(Lesson(folder), progress := Silent()))
+    assert "30 of 60" in progress.warnings[0]
+    for boards in map(laid, range(4)):
+        assert set() < sure(reader.read(shot(STAGE.lit(drawn(boards))))) <= truths(boards)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("seed", "cloth"), list(enumerate(CLOTHS * 2, 2)))
+def test_other_art_taught_on_a_patterned_cloth_reads_there_and_elsewhere(tmp_path, seed, cloth):
+    art, stage = Art(seed), Clothed(cloth)
+    write_lesson(art, stage, Random(seed), tmp_path)
+    reader = FlashReader(learn(Lesson(tmp_path), Silent()))
+    for number, table in enumerate((stage, Stage(seed))):
+        boards = laid(number, art=art)
+        assert sure(reader.read(shot(table.lit(drawn(boards, table, art))))) == truths(boards)

@@ -1,0 +1,231 @@
+from dataclasses import replace
+from random import Random
+
+import cv2
+import numpy as np
+import pytest
+
+from calibration.box import Box
+from companion.games.cat.practice.layout import Layout
+from companion.games.flash.practice.art import Art
+from companion.games.flash.practice.layout import Piece
+from companion.games.flash.reader import FlashReader
+from companion.practice.hands import Hand
+from companion.practice.stage import put
+from companion.teaching.shelf import model_of
+from companion.vision.finding import Finder
+from tests.games.flash.tables import ART, STAGE, drawn, laid, reading_of, sure, told, truth, truths
+from tests.games.mishaps import BLIND, CLOTHS, REFRAMINGS, Clothed, glare, shadow, shot, sleeve, smeared
+from tests.helpers import SEED
+
+
+@pytest.fixture(scope="module")
+def model(taught_folder):
+    return model_of(Box(taught_folder("flash")), "flash")
+
+
+@pytest.fixture
+def reader(model):
+    return FlashReader(model)
+
+
+def photo(scene, **light):
+    return shot(STAGE.lit(scene), **light)
+
+
+def middle_of(board, number, along=0.0, across=0.0):
+    """Of that tile's place, moved by shares of a tile."""
+    x, y = ART.place(board.places + 1 - number)
+    return board.spot((x + along * ART.tile_width, y + across * ART.tile_height))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_board_is_read_and_ruled(reader, seed):
+    boards = laid(seed)
+    reading = reader.read(photo(drawn(boards)))
+    seen = [reading_of(reading, board) for board in boards]
+    assert list(map(told, seen)) == list(map(truth, boards))
+    rulings = [(one.verdict, one.first_wrong) for one in seen]
+    assert rulings == [("complete", None), ("broken", 3), ("short", None), ("broken", 3)]
+
+
+@pytest.mark.parametrize("start", range(1, 6))
+def test_a_starting_tile_is_not_taken_for_a_hose_tile(reader, start):
+    boards = [replace(board, start=start, tiles=[]) for board in laid(0)]
+    assert sure(reader.read(photo(drawn(boards)))) == truths(boards)
+
+
+def test_neither_a_hose_tile_nor_a_bare_track_is_taken_for_a_starting_tile(reader):
+    boards = [replace(board, start=None) for board in laid(1)]
+    boards[0].tiles = []
+    reading = reader.read(photo(drawn(boards)))
+    assert [(seen.start, seen.verdict) for seen in reading.boards] == [(None, "unsure")] * 4
+
+
+@pytest.mark.parametrize("cloth", CLOTHS)
+def test_a_patterned_cloth_that_the_lesson_never_showed(reader, cloth):
+    boards = laid(3)
+    reading = reader.read(photo(drawn(boards, Clothed(cloth))))
+    assert sure(reading) == truths(boards)
+    assert len(reading.boards) == 4
+
+
+@pytest.mark.parametrize("reframe", REFRAMINGS.values(), ids=REFRAMINGS)
+def test_a_photo_framed_unlike_the_lesson(reader, reframe):
+    boards = laid(4)
+    assert sure(reader.read(reframe(photo(drawn(boards))))) == truths(boards)
+
+
+@pytest.mark.parametrize("before_fire", [-0.4, 0.3, 2, 4.5])
+def test_a_shadows_edge_hides_nothing(reader, before_fire):
+    boards = laid(5, 2)
+    boards[0].tiles[3:], boards[0].nozzle = [], before_fire == 0.3
+    edge = boards[0].spot(ART.place(before_fire))[0]
+    assert sure(reader.read(photo(drawn(boards), gain=shadow(edge)))) == truths(boards)
+
+
+@pytest.mark.parametrize("gain", [(0.6, 0.9, 1.45), (0.3, 0.3, 0.3)], ids=["red past the sensor's range", "dim"])
+def test_another_lamp(reader, gain):
+    boards = laid(6)
+    assert sure(reader.read(photo(drawn(boards), gain=gain, noise=3))) == truths(boards)
+
+
+def test_glare_does_not_pass_for_the_lamps_colour(reader):
+    boards = laid(7, 2)
+    boards[0].tiles[2:] = []
+    assert sure(reader.read(photo(drawn(boards), gain=0.7, veil=glare(boards[0].centre)))) == truths(boards)
+
+
+def test_a_grey_photo(reader):
+    boards = laid(8)
+    grey = cv2.cvtColor(cv2.cvtColor(photo(drawn(boards)), cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+    assert set() < sure(reader.read(grey)) <= truths(boards)
+
+
+def test_the_nozzle_at_the_end_of_a_short_hose(reader):
+    boards = laid(9, 2)
+    boards[0].tiles[3:], boards[0].nozzle = [], False
+    put(scene := drawn(boards), ART.nozzle, middle_of(boards[0], 4), boards[0].angle)
+    seen = reading_of(reader.read(photo(scene)), boards[0])
+    assert (seen.verdict, seen.nozzle) == ("short", True)
+
+
+@pytest.mark.parametrize("pixels", [5, 11, 17, 27])
+def test_motion_blur_is_right_or_unsure(reader, pixels):
+    boards = laid(pixels)
+    seen = sure(reader.read(shot(smeared(STAGE.lit(drawn(boards)), pixels))))
+    assert seen == truths(boards) if pixels == 5 else seen <= truths(boards)
+
+
+@pytest.mark.parametrize(
+    ("along", "across", "degrees"), [(0, 0.5, 0), (0, -0.33, 0), (0.5, 0, 0), (0, 0, 25), (0.2, 0.3, 40)]
+)
+def test_a_tile_half_out_of_its_place_is_right_or_unsure(reader, along, across, degrees):
+    boards = laid(10)
+    for board, ends in zip(boards, [(3, 3), (2, 3), (2, 2), (2, 4)], strict=True):
+        board.tiles = [Piece(ends, 0)]
+    scene = drawn([replace(board, tiles=[]) for board in boards])
+    for board in boards:
+        put(scene, ART.tile(board.tiles[0].printed, 0), middle_of(board, 1, along, across), board.angle + degrees)
+    assert sure(reader.read(photo(scene))) <= truths(boards)
+
+
+def test_a_tile_that_has_slipped_by_one_position_is_unsure_or_read_as_it_lies(reader):
+    board = replace(laid(10)[0], tiles=[])
+    for left, right in [(3, 3), (2, 3), (2, 2), (2, 4)]:
+        put(scene := drawn([board]), ART.tile((left, right), 0), middle_of(board, 1, 0, 1 / 6), board.angle)
+        (seen,) = reader.read(photo(scene)).boards
+        assert seen.unseen == 1 or seen.tiles[0] == (left + 1, right + 1)
+
+
+def test_pieces_from_other_games_are_neither_tiles_nor_empty_places(reader):
+    boards, cat = laid(11), Layout(SEED, Random(0)).art
+    for board in boards:
+        board.tiles[1] = None
+    scene = drawn(boards)
+    strangers = (
+        cat.fires["large"],
+        cat.firefighter,
+        cat.house[300:380, 200:258].copy(),
+        Art(SEED + 1).board(0)[:80, -58:],
+    )
+    for board, stranger in zip(boards, strangers, strict=True):
+        put(scene, np.ascontiguousarray(stranger), middle_of(board, 2), board.angle)
+    assert [seen.unseen for seen in reader.read(photo(scene)).boards] == [2] * 4
+
+
+@pytest.mark.parametrize("centre", [(60, 930), (1850, 930), (960, 1075)])
+def test_a_board_half_out_of_view_gets_no_ruling(reader, centre):
+    boards = laid(12, 2)
+    boards[0].centre = centre
+    assert sure(reader.read(photo(drawn(boards)))) == {truth(boards[1])}
+
+
+@pytest.mark.parametrize("width", [26, 110])
+@pytest.mark.parametrize("like", ["skin", "the tiles", "the hose", "the track"])
+def test_a_sleeve_over_a_bad_joint_is_right_or_unsure(reader, like, width):
+    boards = laid(13, 2)
+    boards[0].tiles[:] = [Piece((boards[0].start, 1), 0), Piece((1, 3), 0), Piece((2, 3), 0)]
+    tile, track = ART.tile((3, 3), 0), ART.board(0)[ART.height // 2 - 20, 60]
+    colour = {
+        "skin": (150, 180, 230),
+        "the tiles": tile[4, 12],
+        "the hose": tile[len(tile) // 2, 8],
+        "the track": track,
+    }
+    scene = sleeve(drawn(boards), middle_of(boards[0], 3, -0.5), [int(level) for level in colour[like][:3]], width)
+    assert {truth(boards[1])} <= sure(reader.read(photo(scene))) <= truths(boards)
+
+
+def test_a_hand_over_the_fire_leaves_the_nozzle_in_doubt(reader):
+    boards = laid(14, 2)
+    Hand(Random(0)).draw(scene := drawn(boards), boards[0].spot(ART.place(-0.4)))
+    assert sure(reader.read(photo(scene))) == {truth(boards[1])}
+
+
+@pytest.mark.parametrize("blind", BLIND.values(), ids=BLIND)
+def test_a_blind_camera_says_why(reader, blind):
+    reading = reader.read(blind(STAGE.lit(drawn(laid(15)))))
+    assert not reading.boards
+    assert reading.reason
+
+
+@pytest.mark.parametrize("cloth", CLOTHS)
+def test_the_wrong_game_shows_no_board(reader, cloth):
+    table = Layout(SEED, Random(0))
+    table.stage = Clothed(cloth)
+    assert not reader.read(shot(table.draw())).boards
+
+
+def test_following_sees_each_change(reader):
+    boards = laid(16)
+    shown, late = boards[:3], boards[3]
+    changes = [
+        lambda: None,
+        lambda: shown[2].tiles.pop(),
+        lambda: shown[1].tiles.__setitem__(0, replace(shown[1].tiles[0], turned=not shown[1].tiles[0].turned)),
+        lambda: setattr(shown[2], "nozzle", True),
+        lambda: setattr(shown[1], "centre", (shown[1].centre[0] + 9, shown[1].centre[1] - 6)),
+        lambda: setattr(shown[0], "centre", (900, 560)),
+        lambda: shown.append(late),
+        lambda: shown.pop(0),
+    ]
+    for change in changes:
+        change()
+        reading = reader.follow(photo(drawn(shown)))
+        assert sure(reading) == truths(shown)
+        assert all(reading_of(reading, board) for board in shown)
+
+
+def test_following_recovers_from_the_dark(reader):
+    frame = photo(drawn(boards := laid(17)))
+    assert [len(reader.follow(seen).boards) for seen in (frame, shot(frame, 0))] == [4, 0]
+    assert sure(reader.follow(frame)) == truths(boards)
+
+
+def test_following_does_not_search_a_table_on_which_only_tiles_moved(reader, monkeypatch):
+    boards = laid(18, 2)
+    reader.follow(photo(drawn(boards)))
+    monkeypatch.delattr(Finder, "find")
+    boards[1].tiles.pop()
+    assert sure(reader.follow(photo(drawn(boards)))) == truths(boards)
