@@ -196,7 +196,14 @@ def test_an_oblong_card_is_looked_for_crosswise_too(model):
     assert [fit.face.name for fit in scene.face_up] == [HOSPITAL, "red-1"]
 
 
-@pytest.mark.parametrize("pattern", [lambda x, y: x < 0, lambda x, y: np.hypot(x % 29 - 14, y % 29 - 14) < 7])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        pytest.param(lambda x, y: x < 0, id="plain"),
+        pytest.param(lambda x, y: np.hypot(x % 29 - 14, y % 29 - 14) < 7, id="dotted"),
+        pytest.param(lambda x, y: np.hypot(x - 58, y - 58) < 12, id="one dot"),
+    ],
+)
 def test_backs_with_no_picture_are_counted(tmp_path, pattern):
     table = table_with(2, 2)
     back = table.art.street_back

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.aligning import Face, Fit, Pyramid, pose_at
+from companion.vision.aligning import PLAIN, Face, Fit, Pyramid, pose_at
 from companion.vision.comparing import energy, smoothed, tones
 from companion.vision.pieces.search import MOST_OVERLAP
 
@@ -16,8 +16,9 @@ PATTERN_PIXELS = 1.5  # a blur of this width evens out a pattern that repeats fo
 SAME_COLOUR, OTHER_LAMP = 0.09, 0.4
 BRIGHTNESS_SHARE = 0.4  # it counts for less than colour, since a shadow changes it
 # This share of a plain back has one colour: in the lesson, and in a later photo with its shadows.
-PLAIN_SHARE, SEEN_PLAIN_SHARE = 0.9, 0.75
-INSIDE = np.s_[2:-2, 2:-2]  # clear of the blurred rim
+PLAIN_SHARE, SEEN_PLAIN_SHARE = 0.85, 0.75
+INSIDE = np.s_[4:-4, 4:-4]  # clear of the blurred rim
+EVEN_PIXELS = 3  # so much even colour lies between a small emblem and the rim
 COLOURS_TRIED = 3  # the cloth, and the other pack's back, may be nearer to the taught colour than the back now is
 # The blur smears a card's edge, which lies half way to the colour beyond. A narrow seam shows only at a smaller share,
 # and that leaves out a rim of so many pixels.
@@ -29,16 +30,15 @@ LEAST_FILL, SIZE_SPREAD = 0.78, 1.25
 class PlainBacks:
     def __init__(self, back: Face) -> None:
         self._back = back
-        colours = _colours(back.grid(PIXELS).taught)[INSIDE]
-        self._colour = np.median(colours, axis=(0, 1))
-        self.is_plain = _share_of(colours, self._colour) >= PLAIN_SHARE
+        self._colour, share = _usual(back.grid(PLAIN).taught)
+        self.is_plain = share >= PLAIN_SHARE
 
     def find(self, photo: Pyramid, side: float, taken: Sequence[Fit]) -> list[Fit]:
         step = side / PIXELS
         width, height = (max(PIXELS, int(length / step)) for length in photo.photo.shape[1::-1])
         colours = _colours(photo.sample(pose_at((0, 0), step), (width, height)))
-        means = smoothed(colours, PIXELS / 3)
-        even = smoothed(energy(colours), PIXELS / 3) - energy(means) < (SAME_COLOUR / 2) ** 2
+        means = smoothed(colours, EVEN_PIXELS)
+        even = smoothed(energy(colours), EVEN_PIXELS) - energy(means) < (SAME_COLOUR / 2) ** 2
         off = np.where(even, _distance(means, self._colour), np.inf)
         best: list[Fit] = []
         for _ in range(COLOURS_TRIED):
@@ -56,8 +56,8 @@ class PlainBacks:
 
     def _is_filled(self, photo: Pyramid, fit: Fit, colour: Array) -> bool:
         """A ring of cloth round a street card has a card's outline too."""
-        inside = _colours(self._back.grid(PIXELS).picture(photo, fit.pose))[INSIDE]
-        return _share_of(inside, colour) >= SEEN_PLAIN_SHARE
+        usual, share = _usual(self._back.grid(PLAIN).picture(photo, fit.pose))
+        return share >= SEEN_PLAIN_SHARE and bool(np.linalg.norm(usual - colour) < SAME_COLOUR)
 
     def _cards(self, distance: Array, step: float) -> Iterator[Fit]:
         """The patches of that colour that have a card's shape. A row with no seams is not cut up by guess."""
@@ -75,12 +75,16 @@ class PlainBacks:
                     yield Fit(self._back, pose_at((x * step, y * step), side, degrees), 1)
 
 
-def _share_of(colours: Array, colour: Array) -> float:
-    return float((_distance(colours, colour) < SAME_COLOUR).mean())
+def _usual(card: Image) -> tuple[Array, float]:
+    """A card's usual colour, and the share of it that has it. Blur evens out a pattern, but spreads a small emblem."""
+    views = [_colours(card, blur)[INSIDE] for blur in (PATTERN_PIXELS * PLAIN / PIXELS, 0.5)]
+    usual = [np.median(colours, axis=(0, 1)) for colours in views]
+    shares = [float((_distance(*pair) < SAME_COLOUR).mean()) for pair in zip(views, usual, strict=True)]
+    return usual[int(np.argmax(shares))], max(shares)
 
 
-def _colours(small: Image) -> Array:
-    colours: Array = tones(cv2.GaussianBlur(small, (0, 0), PATTERN_PIXELS))
+def _colours(small: Image, blur: float = PATTERN_PIXELS) -> Array:
+    colours: Array = tones(cv2.GaussianBlur(small, (0, 0), blur))
     colours[..., 0] *= BRIGHTNESS_SHARE
     return colours
 
