@@ -1,6 +1,7 @@
 """What every registered game must do."""
 
 import json
+import shutil
 from random import Random
 
 import pytest
@@ -12,11 +13,13 @@ from companion.engine.rules import Refusal, Roll
 from companion.engine.saying import Cue
 from companion.games import NAMES, game_named
 from companion.practice.demo import Demo, teach_practice_box
+from companion.practice.script import Slips
 from companion.table import orders
 from companion.table.journal import last_saved
 from companion.table.lines import line
 from companion.table.match import Match
 from companion.table.replay import replay
+from companion.teaching.subjects import die_of
 from companion.vision.sight import Silent
 from companion.web.state import state_of
 from companion.words import LANGUAGES, speak_in
@@ -144,6 +147,32 @@ def test_the_camera_lost_and_back_changes_nothing(taught, name):
         return demo.table.scene.state
 
     assert ending(37) == ending(10**9)
+
+
+@pytest.mark.long
+def test_moves_are_taken_back_in_front_of_the_camera_and_the_game_goes_on(taught, name):
+    ear, furthest = Ear(), 0
+    with Demo(taught(name), SEED, [ear]).plugged_in() as demo:
+        demo.table.obey(orders.Begin(name, 3))
+        for _ in demo.frames():
+            if demo.table.scene.moves >= furthest + 3 and demo.table.scene.mode == "playing":
+                furthest = demo.table.scene.moves
+                demo.press("back")
+    assert not demo.family.disagreements
+    assert ear.names.count("taken_back") > 3
+    assert ear.names[-1] == "game_over"
+
+
+@pytest.mark.long
+def test_with_no_die_taught_the_rolls_are_entered(taught, name, monkeypatch):
+    monkeypatch.setattr(Slips, "__call__", lambda self, mistake: False)  # with no die, none can be seen to be cocked
+    box = taught(name)
+    shutil.rmtree(box.folder / "lessons" / die_of(name), ignore_errors=True)
+    with Demo(box, SEED).plugged_in() as demo:
+        demo.table.obey(orders.Begin(name, 2))
+        list(demo.frames())
+    assert not demo.family.disagreements
+    assert demo.table.scene.mode == "over"
 
 
 @pytest.mark.long

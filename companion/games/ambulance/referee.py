@@ -59,7 +59,7 @@ class AmbulanceReferee:
         return self._turn_up(state, table, reading) if state.phase == "turning" else self._settle(state, table, reading)
 
     def agrees(self, state: State, reading: Streets) -> bool:
-        table = self._seen(state, reading)
+        table, self._row = self._seen(state, reading), (state, reading.backs)
         if not table.end_in_view or table.unclear:
             return False
         if state.phase == "calling":

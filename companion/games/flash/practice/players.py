@@ -9,7 +9,7 @@ from companion.engine.rules import Action
 from companion.games.flash.practice.art import POSITIONS, Art
 from companion.games.flash.practice.layout import MIDDLE, Board, Piece, all_pieces, joining, seated_boards, write_lesson
 from companion.games.flash.rules import MEDALS_TO_WIN, Claim, Count, NoClaim, Sit, Start, State, WaterOn
-from companion.practice.script import Beat, Expect, Press, Reach
+from companion.practice.script import Beat, Expect, Press, Reach, Settle
 from companion.practice.stage import Stage, put
 
 NOZZLE_HOME = (MIDDLE[0] + 470, MIDDLE[1])
@@ -53,7 +53,13 @@ class FlashPractice:
                 yield Expect("boards_seen", {"count": len(self.boards)})
                 yield Press("go")
                 yield Expect("race_started", truth=(Sit(tuple(board.places for board in self.boards)), Start()))
-            case "preparing" | "mending" | "set":
+            case "preparing":  # only after a correction; otherwise they prepare as soon as the round is won
+                yield Reach(MIDDLE)
+                self.arrange(state)
+                yield Settle()
+                yield Press("go")
+                yield Expect("race_started", truth=(Start(),))
+            case "mending" | "set":
                 yield Press("go")
                 yield Expect("race_started", truth=(Start(),))
             case "race":
