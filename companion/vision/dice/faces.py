@@ -38,6 +38,7 @@ class Die:
     size: float  # a face's width in the lesson's photos, in pixels
     slant: Array  # 2×2 with determinant 1: how the lesson's camera squeezes whatever lies flat
     corner_slack: float  # in tones: how far the corners of a face may be from the taught ones
+    most_squeeze: float  # a face that is drawn this much longer than wide, beyond the slant, leans
     photo_shape: tuple[int, int]
     table: Image  # the lesson's table without the die, small
 

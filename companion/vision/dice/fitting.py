@@ -18,10 +18,10 @@ BLURS_PIXELS = (1.6, 0.7)  # the first pulls in from afar, the second is exact
 STIFFNESS = 0.1
 X, Y = grid(FACE_PIXELS)
 _RADIUS, _ON_FACE = np.hypot(X, Y), np.maximum(abs(X), abs(Y)) < 0.45
-# Each corner, and the part of the face that leads up to it.
+# Each corner, and the quarter of the face that leads up to it.
 CORNERS = [
-    (quarter & (_RADIUS > 0.47) & (_RADIUS < 0.61), quarter & (_RADIUS > 0.33) & (_RADIUS < 0.43))
-    for quarter in (_ON_FACE & (X * right > 0.15) & (Y * down > 0.15) for right in (-1, 1) for down in (-1, 1))
+    (quarter & (np.minimum(abs(X), abs(Y)) > 0.15) & (_RADIUS > 0.47) & (_RADIUS < 0.61), quarter & (_RADIUS < EDGE))
+    for quarter in (_ON_FACE & (X * right > 0) & (Y * down > 0) for right in (-1, 1) for down in (-1, 1))
 ]
 # Straight edges of shadows across a face: direction, distance from the middle, and softness.
 SHADOWS = np.array(
@@ -78,13 +78,22 @@ class Place:
         return tones(self.blurred[-1])
 
     def edges(self, pose: Array) -> Array:
-        """For each side of the face at that pose, how sharply the tones step at it, along its whole length; weakest first."""
-        wide = 30
-        around = cut(self._tones, within(self.from_photo, within(pose, pose_of(np.eye(2) * 1.5, (0, 0)))), wide)
-        # The face covers pixels 5 to 24. Each side is taken in halves, as the table beside it may be patterned.
-        halves = np.array([np.rot90(around, turn)[3:7, 8:22] for turn in range(4)]).reshape(4, 4, 2, 7, 3).mean(axis=3)
-        steps: Array = np.linalg.norm(halves[:, 2:] - halves[:, :-2], axis=3).mean(axis=2).max(axis=1)
-        return np.sort(steps)
+        """For each side of the face at that pose, how sharply the tones step at it; weakest first."""
+        # Each side is taken in halves, as the table beside it may be patterned.
+        return np.sort(self._steps(pose, 2, 7).mean(axis=2).max(axis=1))
+
+    def outline(self, pose: Array) -> Array:
+        """The same for sixteen short stretches. The edge of a check crosses a side, and runs along none."""
+        return np.sort(self._steps(pose, 4, 3).max(axis=1).ravel())
+
+    def _steps(self, pose: Array, stretches: int, pixels: int) -> Array:
+        """By side, depth and stretch."""
+        around = cut(self._tones, within(self.from_photo, within(pose, pose_of(np.eye(2) * 1.5, (0, 0)))), 30)
+        half = stretches * pixels // 2
+        # The face covers pixels 5 to 24.
+        sides = np.array([np.rot90(around, turn)[3:7, 15 - half : 15 + half] for turn in range(4)])
+        means = sides.reshape(4, 4, stretches, pixels, 3).mean(axis=3)
+        return np.asarray(np.linalg.norm(means[:, 2:] - means[:, :-2], axis=3))
 
 
 @dataclass(frozen=True)
@@ -127,6 +136,7 @@ class Template:
     def __init__(self, picture: Array, is_round: bool = False) -> None:
         # A round picture does not tell where the face's corners are.
         self.mask = (np.maximum(abs(X), abs(Y)) < EDGE) & (np.hypot(X, Y) < (EDGE if is_round else CORNER))
+        self._picture = picture
         self.is_round = is_round
         self._inside = np.flatnonzero(self.mask)
         self._pictures = [cv2.GaussianBlur(picture, (0, 0), blur) for blur in BLURS_PIXELS]
@@ -152,13 +162,25 @@ class Template:
     def lift_shadow(self, place: Place, pose: Array) -> bool:
         return place.lift_shadow(pose, self._pictures[-1])
 
-    def corners(self, place: Place, pose: Array) -> float:
-        """How far the corners are from the taught ones, in tones. A round token has none; a shadow spoils only two."""
+    def corners(self, place: Place, pose: Array) -> list[float]:
+        """How far each corner is from the taught one, in tones; nearest first."""
         apart = tones(place.face_at(pose)) - self._tones
         return sorted(
-            math.sqrt(np.square(apart[corner] - np.median(apart[inner], axis=0)).sum(axis=1).mean())
-            for corner, inner in CORNERS
-        )[1]
+            math.sqrt(np.square(apart[corner] - apart[ground].mean(axis=0)).sum(axis=1).mean())
+            for corner, ground in self._corners
+        )
+
+    @cached_property
+    def _corners(self) -> list[tuple[Array, Array]]:
+        """Each corner's bare pixels, and those nearby that tell its light, being of the same colour."""
+        pairs = []
+        for corner, quarter in CORNERS:
+            unlike = np.linalg.norm(self._tones - np.median(self._tones[corner], axis=0), axis=2)
+            bare, ground = (
+                part & (unlike <= np.quantile(unlike[part], share)) for part, share in ((corner, 0.7), (quarter, 0.25))
+            )
+            pairs.append((bare, ground))
+        return pairs
 
     def squared(self, place: Place, pose: Array) -> Array:
         """The pose with its sides along the face's, which a round picture leaves open."""
@@ -166,6 +188,14 @@ class Template:
             return pose
         turns = (turned(pose, turn) for turn in range(0, 90, 6))
         return max(turns, key=lambda turn: float(np.sqrt(place.edges(turn)).sum()))
+
+    def whole_face(self, place: Place, square: Array) -> Fit:
+        """The fit of a round picture together with the corners of its face."""
+        return self._with_corners._measured(place, square)
+
+    @cached_property
+    def _with_corners(self) -> "Template":
+        return Template(self._picture)
 
     def lead_over(self, place: Place, fit: Fit, rival: "Template", rival_fit: Fit) -> float:
         """On the pixels where the two differ: 1 if the photo is like this face, -1 if it is like the rival."""

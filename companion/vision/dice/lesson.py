@@ -1,6 +1,8 @@
 """Learns a die from a few rolls of each face."""
 
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import cv2
@@ -9,7 +11,7 @@ import numpy as np
 from calibration.errors import BadInput
 from calibration.images import Array, Image, fit_within
 from calibration.lessons import Lesson
-from companion.vision.aligning import side_of, turned, within
+from companion.vision.aligning import degrees_of, pose_at, side_of, slant_of, turned, within
 from companion.vision.dice import outlines
 from companion.vision.dice.faces import FACE_PIXELS, Die, Face, cut, face_to_pixels, inverse, pose_of, surroundings
 from companion.vision.dice.fitting import Place, Template
@@ -21,10 +23,15 @@ from companion.words import _
 
 TABLE = "table"
 LEAST_FACE_PIXELS = 18  # below this, small marks on a face are gone
+TOP_FACE_SHARE = 0.82  # at most, of the width of a die with its sides
 # Of a picture's contrast: a turn that changes less than this cannot be told from no turn.
 SAME_LOOK = 0.3
+SAME_TURN_DEGREES = 6  # a fit that turns farther has found another symmetry than the one tried
 # In tones: noise and shadows spoil a corner by less. A die whose round corners vary in its lesson is allowed more.
 LEAST_CORNER_SLACK = 0.085
+# A die that leans by 27° is squeezed by the first factor, and at 35° by the second. Between them, perspective is
+# allowed so many times what it did to the lesson's rolls.
+SQUEEZES, SQUEEZE_SPREAD = (1.12, 1.22), 2.5
 
 
 @dataclass(frozen=True)
@@ -40,31 +47,56 @@ class Rolled:
 def learn_die(lesson: Lesson, progress: Progress, wanted: Mapping[str, str] | None) -> Die:
     photos = _photos_by_face(lesson, wanted)
     progress.step(_("Looking for the die"))
-    rolls, table, photo_shape = _find_rolls(lesson, [name for names in photos.values() for name in names])
+    names = [name for names in photos.values() for name in names]
+    found = _find_rolls(lesson, names, math.inf)
+    progress.step(_("Learning the faces"))
+    try:
+        die, left_out = _die_from(lesson, photos, *found)
+    except BadInput:
+        # A die that hardly stands out is easily outlined together with its sides and its shadow.
+        size = float(np.median([side_of(roll.pose) * roll.zoom for roll in found[0].values()]))
+        with suppress(BadInput):
+            die, left_out = _die_from(lesson, photos, *_find_rolls(lesson, names, TOP_FACE_SHARE * size))
+            if not left_out:
+                return die
+        raise
+    for name in left_out:
+        progress.warn(_("I can't make out the die in {photo}, so I left that photo out.").format(photo=name))
+    return die
+
+
+def _die_from(
+    lesson: Lesson,
+    photos: Mapping[str, list[str]],
+    rolls: Mapping[str, Rolled],
+    table: Image,
+    photo_shape: tuple[int, int],
+) -> tuple[Die, list[str]]:
+    """And the photos that it cannot read."""
     slant = outlines.usual_shape([roll.pose for roll in rolls.values()])
     slant /= np.sqrt(np.linalg.det(slant))
-    progress.step(_("Learning the faces"))
     agreeing = {face: _lined_up([rolls[name] for name in names], slant) for face, names in photos.items()}
     kept = [roll for of_face in agreeing.values() for roll in of_face]
     faces = tuple(_face(face, of_face) for face, of_face in agreeing.items())
     corners = [
-        Template(face.picture, face.symmetry == 0).corners(Place(roll.square, roll.pose), roll.pose)
+        Template(face.picture, face.symmetry == 0).corners(Place(roll.square, roll.pose), roll.pose)[1]
         for face in faces
         for roll in agreeing[face.name]
     ]
+    squeeze = np.percentile([slant_of(np.linalg.solve(slant, roll.pose)) for roll in kept], 80)
     die = Die(
         faces=faces,
         rings=learn_rings([[(roll.square, roll.pose) for roll in of_face] for of_face in agreeing.values()]),
         size=float(np.median([side_of(roll.pose) * roll.zoom for roll in kept])),
         slant=slant,
         corner_slack=max(LEAST_CORNER_SLACK, 3 * float(np.percentile(corners, 80))),
+        most_squeeze=float(np.clip(squeeze**SQUEEZE_SPREAD, *SQUEEZES)),
         photo_shape=photo_shape,
         table=fit_within(table, 384),
     )
     if die.size < LEAST_FACE_PIXELS:
         raise lesson.retake(kept[0].photo, _("The die is too small. Bring the camera nearer."))
-    _rehearse(die, lesson, photos, rolls, progress)
-    return die
+    return die, _rehearse(die, lesson, photos, rolls)
 
 
 def _photos_by_face(lesson: Lesson, wanted: Mapping[str, str] | None) -> dict[str, list[str]]:
@@ -85,7 +117,7 @@ def _photos_by_face(lesson: Lesson, wanted: Mapping[str, str] | None) -> dict[st
     return photos
 
 
-def _find_rolls(lesson: Lesson, names: list[str]) -> tuple[dict[str, Rolled], Image, tuple[int, int]]:
+def _find_rolls(lesson: Lesson, names: list[str], widest: float) -> tuple[dict[str, Rolled], Image, tuple[int, int]]:
     smalls = {name: fit_within(lesson.photo(name), outlines.SMALL_PIXELS) for name in names}
     shapes = [small.shape for small in smalls.values()]
     shape = max(shapes, key=shapes.count)
@@ -100,7 +132,9 @@ def _find_rolls(lesson: Lesson, names: list[str]) -> tuple[dict[str, Rolled], Im
             raise lesson.retake(name, _("I see no die."))
         blobs[name] = blob
     width = float(np.median([blob.width for blob in blobs.values()]))
-    poses = outlines.top_faces([outlines.Patch(lesson.photo(name), blob, width) for name, blob in blobs.items()])
+    poses = outlines.top_faces(
+        [outlines.Patch(lesson.photo(name), blob, width) for name, blob in blobs.items()], widest
+    )
     rolls, photo_shape = {}, (0, 0)
     for name, pose in zip(names, poses, strict=True):
         photo = lesson.photo(name)
@@ -141,25 +175,29 @@ def _matched(template: Template, roll: Rolled, slant: Array) -> tuple[float, Rol
 
 
 def _face(name: str, rolls: Sequence[Rolled]) -> Face:
-    picture = np.mean([cut(roll.square, roll.pose) for roll in rolls], axis=0).astype(np.float32)
+    picture = _mean_picture(rolls)
     template, upright = Template(picture, is_round=True), face_to_pixels(FACE_PIXELS)
     place = Place(picture, upright)
 
-    def same_after(degrees: int) -> bool:
-        start = turned(upright, degrees)
-        fit = template.fit(place, start, np.eye(2))
-        return fit.misfit < SAME_LOOK and bool(np.trace(np.linalg.solve(start[:, :2], fit.pose[:, :2])) > 1.7)
+    def same_after(degrees: int, slack: float = SAME_TURN_DEGREES) -> bool:
+        fit = template.fit(place, turned(upright, degrees), np.eye(2))
+        return fit.misfit < SAME_LOOK and abs(math.remainder(degrees_of(fit.pose) - degrees, 360)) < slack
 
-    if same_after(45) and same_after(90) and same_after(160):
-        return Face(name, picture, 0)
-    return Face(name, picture, next((turn for turn in (60, 72, 90, 120, 180) if same_after(turn)), 360))
+    if not all(same_after(degrees, 3 * SAME_TURN_DEGREES) for degrees in (45, 90, 160)):
+        return Face(name, picture, next((turn for turn in (60, 72, 90, 120, 180) if same_after(turn)), 360))
+    # A round picture is turned about the face's middle when it is read, so that must be its own.
+    x, y = within(inverse(upright), template.fit(place, turned(upright, 180), np.eye(2)).pose)[:, 2] / 2
+    return Face(name, _mean_picture([replace(roll, pose=within(roll.pose, pose_at((x, y), 1))) for roll in rolls]), 0)
 
 
-def _rehearse(
-    die: Die, lesson: Lesson, photos: Mapping[str, list[str]], rolls: Mapping[str, Rolled], progress: Progress
-) -> None:
+def _mean_picture(rolls: Sequence[Rolled]) -> Array:
+    return np.asarray(np.mean([cut(roll.square, roll.pose) for roll in rolls], axis=0), np.float32)
+
+
+def _rehearse(die: Die, lesson: Lesson, photos: Mapping[str, list[str]], rolls: Mapping[str, Rolled]) -> list[str]:
     """A lesson whose own photos do not read right would not do in a game."""
     reader = DieReader(replace(die, size=FACE_PIXELS))
+    left_out = []
     for face, names in photos.items():
         read = {name: reader.read(cv2.convertScaleAbs(rolls[name].square)).face for name in names}
         if mixed_up := next((name for name in names if read[name] not in (face, None)), None):
@@ -167,5 +205,5 @@ def _rehearse(
         unclear = [name for name in names if read[name] is None]
         if len(names) - len(unclear) < min(2, len(names)):
             raise lesson.retake(unclear[0], _("I can't tell this face from the others. Roll it again, in good light."))
-        for name in unclear:
-            progress.warn(_("I can't make out the die in {photo}, so I left that photo out.").format(photo=name))
+        left_out += unclear
+    return left_out

@@ -16,7 +16,16 @@ LEAST_NEWS = 0.12
 FAINT_NEWS = 0.04
 # A camera on a mount leaves nearly all of the table as it was; one in the hand does not.
 MOST_CHANGED_SHARE = 0.08
+# A die's shadow is square as well, and may stand out more than the die. It counts this much, as a grey die looks alike.
+SHADOW_WEIGHT = 0.2
+# In tones: a shadow darkens by less than the first, and changes the hue by less than the second share of that.
+DEEPEST_SHADOW, SHADOW_HUE_SHARE = 0.7, 0.15
+PARTS_APART = 0.3  # of the width of the largest part
 PATCH_PIXELS, PATCH_WIDE = 36, 3.0
+BODY_SPREAD = 0.1  # in tones: from roll to roll, the colour of a die's body varies by less
+_ALONG = np.linspace(-0.32, 0.32, 5)
+_INNER_RIM, _OUTER_RIM = (np.hstack([rotation(90 * n) @ [_ALONG, [out] * 5] for n in range(4)]) for out in (0.45, 0.55))
+_INSIDE = np.array(np.meshgrid(_ALONG, _ALONG)).reshape(2, -1) * 1.25
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,7 @@ class Blob:
     centre: tuple[float, float]
     width: float
     news: Array
+    light: Array  # the mean tones of the whole photo
 
 
 def bare_table(smalls: Sequence[Image]) -> Image:
@@ -42,9 +52,14 @@ def bare_table(smalls: Sequence[Image]) -> Image:
 
 def new_thing(small: Image, table: Image | None) -> Blob | None:
     toned = tones(cv2.GaussianBlur(small, (0, 0), 1))
-    news = None if table is None else _unlit(toned - tones(cv2.GaussianBlur(table, (0, 0), 1)))
+    news, substance = None, np.ones(toned.shape[:2], np.float32)
+    if table is not None:
+        change = _unlit(toned - tones(cv2.GaussianBlur(table, (0, 0), 1)))
+        news = np.linalg.norm(change * np.array([1, 1.6, 1.6], np.float32), axis=2)
     if news is None or (news > LEAST_NEWS).mean() > MOST_CHANGED_SHARE:
         news = _rare(toned)
+    else:
+        substance[_shaded(change)] = SHADOW_WEIGHT
     peak = float(cv2.blur(news, (3, 3)).max())
     if peak < LEAST_NEWS:
         return None
@@ -60,21 +75,31 @@ def new_thing(small: Image, table: Image | None) -> Blob | None:
     if count < 2:
         return None
     best = 1 + int(weights[1:].argmax())
-    own = np.where(labels == best, np.minimum(news, 3 * LEAST_NEWS), 0).astype(np.float32)
+    # On a body of the table's colour, the parts of a picture do not touch.
+    width = float(np.sqrt(wide[best] * high[best]))
+    near = cv2.distanceTransform((labels != best).astype(np.uint8), cv2.DIST_L2, 3) < PARTS_APART * width
+    parts = np.isin(labels, [part for part in np.unique(labels[near]) if part and max(wide[part], high[part]) < width])
+    parts |= labels == best
+    own = np.where(parts, np.minimum(news, 3 * LEAST_NEWS) * substance, 0).astype(np.float32)
     moments = cv2.moments(own)
     centre = (moments["m10"] / moments["m00"], moments["m01"] / moments["m00"])
     # A body that is nearly the table's colour shows only faintly around its picture.
     faint = cv2.connectedComponents((news > max(FAINT_NEWS, 3 * float(np.median(news)))).astype(np.uint8) | mask)[1]
-    joined = np.isin(faint, np.unique(faint[(labels == best) & (faint > 0)]))
-    return Blob(centre, float(np.sqrt(wide[best] * high[best])), np.maximum(own, joined * np.float32(1e-3)))
+    joined = np.isin(faint, np.unique(faint[parts & (faint > 0)]))
+    return Blob(centre, width, np.maximum(own, joined * np.float32(1e-3)), toned.mean(axis=(0, 1)))
 
 
 def _unlit(change: Array) -> Array:
-    """How much changed, apart from the light, which changes smoothly."""
+    """What changed, apart from the light, which changes smoothly."""
     coarse = cv2.resize(change, (24, 18), interpolation=cv2.INTER_AREA)
     light = cv2.medianBlur(cv2.medianBlur(coarse, 5), 5)
-    rest = change - cv2.resize(light, change.shape[1::-1])
-    return np.asarray(np.linalg.norm(rest * np.array([1, 1.6, 1.6], np.float32), axis=2))
+    return np.asarray(change - cv2.resize(light, change.shape[1::-1]))
+
+
+def _shaded(change: Array) -> Array:
+    """Where the table only got darker, and kept its colour."""
+    darker, hue = -change[..., 0], np.hypot(change[..., 1], change[..., 2])
+    return np.asarray((darker < DEEPEST_SHADOW) & (hue < SHADOW_HUE_SHARE * darker))
 
 
 def _rare(toned: Array) -> Array:
@@ -97,7 +122,8 @@ class Patch:
         zoom = photo.shape[1] / blob.news.shape[1]
         around = pose_of(np.eye(2) * usual_width * zoom, (np.array(blob.centre) + 0.5) * zoom - 0.5)
         square, self.to_photo = surroundings(photo, around, PATCH_WIDE, PATCH_PIXELS)
-        self._tones = tones(cv2.GaussianBlur(square, (0, 0), 0.6))
+        self._tones = tones(cv2.GaussianBlur(square, (0, 0), 0.6)) - blob.light
+        self.body: Array | None = None  # the tones of the die, once the other photos have told them
         to_small = within(pose_of(np.eye(2) / zoom, (0.5 / zoom - 0.5,) * 2), self.to_photo)
         self._news = cv2.warpAffine(blob.news, inverse(to_small), square.shape[1::-1])
         self._hull = np.zeros_like(self._news)
@@ -107,19 +133,24 @@ class Patch:
 
     def scores(self, shapes: Array, centres: Array) -> Array:
         """A top face has a rim of one colour, a step at each side, and much of the new thing inside it."""
-        along = np.linspace(-0.32, 0.32, 5)
-        inner, outer = (
-            self._at(self._tones, shapes, centres, np.hstack([rotation(90 * n) @ [along, [out] * 5] for n in range(4)]))
-            for out in (0.45, 0.55)
-        )
+        inner, outer = (self._at(self._tones, shapes, centres, rim) for rim in (_INNER_RIM, _OUTER_RIM))
         steps = np.sqrt(np.square(inner - outer) @ np.ones(3, np.float32))
         sides = (steps / (steps + 0.08)).reshape(-1, 4, 5) @ np.full(5, 0.2, np.float32)
         uneven = np.sqrt(np.square(inner - inner.mean(axis=1, keepdims=True)) @ np.ones(3, np.float32)).mean(axis=1)
-        spots = np.array(np.meshgrid(along, along)).reshape(2, -1) * 1.25
-        inside = self._at(self._news, shapes, centres, spots).mean(axis=1) * abs(np.linalg.det(shapes))
+        inside = self._at(self._news, shapes, centres, _INSIDE).mean(axis=1) * abs(np.linalg.det(shapes))
         share = np.minimum(inside / self._all_news, 0.6)
-        share *= 0.1 + np.square(self._at(self._hull, shapes, centres, spots).mean(axis=1))
+        within_news = np.square(self._at(self._hull, shapes, centres, _INSIDE).mean(axis=1))
+        if self.body is None:
+            share *= 0.1 + within_news
+        else:
+            # Of a die in the table's own colour little is new. Its rim has the body's colour all round, though.
+            astray = np.square(inner - self.body).sum(axis=2) / BODY_SPREAD**2
+            share = np.sqrt(share) * (0.5 + within_news) * (0.2 + (1 / (1 + astray)).mean(axis=1) ** 3)
         return np.asarray((sides.mean(axis=1) + sides.min(axis=1) / 2) * share / (1 + uneven / 0.1))
+
+    def rim(self, pose: Array) -> Array:
+        """The tones just inside that outline."""
+        return np.asarray(np.median(self._at(self._tones, pose[None, :, :2], pose[None, :, 2], _INNER_RIM)[0], axis=0))
 
     @staticmethod
     def _at(image: Array, shapes: Array, centres: Array, spots: Array) -> Array:
@@ -128,7 +159,7 @@ class Patch:
 
     def search(self, shape: Array, step: int = 2) -> tuple[float, Array]:
         """The best outline of that shape, in any turn and place."""
-        reach = np.arange(-12, 13, step) + (len(self._tones) - 1) / 2
+        reach = np.arange(-16, 17, step) + (len(self._tones) - 1) / 2
         places = np.array(np.meshgrid(reach, reach)).reshape(2, -1).T
         shapes = np.repeat([shape @ rotation(turn) for turn in range(0, 90, 5 * step)], len(places), axis=0)
         centres = np.tile(places, (len(shapes) // len(places), 1))
@@ -148,16 +179,22 @@ class Patch:
         return score, pose
 
 
-def top_faces(patches: Sequence[Patch]) -> list[Array]:
-    """The pose of the top face in each photo. It is one die under one camera, so the photos vote on its shape."""
+def top_faces(patches: Sequence[Patch], widest: float) -> list[Array]:
+    """The pose of the top face in each photo. It is one die under one camera, so the photos vote on its looks."""
     squeezes = [np.eye(2), np.diag([1.13, 1 / 1.13]), np.diag([1 / 1.13, 1.13])]
     shapes = [squeeze * PATCH_PIXELS * 1.12**power for power in range(-7, 5) for squeeze in squeezes]
+    shapes = [
+        shape for shape in shapes if side_of(pose_of(shape, (0, 0))) * side_of(patches[0].to_photo) < widest
+    ] or shapes
     voters = patches[:: max(1, len(patches) // 6)]
     usual = max(shapes, key=lambda shape: sum(patch.search(shape, 3)[0] for patch in voters))
     poses: list[Array] = []
     for stiffness in (0.3, 2.0):
         poses = [patch.polish(patch.search(usual)[1], usual, stiffness)[1] for patch in patches]
         usual = usual_shape(poses)
+        body = np.median([patch.rim(pose) for patch, pose in zip(patches, poses, strict=True)], axis=0)
+        for patch in patches:
+            patch.body = body
     return [within(patch.to_photo, pose) for patch, pose in zip(patches, poses, strict=True)]
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -20,10 +21,12 @@ CLEAN_MISFIT, HOPELESS_MISFIT = 0.12, 0.85  # between them it is worth looking f
 MOST_GROWTH = 1.25  # a fit that has shrunk or grown by more has found something else
 MOST_TINT = 2.0  # from a candle-warm lamp to daylight
 VEILS = (-0.6, 0.75)  # from a lesson taken in glare to a game played in it
-# In tones. A token that is cut to the same picture has no square around it.
-LEAST_EDGES = (0.025, 0.05)  # of the weakest side, and of the next
-# Perspective squeezes a flat face by less; a die that leans by 35° or more is squeezed this much.
-MOST_SQUEEZE = 1.22
+# Steps in tones at a face's outline. A pale pattern that runs under a token can mimic all but the last.
+FAINT_EDGE, PLAIN_EDGE, STRONG_EDGE = 0.025, 0.05, 0.075
+# Round corners catch the light, which a flawless picture with a strong outline excuses.
+FLAWLESS_CORNER_SLACKS = 2
+# Any other needs all four: around a token they are of the cloth's several colours. A faint outline needs them clean.
+WORST_CORNER_SLACKS, CLEAN_CORNER_SLACKS = 1.5, 0.7
 LEAST_LEAD = 0.3  # where 1 is just like the face, and 0 is half way to its look-alike
 
 
@@ -40,14 +43,18 @@ class Sighting:
         """Its pose as from straight above."""
         return np.linalg.solve(self.slant, self.fit.pose)
 
+    @property
+    def size(self) -> float:
+        return side_of(self.fit.pose)
+
     def apart(self, pose: Pose) -> float:
         """In face widths."""
-        return math.dist(centre_of(self.fit.pose), centre_of(pose)) / side_of(self.fit.pose)
+        return math.dist(centre_of(self.fit.pose), centre_of(pose)) / self.size
 
 
 class Judge:
     def __init__(self, die: Die) -> None:
-        self._corner_slack = die.corner_slack
+        self._corner_slack, self._most_squeeze = die.corner_slack, die.most_squeeze
         self._templates = [Template(face.picture, face.symmetry == 0) for face in die.faces]
 
     def sighting(self, photo: Image, lead: Lead, slant: Array) -> Sighting | None:
@@ -73,18 +80,38 @@ class Judge:
         if fit.tint > MOST_TINT or not VEILS[0] < fit.veil < VEILS[1]:
             return None
         square = template.squared(place, fit.pose)
-        edges = place.edges(square)
-        if edges[1] < LEAST_EDGES[1] or template.corners(place, square) > self._corner_slack:
+        on_die = self._on_die(place, template, square, fit.misfit < CLEAN_MISFIT)
+        if on_die == "no":
             return None
+        # One of two pips is round too. Only the whole square around it shows the other.
+        whole = template.whole_face(place, square) if template.is_round and fit.misfit > CLEAN_MISFIT else fit
         leads = (template.lead_over(place, fit, self._templates[rival], other) for rival, other in fits.items())
         clear = (
-            fit.misfit < MOST_MISFIT
-            and fit.blot < MOST_BLOT
-            and (edges[0] > LEAST_EDGES[0] or fit.misfit < CLEAN_MISFIT)  # a white side may lie on a white check
-            and slant_of(np.linalg.solve(slant, fit.pose)) < MOST_SQUEEZE
+            on_die == "yes"
+            and max(fit.misfit, whole.misfit) < MOST_MISFIT
+            and max(fit.blot, whole.blot) < MOST_BLOT
+            and slant_of(np.linalg.solve(slant, fit.pose)) < self._most_squeeze
             and all(ahead > LEAST_LEAD for ahead in leads)
         )
         return Sighting(face, fit, lead, slant, bool(clear))
+
+    def _on_die(self, place: Place, template: Template, square: Pose, flawless: bool) -> Literal["yes", "maybe", "no"]:
+        """Whether the picture has a face's square around it. A game's tokens show the same pictures."""
+        edges, outline = place.edges(square), place.outline(square)
+        # A round token has no corners at all, while a shadow spoils only two.
+        _, corner, _, worst_corner = (off / self._corner_slack for off in template.corners(place, square))
+        if flawless:
+            # A white side may lie on a white check, and a wooden die on its own wood.
+            if edges[2] < PLAIN_EDGE or (template.is_round and edges[1] < FAINT_EDGE):
+                return "no"
+            cornered = (
+                corner < FLAWLESS_CORNER_SLACKS if outline[6] > STRONG_EDGE else worst_corner < WORST_CORNER_SLACKS
+            )
+            return "yes" if outline[8] > FAINT_EDGE and cornered else "maybe"
+        if edges[1] < PLAIN_EDGE or corner > 1:
+            return "no"
+        allowed = WORST_CORNER_SLACKS if outline[6] > STRONG_EDGE else CLEAN_CORNER_SLACKS
+        return "yes" if min(edges[0], outline[6]) > FAINT_EDGE and worst_corner < allowed else "maybe"
 
 
 def top_faces(found: Sequence[Sighting]) -> list[Sighting]:

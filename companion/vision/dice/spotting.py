@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 
 import cv2
@@ -23,7 +23,11 @@ PLACES_PER_MEGAPIXEL, LEAST_PLACES = 250, 12
 # Squared standard deviations over sixteen measures. A true face scores about 16, in hard light up to three times that.
 FARTHEST_RINGS = 110
 LEAST_RING_CONTRAST = 0.06  # in tones, summed over the measures: inner rings against outer ones
-LEAST_TABLE_PIXELS = 50 * 50  # a smaller part of a photo is mostly die, and says nothing about the table
+FAINTEST_SHARE = 0.25  # of a face's contrast, that glare leaves; the grain of wood looks like pips, but fainter
+LEAST_TABLE_PIXELS = 25 * 25  # a smaller part of a photo is mostly die, and says nothing about the table
+# Each place is tried at these offsets, a diamond; and diamonds at those offsets tile the ground around one.
+_NUDGES = np.array([(x, y) for x in range(-2, 3) for y in range(-2, 3) if abs(x) + abs(y) <= 2])
+_CLOSE_BY = np.array([(3 * a - 2 * b, 2 * a + 3 * b) for a in range(-2, 3) for b in range(-2, 3) if abs(a * b) < 4])
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Lead:
     scores: Array
     slant: Array  # that the search took a face to have
 
-    @property
+    @cached_property
     def score(self) -> float:
         return float(self.scores.max())
 
@@ -123,7 +127,9 @@ class Spotter:
             soft = cv2.GaussianBlur(face.picture, (0, 0), 0.55 * wide / TURN_FACE_PIXELS)
             at = (np.clip(spots, -0.44, 0.44) * wide + (wide - 1) / 2).astype(np.float32)
             bank.append(tones(cv2.remap(soft, at[:, 0], at[:, 1], cv2.INTER_LINEAR)).reshape(len(spots), -1))
-        self._bank = self._unit(np.vstack(bank)).T.copy()
+        pictures = self._unlit(np.vstack(bank))
+        contrasts = np.linalg.norm(pictures, axis=1, keepdims=True) + 1e-3
+        self._bank, self._faintest = (pictures / contrasts).T.copy(), FAINTEST_SHARE * float(contrasts.min())
 
     def leads(self, photo: Image, size: float, slant: Array, corner: tuple[int, int], most: int = 0) -> list[Lead]:
         """For faces of about that size and slant, in the part of a photo that begins at `corner`."""
@@ -135,6 +141,17 @@ class Spotter:
         to_photo[:, 2] += corner
         places = self._places(flat)[: most or None]
         return [Lead(*best, slant) for best in self._turned(flat, places, to_photo)] if len(places) else []
+
+    def close_by(self, photo: Image, middle: Array, size: float, slant: Array) -> list[Lead]:
+        """Every place within half a face of that one, whatever its rings look like."""
+        left, top = np.maximum(np.rint(middle - 1.2 * size), 0).astype(int).tolist()
+        part = photo[top : top + round(2.4 * size), left : left + round(2.4 * size)]
+        if min(part.shape[:2]) < size / 2:
+            return []
+        flat, to_photo = _flattened(part, slant * size)
+        to_photo[:, 2] += (left, top)
+        places = np.rint(inverse(to_photo) @ [*middle, 1]).astype(int) + _CLOSE_BY
+        return [Lead(*best, slant) for best in self._turned(flat, places, to_photo)]
 
     def _places(self, flat: Image) -> Array:
         shrink = RING_FACE_PIXELS / TURN_FACE_PIXELS
@@ -158,23 +175,21 @@ class Spotter:
         return np.rint((np.column_stack([columns[best], rows[best]]) + 0.5) / shrink - 0.5).astype(int)
 
     def _turned(self, flat: Image, places: Array, to_photo: Array) -> list[tuple[Array, Array]]:
-        nudges = np.array([(x, y) for x in range(-2, 3) for y in range(-2, 3) if abs(x) + abs(y) <= 2])
-        centres = places[:, None] + nudges
+        centres = places[:, None] + _NUDGES
         rows = np.clip(centres[..., 1, None] + self._rows, 0, flat.shape[0] - 1)
         columns = np.clip(centres[..., 0, None] + self._columns, 0, flat.shape[1] - 1)
         patches = cv2.GaussianBlur(flat, (3, 3), 0.5).reshape(-1, 3).take(rows * flat.shape[1] + columns, axis=0)
-        seen = self._unit(tones(patches.reshape(-1, len(self._rows), 3)).reshape(len(places) * len(nudges), -1))
-        each = (seen @ self._bank).reshape(len(places), len(nudges), -1, len(self._shapes))
+        seen = self._unlit(tones(patches.reshape(-1, len(self._rows), 3)).reshape(len(places) * len(_NUDGES), -1))
+        seen /= np.maximum(np.linalg.norm(seen, axis=1, keepdims=True), self._faintest)
+        each = (seen @ self._bank).reshape(len(places), len(_NUDGES), -1, len(self._shapes))
         scores = each.transpose(0, 2, 1, 3).reshape(len(places), each.shape[2], -1)
         nudge, shape = np.divmod(scores.argmax(axis=2), len(self._shapes))
         at = np.take_along_axis(centres, nudge[..., None], axis=1) @ to_photo[:, :2].T + to_photo[:, 2]
         poses = np.concatenate([to_photo[:, :2] @ self._shapes[shape] * TURN_FACE_PIXELS, at[..., None]], axis=3)
         return list(zip(poses, scores.max(axis=2), strict=True))
 
-    def _unit(self, rows: Array) -> Array:
-        rest = rows - rows @ self._light @ self._light.T
-        unit: Array = rest / (np.linalg.norm(rest, axis=1, keepdims=True) + 1e-3)
-        return unit
+    def _unlit(self, rows: Array) -> Array:
+        return np.asarray(rows - rows @ self._light @ self._light.T)
 
 
 def _flattened(photo: Image, shape: Array) -> tuple[Image, Array]:

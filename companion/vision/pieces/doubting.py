@@ -10,10 +10,11 @@ from companion.vision.pieces.naming import Catalogue, Named, bared, decide, same
 from companion.vision.pieces.prints import MOST_MISPRINT, misprint, votes
 
 # A fit this good, with nothing on it, has no better relative that its twins do not include.
-BEYOND_DOUBT_LIKENESS = 0.95
+BEYOND_DOUBT_LIKENESS = 0.98
 # A relative may match best with its print slid along by a pip, or by what its crop is off. In sides.
 SLIDES = (-0.24, -0.16, -0.08, 0, 0.08, 0.16, 0.24)
-MOST_RELATIVES, MOST_ALIGNED = 16, 5
+SIZES = (0.9, 1, 1.1)
+MOST_RELATIVES, MOST_ALIGNED = 16, 6
 MOST_STRETCH = 1.25
 # A piece that is less alike than this may be there but is not named. With a figure on it, little print may be left.
 LEAST_LIKENESS, LEAST_UNDER_FIGURE, FIGURE_SHARE = 0.6, 0.45, 0.15
@@ -56,14 +57,17 @@ def _outvoted(photo: Pyramid, fit: Fit, rival: Fit) -> bool:
 
 def _likeliest(photo: Pyramid, catalogue: Catalogue, found: Fit) -> list[Fit]:
     """The faces that match best about that place, whichever of them it was found by."""
+    moves = [pose_at(slide, 1) for slide in product(SLIDES, SLIDES)]
+    moves += [pose_at((0, 0), size, degrees) for size, degrees in product(SIZES, range(-30, 60, 15))]
     listed = [
         guess
-        for slide in product(SLIDES, SLIDES)
-        for guess in catalogue.shortlist(photo, found.face, within(found.pose, pose_at(slide, 1)), MOST_RELATIVES)
+        for move in moves
+        for guess in catalogue.shortlist(photo, found.face, within(found.pose, move), MOST_RELATIVES)
     ]
     rough: list[Fit] = []
     for _, face, pose in sorted(listed, key=lambda guess: -guess[0]):
-        if len(rough) < MOST_RELATIVES and not any(same_turn(fit, face, pose) for fit in rough):
+        own = [fit for fit in rough if fit.face is face]  # a round print would fill the list with its turns
+        if len(rough) < MOST_RELATIVES and len(own) < 2 and not any(same_turn(fit, face, pose) for fit in own):
             rough.append(align(photo, face, pose, ROUGH, 4))
     rough.sort(key=lambda fit: -fit.likeness)
     fits = [bared(photo, align(photo, fit.face, fit.pose, PLAIN, 4)) for fit in rough[:MOST_ALIGNED]]

@@ -84,7 +84,7 @@ def _levelling(poses: Sequence[Pose], reach: float) -> Array:
     def homography(numbers: Array) -> Array:
         stretch, shear, across, down = numbers
         plane = np.array([[1 + stretch, shear, 0], [shear, 1 - stretch, 0], [across / reach, down / reach, 1]])
-        return plane @ np.array([[1, 0, -middle[0]], [0, 1, -middle[1]], [0, 0, 1]])
+        return np.asarray(plane @ np.array([[1, 0, -middle[0]], [0, 1, -middle[1]], [0, 0, 1]]))
 
     def strains(numbers: Array) -> Array:
         level = homography(numbers)
