@@ -52,6 +52,8 @@ class Eye:
     end: Array  # the filter that answers 1 at a hose's end on a tile's left side, and 0 beside it
     basis: Array  # a tile's pixels by a few dozen patterns
     mixtures: Array  # those patterns by each face
+    faces: Array  # the pattern of each, as a unit row
+    strengths: Array  # and how long that row was
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,8 @@ NARROW = 2.8  # times as long as wide
 LINE_DISCOUNT = 0.5
 MOST_STEPS = 8
 SETTLED_PIXELS = 0.08
-# Likenesses. Clutter has about 0.16 at the coarse stage and 0.11 at the fine one; a thing lying exactly has 0.65.
-WORTH_FINISHING, NEAR_MISS, EXACT = 0.22, 0.2, 0.6
+# Likenesses. Clutter has about 0.18 at the coarse stage and 0.12 at the fine one; a thing lying exactly has 0.7.
+WORTH_FINISHING, NEAR_MISS, EXACT = 0.27, 0.22, 0.6
 MOST_POLISHES = 3
 
 
@@ -149,7 +149,7 @@ def settle_fully(views: Views, stages: list[list[Stage]], which: int, to_photo: 
     if max(pose.likeness, promise) < WORTH_FINISHING:
         return pose
     pose = settle(views, fine, pose.which, pose.to_photo, tries=2)
-    if pose.likeness < EXACT and (pose.likeness > NEAR_MISS or promise > WORTH_FINISHING + 0.04):
+    if pose.likeness < EXACT and (pose.likeness > NEAR_MISS or promise > WORTH_FINISHING):
         # A cloth's pattern can lead the coarse stage astray.
         pose = max(pose, settle(views, fine, which, to_photo, tries=2), key=lambda pose: pose.likeness)
     for _ in range(MOST_POLISHES):
@@ -202,7 +202,7 @@ class _Fitting:
         return strain_of(self.to_photo @ self.move)
 
     def _move_by(self, numbers: Array) -> None:
-        self.move = self.move + self.move @ np.append(numbers, 0).reshape(3, 3)
+        self.move = self.move + self.move @ np.array([*numbers.tolist(), 0]).reshape(3, 3)
 
 
 def _could_be_seen(to_photo: Array, size: tuple[int, int]) -> bool:

@@ -34,7 +34,7 @@ HANDICAP_SHARE = 0.3  # of what clutter answers to a landmark
 # Other tables will bring other clutter, so this much plain noise is added to each unit of the lesson's.
 UNKNOWN_CLUTTER = 1.5
 GLANCE_FILTERS = 32
-LOOKED_AT = 500  # patches, of about 9000, that are compared with every landmark
+LOOKED_AT = 700  # patches, of about 14000, that are compared with every landmark
 
 
 @dataclass(frozen=True)
@@ -82,16 +82,17 @@ def propose(landmarks: Landmarks, small: Image, shrink: float, scale: float) -> 
     if min(small.shape[:2]) < PATCH_PIXELS:
         return []
     patches = _patches(_contrasts(small, landmarks.coloured), STRIDE_PIXELS)
-    mixed = np.stack([_rows(row) @ landmarks.basis for row in patches])
-    columns = mixed.shape[1]
-    mixed = _unit(mixed.reshape(-1, mixed.shape[2]))
-    handicaps = landmarks.handicaps.repeat(TURNS)
+    handicaps, columns = landmarks.handicaps.repeat(TURNS), patches.shape[1]
     # A glance, at every other turn and only the broadest filters, rules out most patches.
-    broad = np.vstack([landmarks.mixtures[-GLANCE_FILTERS:], -handicaps])[:, ::2].copy()
-    rows = np.column_stack([mixed[:, -GLANCE_FILTERS:], np.ones(len(mixed), np.float32)])
-    glance = np.concatenate([(broad.T @ rows[at : at + 256].T).max(axis=0) for at in range(0, len(rows), 256)])
+    filters = landmarks.basis[:, -GLANCE_FILTERS:].copy()
+    rows = _unit(np.concatenate([_rows(row) @ filters for row in patches]))
+    rows = np.column_stack([rows, np.ones(len(rows), np.float32)])
+    broad = np.vstack([landmarks.mixtures[-GLANCE_FILTERS:], -handicaps])[:, ::2].T.copy()
+    glance = np.concatenate([(broad @ rows[at : at + 256].T).max(axis=0) for at in range(0, len(rows), 256)])
     looked_at = np.argsort(-glance)[:LOOKED_AT]
-    best: Array = np.full(len(mixed), -1, np.float32)
+    mixed = np.zeros((len(rows), landmarks.basis.shape[1]), np.float32)
+    mixed[looked_at] = _unit(_rows(patches[np.divmod(looked_at, columns)]) @ landmarks.basis)
+    best: Array = np.full(len(rows), -1, np.float32)
     best[looked_at] = (mixed[looked_at] @ landmarks.mixtures - handicaps).max(axis=1)
     best = best.reshape(-1, columns)
     peaks = np.flatnonzero((best >= cv2.dilate(best, np.ones((3, 3)))) & (best > -1))

@@ -15,13 +15,13 @@ from companion.vision.finding.views import Views, carry, corners_of, enlarging, 
 
 # The square root of the thing's area in the copy searched for landmarks. Less loses its print; more costs time.
 SEARCH_PIXELS = 54
-# Likenesses of edges. After swinging, clutter has about 0.15 and a thing on a busy cloth 0.25.
-# Once settled, clutter has up to 0.25, and a thing 0.45 or more.
-WORTH_SETTLING, ALMOST_FOUND, FOUND = 0.17, 0.28, 0.36
+# Likenesses of edges. After swinging, clutter has about 0.17 and a thing on a busy cloth 0.25 or more.
+# Once settled, clutter has up to 0.35, and a thing 0.5 or more.
+WORTH_SETTLING, ALMOST_FOUND, FOUND = 0.21, 0.3, 0.39
 BEYOND_DOUBT = 0.5  # a pose with less may be a near miss, and a better one is still looked for
 STRETCHES = ((1, 0.88), (0.9, 1), (1.11, 1), (1, 1.14))  # along and across: twice as far as the fine stage slides
 SURELY_EXACT = 0.68
-MOST_REFUTED = 20  # proposals in a row, before the rest are given up
+MOST_REFUTED = 8  # proposals in a row, before the rest are given up
 # Against the lesson, in the order tried. One search reaches about a fifth either way.
 SCALES = (1, 0.72, 1.4, 0.52, 1.95)
 

@@ -92,9 +92,11 @@ def learn_eye(faces: Faces, rows: Array, coloured: bool) -> Eye:
     upright, ends = toned[~faces.crosswise], faces.ends[~faces.crosswise] - 1
     mix = _hose_mix(upright, ends, rows) * kept
     patterns = np.array([pattern(hose_plane(tile, mix)) for tile in toned])
-    patterns /= np.linalg.norm(patterns, axis=1, keepdims=True) + 1e-9
+    strengths = np.linalg.norm(patterns, axis=1) + 1e-9
+    patterns /= strengths[:, None]
     basis = np.ascontiguousarray(np.linalg.svd(patterns, full_matrices=False)[2][:PATTERNS].T)
-    return Eye(mix, _end_filter(upright, ends, rows, kept), basis, np.ascontiguousarray((patterns @ basis).T))
+    mixtures = np.ascontiguousarray((patterns @ basis).T)
+    return Eye(mix, _end_filter(upright, ends, rows, kept), basis, mixtures, patterns, strengths)
 
 
 def _hose_mix(toned: Array, ends: Array, rows: Array) -> Array:

@@ -83,7 +83,8 @@ def _learn_tiles(lesson: Lesson, progress: Progress, tapped_shape: float) -> tup
         names += [name] * len(spread.tiles)
     if len(pictures) < LEAST_TILES:
         raise lesson.retake(names[-1], _("I need hose tiles spread out, with a finger's width between them."))
-    joints = find_joints(np.array(pictures), square)
+    # The outermost pixels are half table, whose colour may stand out more than the hose's.
+    joints = find_joints(np.pad(np.array(pictures)[:, 1:-1, 1:-1], ((0, 0), (1, 1), (1, 1), (0, 0)), "edge"), square)
     for name in spreads:
         if joints.clear[np.array(names) == name].mean() < 0.6:
             raise lesson.retake(name, _("I can't see where the hoses end. Try more light, and no glare."))

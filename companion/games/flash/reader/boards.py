@@ -68,7 +68,7 @@ class BoardReader:
         guesses, nudge = {}, (0, 0)
         for place in reversed(shown):
             guess = self._tiles.tile_at(strip, place)
-            if nudge != (0, 0) and not (guess.sure and guess.evident):
+            if max(map(abs, nudge)) > 1 and not (guess.sure and guess.evident):
                 guess = max(guess, self._tiles.tile_at(strip, place, nudge), key=lambda guess: guess.likeness)
             guesses[place], nudge = guess, guess.nudge
         return guesses
@@ -84,7 +84,7 @@ class BoardReader:
         # A tile that has slipped up or down by one position looks like another that lies straight.
         pitch = round(self._model.rows[3] - self._model.rows[2])
         return not floor.on_the_rails(place).all(axis=1).any() and all(
-            self._tiles.tile_at(strip, place, (0, by)).likeness < guess.likeness for by in (-pitch, pitch)
+            self._tiles.likeness_at(strip, place, (0, by)) < guess.likeness for by in (-pitch, pitch)
         )
 
     def _start(self, strip: Strip, floor: Floor, guesses: dict[int, Guess]) -> tuple[int, int | None]:

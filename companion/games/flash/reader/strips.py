@@ -10,10 +10,10 @@ from companion.games.flash.ends import tones
 from companion.games.flash.model import TILE_ROWS, Model
 from companion.vision.finding import Pose, Views, carry
 
-WINDOW = (7, 7)  # pixels within which the light is taken to be even
+WINDOW = (3, 3)  # pixels of a halved strip, within which the light is taken to be even
 # How far a pixel may differ from the empty board, as a share of its brightness, and of the print's contrast there.
 LIGHT_SLACK, PRINT_SLACK = 0.055, 0.3
-SHADOW_PIXELS = 11  # more than twice a hose's width
+SHADOW_PIXELS = 5  # of those: more than twice a hose's width
 GLARE_KNOTS = 7  # along a strip: a lamp's reflection is wider than a tile
 CLIPPED_LEVELS = 245
 MOST_GLARE = 0.75  # the share of a pixel's brightness that may be a lamp's reflection
@@ -67,16 +67,17 @@ class Strip:
         """True where the strip is not the empty board under any light, shadow or glare."""
         # A colour that the sensor could not hold may have been any brighter one.
         picture = cv2.max(self.picture, self.empty * (self._seen >= CLIPPED_LEVELS))
-        seen, empty = (cv2.GaussianBlur(p.astype(np.float32), (5, 5), 1.0) for p in (picture, self.empty))
+        seen, empty = (cv2.pyrDown(p).astype(np.float32) for p in (picture, self.empty))
         # A shadow's edge is uneven within a window. A median follows such an edge, and passes over a hose.
         ratio = cv2.log((cv2.transform(seen, MEAN) + 4) / (cv2.transform(empty, MEAN) + 4))
         steps = cv2.medianBlur((ratio * 64 + 128).clip(0, 255).astype(np.uint8), SHADOW_PIXELS)
         unshaded = seen * cv2.exp((128 - steps.astype(np.float32)) / 64)[..., None]
-        strange: Array = self._unexplained(seen, empty) & self._unexplained(unshaded, empty)
-        return strange
+        least = cv2.min(self._unexplained(seen, empty), self._unexplained(unshaded, empty))
+        return np.asarray(cv2.pyrUp(least, dstsize=self.track.size) > 1)
 
     def _unexplained(self, seen: Array, empty: Array) -> Array:
-        weight = cv2.erode(self.board.solid.view(np.uint8), np.ones((3, 3))).astype(np.float32) + 1e-3
+        """In units of what light explains. It stops at 2, so that a gross difference does not spread."""
+        weight = cv2.erode(self.board.solid.view(np.uint8), np.ones((3, 3)))[::2, ::2].astype(np.float32) + 1e-3
         total = cv2.blur(weight, WINDOW)
 
         def nearby(values: Array) -> Array:
@@ -91,9 +92,9 @@ class Strip:
             np.maximum((both - bright * (taught - 1)) / (spread + 1), (1 - MOST_GLARE) * plain), 1.25 * plain
         )
         miss = nearby(seen * seen) - bright**2 - 2 * gain * (both - bright * (taught - 1)) + gain**2 * spread
-        contrast = nearby(np.square(empty - cv2.blur(empty, (5, 5))))
-        strange: Array = miss > (LIGHT_SLACK * (bright + 20)) ** 2 + PRINT_SLACK * plain**2 * contrast
-        return strange
+        contrast = nearby(np.square(empty - cv2.blur(empty, WINDOW)))
+        slack = (LIGHT_SLACK * (bright + 20)) ** 2 + PRINT_SLACK * plain**2 * contrast
+        return np.asarray(np.minimum(miss / slack, 2))
 
 
 def _veil(seen: Image, empty: Image, own: Array) -> Array:

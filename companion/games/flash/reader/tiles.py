@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from calibration.images import Array
-from companion.games.flash.ends import END_COLUMNS, end_patches, hose_plane, left_side, pattern, slopes, tones
+from companion.games.flash.ends import END_COLUMNS, end_patches, hose_plane, left_side, slopes, tones
 from companion.games.flash.model import POSITIONS, TILE_ROWS, Eye, Model
 from companion.games.flash.reader.strips import Strip
 from companion.games.flash.reading import CROSSWISE, Ends
@@ -20,7 +20,7 @@ from companion.games.flash.reading import CROSSWISE, Ends
 Nudge = tuple[int, int]  # pixels along and across, by which a place is looked for elsewhere
 
 PLAY = (4, 2)  # pixels that a tile may lie out of its place, along and across; a position is six or more
-SHORTLIST = 3
+SHORTLIST = 6
 # A tile has about 0.97 with its own taught face, and 0.8 with the likest other one. A cloth's pattern has up to 0.6.
 LEAST_LIKENESS, EVIDENT_LIKENESS, CERTAIN_LIKENESS = 0.62, 0.8, 0.86
 LEAST_LEAD, CERTAIN_LEAD = 0.1, 0.35  # a true side has about 0.9
@@ -82,19 +82,10 @@ class TileSpotter:
 
     def tile_at(self, strip: Strip, place: int, nudge: Nudge = (0, 0)) -> Guess:
         faces, around = self._model.faces, self._around(strip, place, nudge)
-        plane = hose_plane(around, self._eye.mix)
-        plane -= plane.mean()
-        windows = sliding_window_view(plane[1:-1, 1:-1], self._inner).reshape(-1, len(self._filters))
-        parts = windows @ self._filters
-        strengths = np.sqrt((np.einsum("ij,ij->i", windows, windows) - np.square(parts[:, :3]).sum(axis=1)).clip(1e-6))
-        rough = (parts[:, 3:] @ self._eye.mixtures / strengths[:, None]).max(axis=0)
-        shortlist = np.argsort(-rough)[:SHORTLIST]
-        taught = np.array([pattern(hose_plane(tones(faces.pictures[f]), self._eye.mix)) for f in shortlist])
-        norms = np.linalg.norm(taught, axis=1) + 1e-6
-        alike = (taught / norms[:, None]) @ windows.T / strengths
-        best, shift = divmod(int(alike.argmax()), len(windows))
-        face, contrast = shortlist[best], alike[best, shift] * strengths[shift] / norms[best]
-        offset = _peak(alike[best])
+        face, alike, contrast = self._likest_face(around)
+        offset = _peak(alike)
+        if alike.max() < LEAST_LIKENESS:
+            return Guess(CROSSWISE, np.add(offset, nudge), float(alike.max()), contrast, 0, 0)
         tile = self._cut(around, offset)
         tile = np.ascontiguousarray(np.rot90(tile, -1)) if faces.crosswise[face] else tile
         answers, plane = self._answers(tile), hose_plane(tile, self._eye.mix)
@@ -102,7 +93,23 @@ class TileSpotter:
         lead = min(self._lead(plane, left), self._lead(plane[:, ::-1], right))
         margin = min(_margin(answers[0], left), _margin(answers[1], right)) / max(contrast, 0.4)
         ends = CROSSWISE if faces.crosswise[face] else (left, right)
-        return Guess(ends, np.add(offset, nudge), float(alike[best, shift]), float(contrast), lead, float(margin))
+        return Guess(ends, np.add(offset, nudge), float(alike.max()), contrast, lead, float(margin))
+
+    def likeness_at(self, strip: Strip, place: int, nudge: Nudge) -> float:
+        return float(self._likest_face(self._around(strip, place, nudge))[1].max())
+
+    def _likest_face(self, around: Array) -> tuple[int, Array, float]:
+        """Its number, its likeness at each offset, and the contrast at the best."""
+        eye, plane = self._eye, hose_plane(around, self._eye.mix)
+        plane -= cv2.mean(plane)[0]
+        windows = sliding_window_view(plane[1:-1, 1:-1], self._inner).reshape(-1, len(self._filters))
+        parts = windows @ self._filters
+        strengths = np.sqrt((np.einsum("ij,ij->i", windows, windows) - np.square(parts[:, :3]).sum(axis=1)).clip(1e-6))
+        shortlist = np.argsort(-((parts[:, 3:] / strengths[:, None]) @ eye.mixtures).max(axis=0))[:SHORTLIST]
+        alike = eye.faces[shortlist] @ windows.T / strengths
+        best, shift = divmod(int(alike.argmax()), len(windows))
+        face = int(shortlist[best])
+        return face, alike[best], float(alike[best, shift] * strengths[shift] / eye.strengths[face])
 
     def start_at(self, strip: Strip, place: int, nudge: Nudge = (0, 0)) -> Guess:
         """Wherever the hydrant might stand is left out, in turn."""
@@ -146,8 +153,12 @@ class TileSpotter:
             step = radius // 2 + 1
             down, along = np.mgrid[-4 : TILE_ROWS + 4 : step, 2 : max(3, self._width - radius) : step].reshape(2, -1)
             discs.append(np.hypot(x - along, y - down) <= radius)
-        masks = (~np.hstack(discs) | (x >= self._width - 1 - END_COLUMNS.stop)).astype(np.float32)
         planes = np.array([hose_plane(tones(start), self._eye.mix)[1:-1, 1:-1] for start in self._model.starts])
+        # What stands out on nearly all of them is the hydrant's seat, which says nothing and never shows in play.
+        marks = np.abs(planes - np.median(planes, axis=(1, 2), keepdims=True))
+        seat = np.sort(marks, axis=0)[1] > 0.5 * np.quantile(marks, 0.95)
+        seat = cv2.dilate(seat.view(np.uint8), np.ones((3, 3))).reshape(-1, 1) > 0
+        masks = (~(np.hstack(discs) | seat) | (x >= self._width - 1 - END_COLUMNS.stop)).astype(np.float32)
         planes = planes.reshape(POSITIONS, -1).T[..., None]
         taught = (planes - (planes * masks[:, None]).sum(axis=0) / masks.sum(axis=0)) * masks[:, None]
         norms = np.linalg.norm(taught, axis=0) + 1e-6
