@@ -82,7 +82,7 @@ class Glance:
         """The places that correlate at least so well with some face; best first."""
         # No face can match better than all the patterns together do, and that rules out much of a table.
         hopeful = np.flatnonzero(self._at_best > least * least)
-        scores = np.zeros(len(self._shares), np.float32)
+        scores: Array = np.zeros(len(self._shares), np.float32)
         for start in range(0, len(hopeful), STRIP_PLACES):
             places = hopeful[start : start + STRIP_PLACES]
             scores[places] = (self._glimpses.mixes @ self._shares[places].T).max(axis=0)

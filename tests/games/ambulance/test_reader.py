@@ -144,6 +144,13 @@ def test_a_sleeve_over_the_last_card_is_no_shorter_road(reader):
     assert reader.read(photo_of(table, scene)).trouble == "card_count"
 
 
+def test_no_card_is_seen_where_the_road_runs_out_of_the_picture(reader):
+    table = table_with(5)
+    photo, (left, _), (right, _) = photo_of(table), table.stop(0), table.stop(3)
+    for edge in range(round(left), round(max(right, left + 3 * CARD)), 25):
+        assert all(card.centre[0] < edge for card in reader.read(photo[:, :edge].copy()).cards)
+
+
 def test_a_thumb_on_the_emergency_s_number_is_a_doubt(reader):
     table = table_with()
     cv2.circle(scene := table.scene(), at((CALLED[0], CALLED[1] + 18)), 19, (140, 170, 220), -1)

@@ -68,6 +68,8 @@ NUDGES = ((0, 0), (0.12, 0), (-0.12, 0), (0, 0.12), (0, -0.12))
 ROUGH_THUMB_PIXELS = 12
 # A card that looks more like its picture blurred by this much than like the sharp one shows no house number.
 SMUDGE_SIDES = 0.036
+# Beyond its edge a photo is drawn on in stripes, and those look like a straight road.
+LEAST_IN_VIEW = 0.8
 TAKEN_SIDES = 0.7  # no card has its middle this near to another's
 # With this many pixels across it, a hospital that is a third covered is nearly always among so many best places.
 COMB_PIXELS, COMBED_PLACES = 14, 16
@@ -76,6 +78,13 @@ COMB_PIXELS, COMBED_PLACES = 14, 16
 def least_likeness(found: Sequence[Fit]) -> float:
     usual = median(fit.likeness for fit in found) if found else 0
     return max(LEAST_LIKENESS, usual - BELOW_USUAL_LIKENESS)
+
+
+def _share_in_view(photo: Pyramid, fit: Fit) -> float:
+    height, width = photo.photo.shape[:2]
+    frame = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
+    outline = fit.corners.astype(np.float32)
+    return float(cv2.intersectConvexConvex(outline, frame)[0] / cv2.contourArea(outline))
 
 
 def _is_blurred(photo: Pyramid, fit: Fit) -> bool:
@@ -129,8 +138,8 @@ class Finder:
                 fits.append(card.fit)
                 yield card
 
-    def combed(self, photo: Pyramid, name: str, scale: float, taken: Sequence[Named]) -> Named | None:
-        """That card, wherever it lies and whatever stands on its middle."""
+    def combed(self, photo: Pyramid, name: str, scale: float, taken: Sequence[Named]) -> Iterator[Named]:
+        """What may be that card, wherever it lies and whatever stands on its middle."""
         face, side, fits = self.faces[name], self.pack.side * scale, [card.fit for card in taken]
         poses = self._combs[name].poses(photo, side)
         free = (pose for pose in poses if all(math.dist(centre_of(pose), f.centre) > TAKEN_SIDES * side for f in fits))
@@ -139,8 +148,7 @@ class Finder:
             nudged = [(face, within(pose, pose_at(nudge, 1))) for nudge in NUDGES]
             hopeful = align(photo, face, pose, ROUGH, 4).likeness >= HOPEFUL_LIKENESS
             if hopeful and (card := self._best(photo, nudged, scale, fits)):
-                return card
-        return None
+                yield card
 
     def at(self, photo: Pyramid, shape: Face, pose: Pose, scale: float, taken: Sequence[Named]) -> Named | None:
         """The card that lies about there."""
@@ -176,7 +184,7 @@ class Finder:
                 return None
             card = self._named(photo, fit)
             if self.believes(card.fit, scale, least) and self._may_lie(card.fit, scale, taken):
-                return card
+                return card if _share_in_view(photo, card.fit) >= LEAST_IN_VIEW else None
         return None
 
     def _named(self, photo: Pyramid, fit: Fit) -> Named:

@@ -12,7 +12,7 @@ from companion.games.ambulance.reader.figure import Figure
 from companion.games.ambulance.reader.plain_backs import PlainBacks
 from companion.games.ambulance.reader.scene import Scene
 from companion.vision.aligning import Fit, Pose, Pyramid, pose_at, side_of, within
-from companion.vision.pieces.naming import Named
+from companion.vision.pieces.naming import CLEAR_LIKENESS, Named
 from companion.vision.pieces.spotting import Glance, Window
 
 # A glance finds cards that are this much larger or smaller than it expects, by about half a step.
@@ -77,14 +77,13 @@ class Search:
                 self.follow_roads(scene, rows=True)
 
     def look_closely(self, scene: Scene, glances: Sequence[Glance]) -> None:
-        if not scene.has_hospital and (found := self.streets.combed(scene.photo, HOSPITAL, scene.scale, scene.cards)):
-            scene.streets.append(found)
-            self.follow_roads(scene)
+        if not scene.has_hospital:
+            self._comb_for_the_hospital(scene)
+        self.follow_roads(scene, rows=True)
         for glance in glances:
             if not scene.complete:
                 self.add_streets(scene, glance, THOROUGH)
-                self.follow_roads(scene)
-        self.follow_roads(scene, rows=True)
+                self.follow_roads(scene, rows=True)
 
     def follow_roads(self, scene: Scene, rows: bool = False) -> None:
         """Looks where a road leads; and with `rows`, beside each card that lies face down."""
@@ -112,6 +111,13 @@ class Search:
                 if scene.has_emergency:
                     return
             if not scene.complete:
+                return
+
+    def _comb_for_the_hospital(self, scene: Scene) -> None:
+        """Among so many places something is half like it. So it must be in plain view, or have the ambulance on it."""
+        for card in self.streets.combed(scene.photo, HOSPITAL, scene.scale, scene.cards):
+            if card.fit.score >= CLEAR_LIKENESS or self.figure.find(scene.photo, [card.fit]):
+                scene.streets.append(card)
                 return
 
     def _first_look(self, photo: Pyramid, expected: float) -> tuple[Scene, Glance]:
