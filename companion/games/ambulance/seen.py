@@ -29,6 +29,8 @@ def seen(state: State, reading: Streets, misread: frozenset[str] = frozenset()) 
     reading = replace(reading, cards=tuple(card for card in cards if card.name not in misread))
     new = [card for card in reading.cards if card.name not in state.stops]
     last = reading.card(state.stops[-1])
+    if last and last.maybe:  # it is there, but which way round it lies is not known
+        last = None
     joints = (
         joint
         for side, colour in reading.ends[state.stops[-1]].items()
@@ -61,5 +63,7 @@ def _named(state: State, cards: tuple[Card, ...]) -> list[Card]:
     for card in cards:
         known = [name for name in (card.name, *card.maybe) if name in missing] if card.maybe else []
         missing -= set(known[:1])
-        named.append(replace(card, name=known[0], maybe=()) if known else card)
+        # Under its own name it still lies as it was seen, unless its turn was in doubt too.
+        as_seen = known[:1] == [card.name] and card.name not in card.maybe
+        named.append(replace(card, name=known[0], maybe=() if as_seen else (known[0],)) if known else card)
     return named

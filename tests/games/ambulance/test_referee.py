@@ -89,6 +89,13 @@ def test_a_card_that_cannot_be_named_is_a_doubt():
     assert isinstance(judge(TURNING, View(doubtful)), Unsure)
 
 
+def test_nothing_is_joined_to_a_card_that_was_taken_for_its_twin():
+    seen = view(["red-3", ("red-2", 2)]).reading
+    twin = replace(seen, cards=(seen.cards[0], replace(seen.cards[1], maybe=("red-1",)), seen.cards[2]))
+    laying = play(CALL, *laid("red-1"), TurnUp("red-2")).state
+    assert judge(laying, View(twin)) == Unsure(event("cannot_see_road_end"))
+
+
 def test_one_shifted_back_is_asked_about_and_a_shifted_row_is_not():
     referee, backs = AmbulanceReferee(), view().reading.backs
     assert referee.judge(TURNING, view()) is None
