@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import cv2
@@ -23,7 +22,6 @@ from companion.words import _
 
 TABLE = "table"
 LEAST_FACE_PIXELS = 18  # below this, small marks on a face are gone
-TOP_FACE_SHARE = 0.82  # at most, of the width of a die with its sides
 # Of a picture's contrast: a turn that changes less than this cannot be told from no turn.
 SAME_LOOK = 0.3
 SAME_TURN_DEGREES = 6  # a fit that turns farther has found another symmetry than the one tried
@@ -47,32 +45,8 @@ class Rolled:
 def learn_die(lesson: Lesson, progress: Progress, wanted: Mapping[str, str] | None) -> Die:
     photos = _photos_by_face(lesson, wanted)
     progress.step(_("Looking for the die"))
-    names = [name for names in photos.values() for name in names]
-    found = _find_rolls(lesson, names, math.inf)
+    rolls, table, photo_shape = _find_rolls(lesson, [name for names in photos.values() for name in names])
     progress.step(_("Learning the faces"))
-    try:
-        die, left_out = _die_from(lesson, photos, *found)
-    except BadInput:
-        # A die that hardly stands out is easily outlined together with its sides and its shadow.
-        size = float(np.median([side_of(roll.pose) * roll.zoom for roll in found[0].values()]))
-        with suppress(BadInput):
-            die, left_out = _die_from(lesson, photos, *_find_rolls(lesson, names, TOP_FACE_SHARE * size))
-            if not left_out:
-                return die
-        raise
-    for name in left_out:
-        progress.warn(_("I can't make out the die in {photo}, so I left that photo out.").format(photo=name))
-    return die
-
-
-def _die_from(
-    lesson: Lesson,
-    photos: Mapping[str, list[str]],
-    rolls: Mapping[str, Rolled],
-    table: Image,
-    photo_shape: tuple[int, int],
-) -> tuple[Die, list[str]]:
-    """And the photos that it cannot read."""
     slant = outlines.usual_shape([roll.pose for roll in rolls.values()])
     slant /= np.sqrt(np.linalg.det(slant))
     agreeing = {face: _lined_up([rolls[name] for name in names], slant) for face, names in photos.items()}
@@ -96,7 +70,9 @@ def _die_from(
     )
     if die.size < LEAST_FACE_PIXELS:
         raise lesson.retake(kept[0].photo, _("The die is too small. Bring the camera nearer."))
-    return die, _rehearse(die, lesson, photos, rolls)
+    for name in _rehearse(die, lesson, photos, rolls):
+        progress.warn(_("I can't make out the die in {photo}, so I left that photo out.").format(photo=name))
+    return die
 
 
 def _photos_by_face(lesson: Lesson, wanted: Mapping[str, str] | None) -> dict[str, list[str]]:
@@ -117,7 +93,7 @@ def _photos_by_face(lesson: Lesson, wanted: Mapping[str, str] | None) -> dict[st
     return photos
 
 
-def _find_rolls(lesson: Lesson, names: list[str], widest: float) -> tuple[dict[str, Rolled], Image, tuple[int, int]]:
+def _find_rolls(lesson: Lesson, names: list[str]) -> tuple[dict[str, Rolled], Image, tuple[int, int]]:
     smalls = {name: fit_within(lesson.photo(name), outlines.SMALL_PIXELS) for name in names}
     shapes = [small.shape for small in smalls.values()]
     shape = max(shapes, key=shapes.count)
@@ -132,9 +108,7 @@ def _find_rolls(lesson: Lesson, names: list[str], widest: float) -> tuple[dict[s
             raise lesson.retake(name, _("I see no die."))
         blobs[name] = blob
     width = float(np.median([blob.width for blob in blobs.values()]))
-    poses = outlines.top_faces(
-        [outlines.Patch(lesson.photo(name), blob, width) for name, blob in blobs.items()], widest
-    )
+    poses = outlines.top_faces([outlines.Patch(lesson.photo(name), blob, width) for name, blob in blobs.items()])
     rolls, photo_shape = {}, (0, 0)
     for name, pose in zip(names, poses, strict=True):
         photo = lesson.photo(name)
@@ -195,7 +169,7 @@ def _mean_picture(rolls: Sequence[Rolled]) -> Array:
 
 
 def _rehearse(die: Die, lesson: Lesson, photos: Mapping[str, list[str]], rolls: Mapping[str, Rolled]) -> list[str]:
-    """A lesson whose own photos do not read right would not do in a game."""
+    """A lesson whose own photos do not read right would not do in a game. Returns the few that may be left out."""
     reader = DieReader(replace(die, size=FACE_PIXELS))
     left_out = []
     for face, names in photos.items():

@@ -179,13 +179,10 @@ class Patch:
         return score, pose
 
 
-def top_faces(patches: Sequence[Patch], widest: float) -> list[Array]:
+def top_faces(patches: Sequence[Patch]) -> list[Array]:
     """The pose of the top face in each photo. It is one die under one camera, so the photos vote on its looks."""
     squeezes = [np.eye(2), np.diag([1.13, 1 / 1.13]), np.diag([1 / 1.13, 1.13])]
     shapes = [squeeze * PATCH_PIXELS * 1.12**power for power in range(-7, 5) for squeeze in squeezes]
-    shapes = [
-        shape for shape in shapes if side_of(pose_of(shape, (0, 0))) * side_of(patches[0].to_photo) < widest
-    ] or shapes
     voters = patches[:: max(1, len(patches) // 6)]
     usual = max(shapes, key=lambda shape: sum(patch.search(shape, 3)[0] for patch in voters))
     poses: list[Array] = []

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from itertools import product
-from statistics import median_low
 
 from companion.vision.aligning import PLAIN, ROUGH, Fit, Pyramid, align, pose_at, side_of, slant_of, uncover, within
 from companion.vision.pieces.naming import Catalogue, Named, bared, decide, same_turn
@@ -22,13 +21,15 @@ LEAST_LIKENESS, LEAST_UNDER_FIGURE, FIGURE_SHARE = 0.6, 0.45, 0.15
 USUAL_MISPRINTS, MOST_SPOILT = 3, 0.04
 # Colours settle what textures left open, if so many square sides speak for the face, and that many times fewer against.
 LEAST_VOTES, LEAST_MAJORITY = 0.02, 10
+# They reopen a duel that they contradict this many times over, or if less than that share of the marks speaks for it.
+OVERRULING_MAJORITY, LEAST_SEEN_SHARE = 2, 0.05
 
 
 def identify(photo: Pyramid, catalogue: Catalogue, found: Sequence[Fit]) -> list[tuple[Named, bool]]:
     """For each piece: its likeliest face, and whether it surely is that one and not a piece that was never taught."""
     named = [_named(photo, catalogue, fit) for fit in found]
     misprints = [misprint(photo, each.fit) for each in named]
-    allowed = MOST_MISPRINT + min(MOST_SPOILT, USUAL_MISPRINTS * median_low(misprints or [0]))
+    allowed = MOST_MISPRINT + min(MOST_SPOILT, USUAL_MISPRINTS * sorted(misprints or [0])[len(misprints) // 4])
     return [
         (each, each.sure and _alike(each.fit) and off < allowed) for each, off in zip(named, misprints, strict=True)
     ]
@@ -46,13 +47,20 @@ def _named(photo: Pyramid, catalogue: Catalogue, found: Fit) -> Named:
     for fit in sorted(tried, key=lambda fit: -fit.score):
         if not any(same_turn(other, fit.face, fit.pose) for other in distinct):
             distinct.append(fit)
-    named = decide(photo, catalogue.contenders(photo, distinct))
-    return Named(named.fit, tuple(rival for rival in named.rivals if not _outvoted(photo, named.fit, rival)))
+    contenders = catalogue.contenders(photo, distinct)
+    named = decide(photo, contenders)
+    others = (fit for fit in contenders if fit.face is not named.fit.face)
+    return Named(named.fit, tuple(fit for fit in others if _may_be(photo, named, fit)))
 
 
-def _outvoted(photo: Pyramid, fit: Fit, rival: Fit) -> bool:
-    ayes, noes = votes(photo, fit, rival)
-    return ayes > max(LEAST_VOTES, LEAST_MAJORITY * noes)
+def _may_be(photo: Pyramid, named: Named, rival: Fit) -> bool:
+    """Whether the rival is still open, by its duel and by the colours of the marks that tell the two apart."""
+    ayes, noes, marks = votes(photo, named.fit, rival)
+    if rival in named.rivals:
+        return ayes <= max(LEAST_VOTES, LEAST_MAJORITY * noes)
+    # With the one mark under a figure, a duel is won by chance differences between the two crops.
+    unseen = named.fit.hidden > 0 and ayes < LEAST_SEEN_SHARE * marks
+    return unseen or noes > max(LEAST_VOTES, OVERRULING_MAJORITY * ayes)
 
 
 def _likeliest(photo: Pyramid, catalogue: Catalogue, found: Fit) -> list[Fit]:

@@ -1,5 +1,6 @@
 """Guesses poses from matching keypoints. Richly printed pieces show so at any size, even with their middle covered."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,8 +11,8 @@ from calibration.images import Array, Image, fit_within
 from companion.vision.aligning import Face, Pose, on_face
 
 MOST_IN_PHOTO, MOST_ON_FACE = 8000, 300
-# Of the photo's longer side. SIFT takes 240 bytes a pixel, and the sweep finds the pieces that are too small for it.
-MOST_PIXELS = 1400
+# SIFT takes 240 bytes a pixel, and the sweep finds the pieces that are too small for it.
+MOST_PIXELS = 750_000
 # Look-alikes share their keypoints, so a match only has to stand out from the match this far down the list.
 NEAREST, STANDS_OUT = 4, 0.85
 # Matches agree when they put a piece's middle within this share of its side; so many make a guess.
@@ -44,7 +45,7 @@ def learn_keypoints(face: Face) -> Keypoints:
 
 def guess_poses(photo: Image, taught: Sequence[Keypoints]) -> Iterator[tuple[int, Pose]]:
     """The number of a face, and a pose on which several of its keypoints agree."""
-    small = fit_within(photo, MOST_PIXELS)
+    small = fit_within(photo, round(math.sqrt(MOST_PIXELS * max(photo.shape[:2]) / min(photo.shape[:2]))))
     seen, looks = keypoints_of(small, MOST_IN_PHOTO), np.concatenate([face.looks for face in taught])
     if len(looks) <= NEAREST or not len(seen.looks):
         return

@@ -98,8 +98,8 @@ def misprint(photo: Pyramid, fit: Fit) -> float:
     return float(areas[foreign < FOREIGN_SHARE * areas].max(initial=0)) / FINE**2
 
 
-def votes(photo: Pyramid, first: Fit, second: Fit) -> tuple[float, float]:
-    """In square sides: how much of the piece only the first face explains, and how much only the second."""
+def votes(photo: Pyramid, first: Fit, second: Fit) -> tuple[float, ...]:
+    """In square sides: how much of the piece only the first face explains, only the second, and how much differs."""
     grid = first.face.grid(FINE)
     first_on_second = within(cv2.invertAffineTransform(second.pose), first.pose)
     other = grid.picture(second.face.pyramid, within(second.face.pose, first_on_second))
@@ -109,4 +109,4 @@ def votes(photo: Pyramid, first: Fit, second: Fit) -> tuple[float, float]:
     one, two = (np.sqrt(energy(each.found - each.expected)) / limit for each in (ours, theirs))
     marks = _apart(ours.expected, theirs.expected) * _on_piece(grid) > limit
     ayes, noes = (marks & (near < EXPLAINED_SHARE) & (far > 1) for near, far in ((one, two), (two, one)))
-    return float(ayes.sum()) / FINE**2, float(noes.sum()) / FINE**2
+    return tuple(float(pixels.sum()) / FINE**2 for pixels in (ayes, noes, marks))

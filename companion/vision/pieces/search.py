@@ -32,8 +32,8 @@ LEAST_SIDE_PIXELS, LEAST_SIDE_SHARE = 24, 1 / 50
 SIZE_STEP = 1.18
 # Seen from 45° a square is drawn 1.4 times as wide as deep.
 MOST_SLANT = 1.6
-# Seen from above, only a careless crop squeezes it.
-MOST_SLANT_FROM_ABOVE = 1.3
+# Seen from above, it is squeezed by less than the first factor, or by the second if its crop is careless.
+LEVEL_SLANT, MOST_SLANT_FROM_ABOVE = 1.1, 1.3
 # A camera at the table's side is upright, so it squeezes the photo's height by about this much.
 FORESHORTENING = 1.35
 # Pieces may touch, and crops may be loose, but two pieces do not share more than this of their area.
@@ -75,7 +75,7 @@ def find(photo: Image, catalogue: Catalogue, glimpses: Glimpses, keypoints: Sequ
         search = search.seen_in(View(photo, np.diag([1, FORESHORTENING, 1])))
         search.begin(())
     # The first few pieces tell the slant roughly, and the rest well.
-    for attempt in range(2):
+    for attempt in range(3):
         if search.found and ((view := search.view.levelled(search.found)) is not search.view or not attempt):
             search = search.seen_in(view)
             search.go_on()
@@ -116,13 +116,17 @@ class Search:
         """Finds the rest by their size, and beside those that are found."""
         # A tablecloth can look half like a plain piece. Where it shows, a real piece matches nearly as well as any.
         known, least = list(self.found), self._usual - WORSE_BY_SIZE
-        self._grow(lambda fit: fit.score >= ON_ITS_OWN)
-        if self._tiled():
-            self._grow(lambda fit: fit.score >= BY_SIZE and fit.likeness >= least)
+        # What was found at a slant may have been bent to fit. Unless it is beyond doubt, it competes for its place.
+        self.found = [fit for fit in known if fit.score >= CLEAR_LIKENESS and slant_of(fit.pose) < LEVEL_SLANT]
+        doubtful = [fit for fit in known if fit not in self.found]
         weaker = [fit for fit in self._weaker if _shaped_like(fit, known)]
         for side in _usual_sides(known):
             weaker += self._of_known_size(side, known, least)
-        self._add(fit for fit in weaker if fit.likeness >= least)
+        self._add(fit for fit in doubtful + weaker if fit.score >= ON_ITS_OWN)
+        self._grow(lambda fit: fit.score >= ON_ITS_OWN)
+        if self._tiled():
+            self._grow(lambda fit: fit.score >= BY_SIZE and fit.likeness >= least)
+        self._add(doubtful + [fit for fit in weaker if fit.likeness >= least])
 
     def fill_in(self) -> None:
         """Last, so that it takes the place of no better fit: what is believed only for lying beside other tiles."""

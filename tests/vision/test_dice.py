@@ -1,0 +1,193 @@
+import math
+import shutil
+from random import Random
+
+import cv2
+import numpy as np
+import pytest
+
+from calibration.errors import BadInput
+from calibration.lessons import Lesson
+from companion.games.ambulance.practice.art import art_of as ambulance_art
+from companion.games.cat.practice.art import art_of as cat_art
+from companion.games.cat.practice.layout import ROLLING_AREA, Layout
+from companion.practice.dice import FACE_PIXELS
+from companion.practice.hands import Hand
+from companion.practice.paint import INK, Canvas
+from companion.practice.stage import placed, put
+from companion.vision.dice.lesson import learn_die
+from companion.vision.dice.reader import DieReader
+from companion.vision.sight import Silent
+from tests.vision.drawn import CLOTHS, Die, cloth, photograph, save
+
+TRAY, MIDDLE = (400, 300), (200, 150)
+PICTURES, DOTS = cat_art(1).die_faces(), ambulance_art(1).die_faces()
+
+
+def pips(*centres):
+    return lambda canvas: [canvas.oval((21 + 11 * x, 21 + 11 * y), 4, INK) for x, y in centres]
+
+
+FOUR = [(-1, -1), (1, 1), (-1, 1), (1, -1)]
+PIPS = {"1": pips((0, 0)), "2": pips(*FOUR[:2]), "4": pips(*FOUR), "5": pips(*FOUR, (0, 0))}
+
+
+def lesson_in(folder, die, table, around=MIDDLE):
+    chance = Random(1)
+    return die.write_lesson(folder, table, lambda: placed((chance.uniform(20, 90), 0), around, chance.uniform(0, 360)))
+
+
+def learnt(folder):
+    return learn_die(Lesson(folder), Silent(), None)
+
+
+@pytest.fixture(scope="module")
+def pictures(tmp_path_factory):
+    die = Die(PICTURES, 44)
+    return die, learnt(lesson_in(tmp_path_factory.mktemp("pictures"), die, cloth("plain", TRAY)))
+
+
+@pytest.fixture(scope="module")
+def dots_lesson(tmp_path_factory):
+    return lesson_in(tmp_path_factory.mktemp("dots"), Die(DOTS, 44), cloth("plain", TRAY))
+
+
+@pytest.fixture(scope="module")
+def dots(dots_lesson):
+    return Die(DOTS, 44), learnt(dots_lesson)
+
+
+def rolled(die, face, kind="plain", angle=20, tilt=0, at=MIDDLE):
+    return die.lay(cloth(kind, TRAY), face, at, angle, tilt)
+
+
+def finger(scene, tip, angle):
+    canvas = Canvas(260, 26)
+    canvas.box((0, 0), (260, 26), (222, 166, 124), 13)
+    put(scene, canvas.sprite(), placed((130, 0), tip, angle), angle, thick=4)
+    return scene
+
+
+@pytest.mark.parametrize("kind", CLOTHS)
+def test_every_face_is_read_on_any_cloth_under_another_lamp(pictures, kind):
+    die, model = pictures
+    reader = DieReader(model)
+    for number, face in enumerate(die.sprites):
+        at = 120 + 31 * number, 90 + 23 * number
+        reading = reader.read(photograph(rolled(die, face, kind, 53 * number, at=at), number, (0.6, 0.75, 0.9)))
+        assert reading.face == face
+        assert math.dist(reading.centre, at) < 4
+
+
+@pytest.mark.parametrize("kind", CLOTHS)
+def test_an_empty_cloth_shows_no_face(pictures, dots, kind):
+    assert [DieReader(model).read(photograph(cloth(kind, TRAY))).face for _, model in (pictures, dots)] == [None, None]
+
+
+def test_the_empty_table_is_an_answer_and_a_hand_on_it_is_not(pictures):
+    die, model = pictures
+    assert DieReader(model).read(photograph(cloth("plain", TRAY))).verdict == "seen"
+    Hand(Random(1)).draw(scene := rolled(die, "move-2"), MIDDLE)
+    assert DieReader(model).read(photograph(scene)).verdict == "unsure"
+
+
+@pytest.mark.parametrize("tilt", [35, 45])
+def test_a_cocked_die_is_found_and_not_read(pictures, dots, tilt):
+    for die, model in (pictures, dots):
+        for number, face in enumerate(die.sprites):
+            reading = DieReader(model).read(photograph(rolled(die, face, angle=67 * number, tilt=tilt)))
+            assert (reading.verdict, reading.face) == ("unsure", None)
+            assert math.dist(reading.centre, MIDDLE) < die.pixels
+
+
+def test_a_finger_on_what_tells_two_faces_apart_is_a_doubt(pictures, dots):
+    for (die, model), face, tip, angle in ((pictures, "move-2", (3, 0), 0), (dots, "two", (1, 1), 45)):
+        scene = finger(rolled(die, face, angle=0), np.add(MIDDLE, tip), angle)
+        assert DieReader(model).read(photograph(scene)).verdict == "unsure"
+
+
+def test_one_of_two_pips_is_not_taken_for_the_one(dots):
+    die, model = dots
+    reader = DieReader(model)
+    for number in range(12):
+        scene = rolled(die, "two", ("checks", "dots")[number % 2], 29 * number, at=(150 + 7 * number, 130 + 5 * number))
+        assert reader.read(photograph(scene, number)).face == "two"
+
+
+def test_a_token_with_a_faces_picture_is_no_die(pictures):
+    reader, canvas = DieReader(pictures[1]), Canvas(FACE_PIXELS, FACE_PIXELS)
+    PICTURES["large-fire"](canvas)
+    for number in range(24):
+        scene = cloth("checks", (150, 150), number, 40 + 3 * number)
+        put(scene, canvas.sprite(), (60 + number, 90 - number), 37 * number, thick=1)
+        assert reader.read(photograph(scene, number)).face is None
+
+
+@pytest.mark.parametrize("smear", [5, 11, 21])
+def test_a_tumbling_die_is_right_or_unsure(pictures, smear):
+    die, model = pictures
+    reader = DieReader(model)
+    for face in die.sprites:
+        assert reader.follow(photograph(cv2.blur(rolled(die, face), (smear, 1)))).face in (face, None)
+
+
+@pytest.mark.parametrize("zoom", [0.7, 1.6, 3])
+def test_a_photo_of_another_size_and_way_up(pictures, zoom):
+    die, model = pictures
+    photo = cv2.rotate(cv2.resize(photograph(rolled(die, "move-3")), None, fx=zoom, fy=zoom), cv2.ROTATE_90_CLOCKWISE)
+    assert DieReader(model).read(photo).face == "move-3"
+
+
+def test_darkness_and_a_grey_photo_are_named(pictures):
+    die, model = pictures
+    scene = rolled(die, "large-fire")
+    grey = cv2.cvtColor(cv2.cvtColor(scene, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+    assert "dark" in DieReader(model).read(photograph(scene, light=(0.03,) * 3)).reason
+    assert "grey" in DieReader(model).read(grey).reason
+
+
+def test_another_games_die_is_not_read(pictures, dots):
+    for (die, _), (_, model) in ((pictures, dots), (dots, pictures)):
+        assert {DieReader(model).read(photograph(rolled(die, face))).face for face in die.sprites} == {None}
+
+
+def test_a_wooden_die_is_learnt_on_its_own_wood_and_pips_have_their_symmetries(tmp_path):
+    die, table = Die(PIPS, 48, body=(205, 170, 120)), np.full((*TRAY[::-1], 3), (120, 172, 190), np.uint8)
+    model = learnt(lesson_in(tmp_path, die, table))
+    assert {face.name: face.symmetry for face in model.faces} == {"1": 0, "2": 180, "4": 90, "5": 90}
+    for face in PIPS:
+        assert DieReader(model).read(photograph(die.lay(table.copy(), face, (130, 170), 25))).face == face
+
+
+@pytest.mark.parametrize(
+    ("spoil", "said"),
+    [
+        (lambda folder: shutil.copy(folder / "car/1.jpg", folder / "two/3.jpg"), "two/3.jpg.*another face"),
+        (lambda folder: save(photograph(cloth("plain", TRAY)), folder / "one/2.jpg"), "one/2.jpg.*no die"),
+        (lambda folder: [shutil.rmtree(folder / face) for face in ("one", "two")], "a folder for each face"),
+    ],
+)
+def test_a_bad_lesson_is_refused_with_its_photo(dots_lesson, tmp_path, spoil, said):
+    spoil(folder := shutil.copytree(dots_lesson, tmp_path / "lesson"))
+    with pytest.raises(BadInput, match=said):
+        learnt(folder)
+
+
+@pytest.mark.parametrize(
+    "pixels", [30, pytest.param(40, marks=pytest.mark.long), pytest.param(50, marks=pytest.mark.long)]
+)
+def test_a_small_die_is_followed_beside_the_board(tmp_path, pixels):
+    chance, die = Random(2), Die(PICTURES, pixels)
+    table = Layout(1, chance)
+    reader = DieReader(learnt(lesson_in(tmp_path, die, table.stage.empty(), ROLLING_AREA)))
+    assert reader.follow(photograph(table.scene())).centre is None
+    for spot, face in enumerate(die.sprites, 1):
+        lying = face, placed((120, 0), ROLLING_AREA, 60 * spot), 47 * spot
+        assert reader.follow(photograph(die.lay(table.scene(), *lying), spot)).face == face
+        table.light(spot, chance.choice(list(table.art.fires)))
+        assert reader.follow(photograph(die.lay(table.scene(), *lying), -spot)).face == face
+    bumped = np.roll(die.lay(table.scene(), *lying), (25, 40), (0, 1))
+    assert reader.follow(photograph(bumped)).face == face
+    # Without the die, neither the fires nor anything else may pass for a roll, or for a die that needs rolling again.
+    gone = np.roll(table.scene(), (25, 40), (0, 1))
+    assert {reader.follow(photograph(gone, look)).centre for look in range(12)} == {None}
