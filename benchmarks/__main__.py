@@ -1,6 +1,7 @@
 """Prints each game's figures beside SIFT. Times are one thread's on the processor, not the wall clock's."""
 
 import argparse
+import compileall
 import multiprocessing
 import os
 import statistics
@@ -67,6 +68,8 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3, help="how many practice boxes of each game")
     arguments = parser.parse_args()
     os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+    for package in ("companion", "calibration", "hardware"):  # as pip does when it installs them
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     columns = [figures(game, arguments.seeds) for game in arguments.games]
     table = Table("", *arguments.games, caption="× is the ratio to SIFT on the same frames")
     for row in columns[0]:

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from random import Random
+from typing import TYPE_CHECKING
 
 from calibration.box import Box
 from calibration.errors import BadInput
 from companion.announce.announcer import Announcer, Listener
 from companion.announce.outlets import Buzzer, Speaker
 from companion.engine.rules import Action, Event, event
-from companion.practice.family import Family
 from companion.settings import change_settings
 from companion.table import orders
 from companion.table.loop import Loop
@@ -27,6 +27,9 @@ from hardware.cameras import Camera
 from hardware.cameras.pi import PiCamera
 from hardware.errors import DeviceError
 from hardware.panel import Panel
+
+if TYPE_CHECKING:
+    from companion.practice.family import Family
 
 LAST_WORDS_SECONDS = 5.0
 LEISURE_FRAMES = 12  # between the pretend players' moves: time to hear the ruling
@@ -57,7 +60,9 @@ class Appliance:
     def pairing_urls(self) -> list[str]:
         return [f"http://{address}/pair?token={self.home.pairing.token}" for address in self.addresses()]
 
-    def practice_camera(self, seed: int, leisure: int = LEISURE_FRAMES) -> Family:
+    def practice_camera(self, seed: int, leisure: int = LEISURE_FRAMES) -> "Family":
+        from companion.practice.family import Family  # a real table starts sooner without it
+
         family = Family(seed, lambda: self.table.scene, lambda button: self.loop.press(button, False), leisure)
         self._announcer.listeners.append(family)
         self.home.practice_seed, self.home.family = seed, family

@@ -40,7 +40,7 @@ def close_up(photo: Image, marks: Sequence[Mark]) -> Image:
     """For a phone, where a whole table is too small to read: the part with the faults, or else with all the marks."""
     shown = [mark for mark in marks if mark.tone == "fault"] or marks
     size = np.array(photo.shape[1::-1])
-    points = np.array([point for mark in shown for point in mark.points] or [(0, 0), size])
+    points = np.array([point for mark in shown for point in mark.points] or [(0, 0), photo.shape[1::-1]])
     low, high = points.min(axis=0), points.max(axis=0)
     span = np.minimum(np.maximum(high - low + MARGIN_SHARE * size.max(), LEAST_SHARE * size), size).astype(int)
     left, top = np.clip((low + high - span) / 2, 0, size - span).astype(int)

@@ -66,7 +66,8 @@ class Watcher:
         if self._last is None or self._last.logs.shape != glance.logs.shape or now < self._now:
             self._begin(glance, now)
             return Sighting(False)
-        motion, arms = _without_specks(_changed(glance, self._last)), self._arms(glance)
+        changed = _changed(glance, self._last)
+        motion, arms = _without_specks(changed), self._arms(glance, changed)
         self._last = glance
         if self._reach(motion) > RIM_DEPTH:
             self._moved_at = now
@@ -109,6 +110,8 @@ class Watcher:
         disturbed: Array = motion | arms
         if self._reach(disturbed) > RIM_DEPTH:
             return disturbed
+        if not motion.any() and not self._restless.any():
+            return motion
         count, patches = cv2.connectedComponents(cv2.dilate(motion.view(np.uint8), np.ones((5, 5), np.uint8)))
         from_outside = np.bincount(patches[self._depth < OUTSIDE_DEPTH], minlength=count) > 0
         disturbed, passed = motion & (arms | ~from_outside[patches]), now - self._now
@@ -118,15 +121,15 @@ class Watcher:
         counted: Array = disturbed & (self._restless < FIDGET_SECONDS)
         return counted
 
-    def _arms(self, glance: _Glance) -> Array:
+    def _arms(self, glance: _Glance, since_last: Array) -> Array:
         none = np.zeros(glance.contrast.shape, bool)
         if not self._clear:  # the first motionless view is taken on trust
             return none
-        changed = _changed(glance, self._clear[0])
+        changed = since_last if self._clear[0] is self._last else _changed(glance, self._clear[0])
         if not changed[self._depth < BORDER_DEPTH].any():
             return none
         if len(self._clear) > 1:
-            changed &= _changed(glance, self._clear[1])
+            changed = changed & _changed(glance, self._clear[1])
         joined = cv2.morphologyEx(_without_specks(changed).view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
         count, patches = cv2.connectedComponents(joined)
 
@@ -161,9 +164,8 @@ def _glance(frame: Image) -> _Glance:
     scale = SMALL_PIXELS / max(frame.shape[:2])
     width, height = max(8, round(frame.shape[1] * scale)), max(8, round(frame.shape[0] * scale))
     # Sixteen samples for each small pixel average the noise away, at a fraction of the cost of them all.
-    small = cv2.resize(frame, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)
-    for factor in (2, 1):
-        small = cv2.resize(small, (factor * width, factor * height), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(frame, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
+    small = cv2.resize(small, (width, height), interpolation=cv2.INTER_AREA)
     logs = cv2.LUT(cv2.GaussianBlur(small, (3, 3), 0.6), LOGARITHMS)
     return _Glance(logs, _steepness(logs))
 

@@ -5,7 +5,7 @@ import base64
 import io
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -15,11 +15,13 @@ from calibration.errors import BadInput
 from calibration.images import Image, fit_within, jpeg_bytes
 from calibration.photos import MOST_BYTES, Photo, decode_photo
 from companion.engine.rules import Action
-from companion.practice.family import Family
 from companion.table.table import Table
 from companion.web.guard import body_of
 from companion.web.pairing import Pairing
 from companion.words import _
+
+if TYPE_CHECKING:
+    from companion.practice.family import Family
 
 T = TypeVar("T")
 
@@ -34,7 +36,7 @@ class Home:
     post: Callable[[Action], None]
     pairing: Pairing
     practice_seed: int = 1
-    family: Family | None = None  # on the practice table
+    family: "Family | None" = None  # on the practice table
     refocus: Callable[[], None] | None = None
     closing: bool = False
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
