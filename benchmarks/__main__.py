@@ -38,7 +38,7 @@ def figures(game: str, seeds: int) -> dict[str, str]:
             sifts += alone(measures.sift, folder)
             ready.append(measures.until_ready(game, folder))
     sift = statistics.median(sifts)
-    looks = sorted(seconds for one in played for seconds in one.looks)
+    looks = sorted(seconds for one in played for seconds in one.looks[1:])
 
     def beside_sift(seconds: float) -> str:
         return f"{seconds * 1000:.1f} ms, {seconds / sift:.2g}×"
@@ -51,6 +51,7 @@ def figures(game: str, seeds: int) -> dict[str, str]:
         "SIFT, one frame": f"{sift * 1000:.0f} ms",
         "Teaching": beside_sift(statistics.median(seconds for seconds, _ in taught)),
         "Reading cold": beside_sift(statistics.mean(cold)),
+        "First look of a game": beside_sift(max(one.looks[0] for one in played)),
         "Still frame to verdict, median": beside_sift(statistics.median(looks)),
         "Still frame to verdict, 99 in 100": beside_sift(looks[len(looks) * 99 // 100]),
         "Still frame to verdict, worst": beside_sift(looks[-1]),
