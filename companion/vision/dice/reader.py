@@ -21,9 +21,14 @@ class DieReader:
     def read(self, photo: Image) -> DieReading:
         if hiding.too_dark(photo, self._die.table):
             return DieReading("unsure", reason=_("It is too dark to see. Is the camera covered?"))
-        found = top_faces(self._search.at_any_size(photo, whole(photo)))
-        if found or self._lacks_colour(photo) or hiding.something_reaches_in(photo, self._die.size, self._die.table):
-            return self._reading(photo, found)
+        die = self._die
+        found = self._search.at_size(photo, whole(photo), die.size, die.slant)
+        hidden = not any_clear(found) and hiding.something_reaches_in(photo, die.size, die.table)
+        # Under the lesson's camera, an arm explains a missing die better than another distance does.
+        if not hidden or photo.shape[:2] != die.photo_shape:
+            found = self._search.or_other_sizes(photo, whole(photo), found)
+        if found or hidden or self._lacks_colour(photo):
+            return self._reading(photo, top_faces(found))
         return DieReading("seen")
 
     def follow(self, frame: Image) -> DieReading:

@@ -69,9 +69,6 @@ class Search:
         found = self._flat(photo, self._leads(photo, boxes, size, slant), LEAST_IN_PLAIN_VIEW, size, slant)
         return found if any_clear(found) else []
 
-    def at_any_size(self, photo: Image, boxes: Sequence[Box]) -> list[Sighting]:
-        return self.or_other_sizes(photo, boxes, self.at_size(photo, boxes, self._die.size, self._die.slant))
-
     def or_other_sizes(self, photo: Image, boxes: Sequence[Box], found: list[Sighting]) -> list[Sighting]:
         """What was found, unless it is no die and another size shows one."""
         if _holds_die(found):
