@@ -20,6 +20,7 @@ DISC = (PATCH_PIXELS / 2 + 0.5 - np.hypot(*np.mgrid[:PATCH_PIXELS, :PATCH_PIXELS
 STRIDE_PIXELS = 2
 TURNS = 24  # half a step moves a patch's rim by less than a pixel
 LANDMARKS_EACH = 4  # so that one is left when something covers the others
+LEAST_LANDMARKS = 12  # in all: loose pieces may look like the best few
 REHEARSALS = 16  # views of each thing on made-up tables
 BASIS_FILTERS = 88  # all landmarks in all turns are mixtures of about this many
 MOST_PROPOSALS = 60
@@ -133,10 +134,10 @@ def learn_landmarks(flats: Sequence[Flat], shrink: float, others: Sequence[Image
     spreads, ways = np.linalg.eigh(strangers.T @ strangers / len(strangers) * np.outer(disc, disc))
     whitening = (disc[:, None] * ways / np.sqrt(spreads + UNKNOWN_CLUTTER * spreads.mean()) @ ways.T).astype(np.float32)
     strangers = _unit(strangers[:: len(strangers) // 4000 + 1] @ whitening)
-    chosen = []
+    chosen, each = [], max(LANDMARKS_EACH, LEAST_LANDMARKS // len(flats))
     for which, (flat, views) in enumerate(zip(flats, bare, strict=True)):
         own = flat.solid & flat.steady
-        chosen += [(which, *mark) for mark in _choose(own, shrink, views, whitening, strangers, LANDMARKS_EACH)]
+        chosen += [(which, *mark) for mark in _choose(own, shrink, views, whitening, strangers, each)]
         for look in flat.looks:
             changed = own & (look != flat.picture).any(axis=2)
             changed = own & (cv2.blur(changed.astype(np.float32), (round(8 * shrink),) * 2) > 0)

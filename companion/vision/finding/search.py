@@ -9,7 +9,17 @@ import numpy as np
 
 from calibration.images import Array, Image, is_grey
 from companion.vision.finding.edges import edge_field, sample
-from companion.vision.finding.flats import EXACT, STAGE_PIXELS, Flat, Pose, Stage, settle, settle_fully, stages_of
+from companion.vision.finding.flats import (
+    EXACT,
+    NEAR_MISS,
+    STAGE_PIXELS,
+    Flat,
+    Pose,
+    Stage,
+    settle,
+    settle_fully,
+    stages_of,
+)
 from companion.vision.finding.landmarks import Landmarks, Proposal, learn_landmarks, propose
 from companion.vision.finding.views import Views, carry, corners_of, enlarging, scale_of, shifting
 
@@ -19,9 +29,14 @@ SEARCH_PIXELS = 54
 # Once settled, clutter has up to 0.35, and a thing 0.5 or more.
 WORTH_SETTLING, ALMOST_FOUND, FOUND = 0.21, 0.3, 0.39
 BEYOND_DOUBT = 0.5  # a pose with less may be a near miss, and a better one is still looked for
+WORTH_TURNING, SECOND_CHANCES = 0.22, 2  # few proposals swing so well and then fail, unless a thing is there
+TURNS_DEGREES = (-7, -3.5, 3.5, 7)  # the fine stage slides a long thing's end by about two degrees
 STRETCHES = ((1, 0.88), (0.9, 1), (1.11, 1), (1, 1.14))  # along and across: twice as far as the fine stage slides
 SURELY_EXACT = 0.68
-MOST_REFUTED = 8  # proposals in a row, before the rest are given up
+# Effort spent in vain before the remaining proposals are given up: 1 for a swing, and 3 more for settling.
+MOST_REFUTED, SETTLING_EFFORT = 16, 3
+# Until the first thing is found it is likely that one is there, so fainter proposals are settled and more are tried.
+FIRST_WORTH_SETTLING, FIRST_MOST_REFUTED = 0.18, 100
 # Against the lesson, in the order tried. One search reaches about a fifth either way.
 SCALES = (1, 0.72, 1.4, 0.52, 1.95)
 
@@ -61,7 +76,7 @@ class Finder:
         best: list[Pose] = []
         for nearer in SCALES:
             scale = nearer * max(views.size) / self._findable.photo_side
-            found = self._search(views, scale, most, [], None)
+            found = self._search(views, scale, most, [], None, eager=nearer == 1)
             if found and abs(np.log(self._scale(found) / scale)) > 0.12:
                 found = self._search(views, self._scale(found), most, found, None)
             # At an unlikely size, a faint find is more often a cloth's pattern than the thing.
@@ -101,7 +116,9 @@ class Finder:
     def _scale(self, poses: Sequence[Pose]) -> float:
         return float(np.median([scale_of(pose.to_photo, self._findable.size) for pose in poses]))
 
-    def _search(self, views: Views, scale: float, most: int, found: list[Pose], within: Box | None) -> list[Pose]:
+    def _search(
+        self, views: Views, scale: float, most: int, found: list[Pose], within: Box | None, eager: bool = False
+    ) -> list[Pose]:
         shrink = scale * self._side / SEARCH_PIXELS
         x, y, width, height = (max(0, round(side / shrink)) for side in within or (0, 0, *views.size))
         if len(found) >= most or min(views.size) < 16 * max(shrink, 1):
@@ -110,16 +127,24 @@ class Finder:
         landmarks = self._findable.grey_landmarks if is_grey(views.halved(2)) else self._findable.landmarks
         coarse = scale * self._side / STAGE_PIXELS[0]
         field = edge_field(views.shrunk(coarse))
-        refuted = 0
+        refuted, second_chances = 0, SECOND_CHANCES
         for proposal in propose(landmarks, small, shrink, scale):
-            if refuted >= MOST_REFUTED or (len(found) >= most and min(map(_likeness, found)) >= self._beyond_doubt):
+            if refuted >= (MOST_REFUTED if found or not eager else FIRST_MOST_REFUTED) or (
+                len(found) >= most and min(map(_likeness, found)) >= self._beyond_doubt
+            ):
                 break
             proposal = replace(proposal, seen=proposal.seen + complex(x, y) * shrink)
             if any(pose.likeness >= self._beyond_doubt and self._holds(pose, proposal.seen) for pose in found):
                 continue
             refuted += 1
             to_photo, alike = _swing(field, coarse, self._stages[0][proposal.which], proposal)
-            settled = self._settled(views, proposal.which, to_photo, alike) if alike >= WORTH_SETTLING else None
+            if alike < (WORTH_SETTLING if found or not eager else FIRST_WORTH_SETTLING):
+                continue
+            refuted += SETTLING_EFFORT
+            settled = self._settled(views, proposal.which, to_photo, alike)
+            if settled is None and second_chances and alike >= WORTH_TURNING:
+                second_chances -= 1
+                settled = self._turned_about(views, proposal, to_photo)
             if settled is None:
                 continue
             rivals = [pose for pose in found if self._overlap(pose, settled)]
@@ -137,6 +162,15 @@ class Finder:
         if ALMOST_FOUND <= pose.likeness < EXACT - 0.04:
             pose = self.unstuck(views, pose)
         return pose if pose.likeness >= FOUND else None
+
+    def _turned_about(self, views: Views, proposal: Proposal, to_photo: Array) -> Pose | None:
+        """The landmark may be right, and the far end have swung onto a line of the cloth or its own other side."""
+        pivot, tried = (proposal.taught.real, proposal.taught.imag), []
+        for degrees in TURNS_DEGREES:
+            turning = np.vstack([cv2.getRotationMatrix2D(pivot, degrees, 1), (0, 0, 1)])
+            tried.append(settle(views, self._stages[-1], proposal.which, to_photo @ turning, tries=1))
+        best = max(tried, key=_likeness)
+        return self._settled(views, best.which, best.to_photo) if best.likeness > NEAR_MISS else None
 
     def _overlap(self, one: Pose, other: Pose) -> bool:
         outlines = [self.outline(pose).astype(np.float32) for pose in (one, other)]

@@ -55,6 +55,14 @@ def test_a_starting_tile_is_not_taken_for_a_hose_tile(reader, start):
     assert sure(reader.read(photo(drawn(boards)))) == truths(boards)
 
 
+def test_a_straight_first_tile_is_not_taken_for_the_starting_tile(reader):
+    boards = [replace(board, start=3, tiles=[Piece((3, 3), board.number)]) for board in laid(0)]
+    assert sure(reader.read(photo(drawn(boards)))) == truths(boards)
+    assert not sure(
+        reader.read(photo(drawn([replace(board, start=None, places=ART.longest_hose) for board in boards])))
+    )
+
+
 def test_neither_a_hose_tile_nor_a_bare_track_is_taken_for_a_starting_tile(reader):
     boards = [replace(board, start=None) for board in laid(1)]
     boards[0].tiles = []

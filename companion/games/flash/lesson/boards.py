@@ -54,8 +54,10 @@ def tapped_run(lesson: Lesson, corners: object) -> Array:
     return taps
 
 
-def learn_boards(lesson: Lesson, taps: Array) -> tuple[list[Flat], Array, Array]:
-    """The boards, upright and of one size; and in their pictures, the corners of the board and of the tapped run."""
+def learn_boards(lesson: Lesson, taps: Array) -> tuple[list[Flat], Array, Array, Pose]:
+    """The boards, upright and of one size; in their pictures, the corners of the board and of the tapped run; and where
+    the example's board lies.
+    """
     boards, views = cut_boards(lesson), Views(lesson.photo("boards"))
     height, width = np.median([sorted(board.size) for board in boards], axis=0).round().astype(int).tolist()
     room = round(ROOM_BOARD_HEIGHTS * height)
@@ -79,10 +81,11 @@ def learn_boards(lesson: Lesson, taps: Array) -> tuple[list[Flat], Array, Array]
     # Where a board's rim is the table's colour it was cut too small, so each is laid like one of the usual shape.
     usual = cuts[np.argsort([min(board.size) / max(board.size) for board in boards])[len(boards) // 2]]
     flats = [cut.like(usual.flat(size, steady)) for cut in cuts]
-    best = max((_laid(flat, example, to_example) for flat in flats), key=lambda pose: pose.likeness)
+    poses = (replace(_laid(flat, example, to_example), which=which) for which, flat in enumerate(flats))
+    best = max(poses, key=lambda pose: pose.likeness)
     if best.likeness < LEAST_EXAMPLE_LIKENESS:
         raise lesson.retake("hose", _("I can't find a board around the tapped corners."))
-    return flats, outline, carry(np.linalg.inv(best.to_photo), taps)
+    return flats, outline, carry(np.linalg.inv(best.to_photo), taps), best
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from companion.games.flash.model import TILE_ROWS, Board, Model, Track
 from companion.games.flash.reader import FlashReader
 from companion.games.flash.reader.strips import Strip
 from companion.games.flash.reader.tiles import TileSpotter
-from companion.vision.finding import Finder, Flat, Views, carry, learn_to_find
+from companion.vision.finding import Flat, Pose, Views, carry, learn_to_find
 from companion.vision.sight import Progress
 from companion.words import _
 
@@ -30,7 +30,7 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     answers = lesson.answers(Answers)
     taps = tapped_run(lesson, answers.hose_corners)
     progress.step(_("Looking at the boards"))
-    flats, outline, run = learn_boards(lesson, taps)
+    flats, outline, run, example = learn_boards(lesson, taps)
     left, right, middle = run[[0, 3], 0].mean(), run[1:3, 0].mean(), run[:, 1].mean()
     pitch = (right - left) / answers.longest_hose
 
@@ -61,9 +61,9 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
         colour_eye,
         grey_eye,
     )
-    track = _trued(model, lesson.photo("hose"))
+    track = _trued(model, lesson.photo("hose"), example)
     model = replace(model, track=track, boards=_boards(flats, track))
-    _check_example(lesson, model, progress)
+    _check_example(lesson, model, example, progress)
     return model
 
 
@@ -128,13 +128,10 @@ def _with_nozzle(flat: Flat, track: Track, rows: Array, nozzle: Image) -> tuple[
     return tuple(looks)
 
 
-def _trued(model: Model, example: Image) -> Track:
+def _trued(model: Model, example: Image, pose: Pose) -> Track:
     """The track where the example's tiles lie, which is more exact than where they were tapped."""
     views, track = Views(example), model.track
-    poses = Finder(model.findable).find(views, 1)
-    if not poses:
-        return track
-    strip, spotter = Strip(model, views, poses[0]), TileSpotter(model, model.colour_eye)
+    strip, spotter = Strip(model, views, pose), TileSpotter(model, model.colour_eye)
     seen = {place: spotter.tile_at(strip, place) for place in range(1, track.places)}
     offsets = np.array([(place + 0.5, *tile.offset) for place, tile in seen.items() if tile.sure]).reshape(-1, 3)
     if len(offsets) < max(3, track.places / 2):
@@ -146,11 +143,8 @@ def _trued(model: Model, example: Image) -> Track:
     return _track(outline, carry(track.to_flat, start)[0], steps, track.tile_width, model.longest_hose)
 
 
-def _check_example(lesson: Lesson, model: Model, progress: Progress) -> None:
-    boards = FlashReader(model).read(lesson.photo("hose")).boards
-    if not boards:
-        raise lesson.retake("hose", _("I can't find a board around the tapped corners."))
-    board = max(boards, key=lambda board: sum(map(bool, board.tiles)))
+def _check_example(lesson: Lesson, model: Model, pose: Pose, progress: Progress) -> None:
+    board = FlashReader(model).read_board(Views(lesson.photo("hose")), pose)
     if sum(map(bool, board.tiles)) < 0.6 * model.longest_hose:
         raise lesson.retake("hose", _("the tiles don't fit between the tapped corners. Check the taps and the count."))
     if board.verdict in ("broken", "short") or board.places != model.longest_hose or board.nozzle is False:

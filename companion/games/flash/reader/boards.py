@@ -17,6 +17,7 @@ from companion.words import _
 
 # A hydrant leans over the place behind it, and casts a shadow there.
 MOST_STRANGE_BEHIND_SHARE = 0.45
+START_HANDICAP = 0.04  # in likeness
 FINGER_COLUMNS = 4  # of one tile: half a finger's width
 USUAL_LIKENESS = 0.93  # nine in ten tiles that lie straight have more
 
@@ -89,19 +90,19 @@ class BoardReader:
 
     def _start(self, strip: Strip, floor: Floor, guesses: dict[int, Guess]) -> tuple[int, int | None]:
         """Its place and position. Half a hose tile looks much like one, so the track behind it has to be bare."""
-        found = []
         for place in range(self._model.hydrant_spaces):
             if place not in guesses:
                 break
             start, tile = self._tiles.start_at(strip, place), guesses[place]
             if not start.sure and place + 1 in guesses and any(nudge := guesses[place + 1].nudge):
                 start = self._tiles.start_at(strip, place, nudge)
-            # The hydrant's hole in a bare track is a little like the hole in a starting tile.
-            if start.sure and start.likeness > tile.likeness and (start.certain or not floor.is_empty(place)):
-                found.append((start.likeness, place, start.ends[1]))
+            # Less is compared of a starting tile, so it fits a straight hose tile as well as that tile's own face does.
+            likelier = start.likeness > tile.likeness + (START_HANDICAP if tile.certain else 0)
+            if start.sure and likelier and (start.certain or not floor.is_empty(place)):
+                return place, start.ends[1]
             if tile.evident or floor.strange_share(place) > MOST_STRANGE_BEHIND_SHARE:
                 break
-        return max(found)[1:] if found else (0, None)
+        return 0, None
 
     def _nozzle_in_track(self, strip: Strip, hose: range, tiles: dict[int, Ends], empty: set[int]) -> Array | None:
         after = max(tiles, default=hose[0] - 1) + 1

@@ -22,6 +22,7 @@ PATCH_PIXELS = 4  # of a strip: about a hose's width
 # A board can have come only where this share of a board's area has changed, since the table was last searched.
 NEW_BOARD_SHARE = 0.15
 GLANCE_HALVINGS = 4
+LEAST_BARE_LIKENESS = 0.45  # of a board on which no tile is seen: a checked cloth can be nearly as like a frame
 LEAST_GLARE_LEVELS = 25  # from one end of a board to the other; less changes no colour enough to matter
 
 
@@ -44,7 +45,7 @@ class FlashReader:
         views = Views(photo)
         if _is_dark(views):
             return Reading(reason=_("It is too dark to see."))
-        return _reading([self._board(views, pose) for pose in self._finder.find(views, MOST_BOARDS)])
+        return _reading([(pose, self.read_board(views, pose)) for pose in self._finder.find(views, MOST_BOARDS)])
 
     def follow(self, frame: Image) -> Reading:
         views = Views(frame)
@@ -57,7 +58,7 @@ class FlashReader:
             kept = [next((old for old in kept if old.pose is pose), None) or self._anew(views, pose) for pose in found]
             self._searched = views.halved(GLANCE_HALVINGS)
         self._remembered = kept
-        return _reading([board.reading for board in kept])
+        return _reading([(board.pose, board.reading) for board in kept])
 
     def _again(self, views: Views, last: _Remembered) -> _Remembered | None:
         """A claim or a doubt is always read anew, so that two frames that agree are two witnesses."""
@@ -68,7 +69,7 @@ class FlashReader:
         return self._anew(views, pose) if pose else None
 
     def _anew(self, views: Views, pose: Pose) -> _Remembered:
-        return _Remembered(pose, self._look(views, pose), self._board(views, pose))
+        return _Remembered(pose, self._look(views, pose), self.read_board(views, pose))
 
     def _look(self, views: Views, pose: Pose) -> Array:
         track = self._model.track
@@ -85,7 +86,7 @@ class FlashReader:
             cv2.fillConvexPoly(changed, outline, 0)
         return bool(changed.sum() > NEW_BOARD_SHARE * cv2.contourArea(outlines[0]))
 
-    def _board(self, views: Views, pose: Pose) -> BoardReading:
+    def read_board(self, views: Views, pose: Pose) -> BoardReading:
         readings = []
         for strip in self._strips(views, pose):
             readings.append(self._boards[strip.grey].read(strip))
@@ -108,7 +109,8 @@ def _is_dark(views: Views) -> bool:
     return bool(views.halved(GLANCE_HALVINGS).max() < DARK_LEVELS)
 
 
-def _reading(boards: list[BoardReading]) -> Reading:
+def _reading(found: list[tuple[Pose, BoardReading]]) -> Reading:
+    boards = [board for pose, board in found if pose.likeness >= LEAST_BARE_LIKENESS or board.start or any(board.tiles)]
     if boards:
         return Reading(tuple(sorted(boards, key=lambda board: board.centre[::-1])))
     return Reading(reason=_("I can't see any board."))
