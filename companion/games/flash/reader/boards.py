@@ -7,7 +7,7 @@ from math import atan2, degrees
 from calibration.images import Array
 from companion.games.flash.ends import tones
 from companion.games.flash.model import TILE_ROWS, Model
-from companion.games.flash.reader.floor import Floor, palette
+from companion.games.flash.reader.floor import MOST_STRANGE_SHARE, Floor, palette
 from companion.games.flash.reader.nozzles import NozzleSpotter
 from companion.games.flash.reader.strips import Strip
 from companion.games.flash.reader.tiles import Guess, TileSpotter
@@ -17,6 +17,7 @@ from companion.words import _
 
 # A hydrant leans over the place behind it, and casts a shadow there.
 MOST_STRANGE_BEHIND_SHARE = 0.45
+LEAST_VIVID_CONTRAST = 0.4  # against the lesson's
 START_HANDICAP = 0.04  # in likeness
 FINGER_COLUMNS = 4  # of one tile: half a finger's width
 USUAL_LIKENESS = 0.93  # nine in ten tiles that lie straight have more
@@ -98,9 +99,12 @@ class BoardReader:
                 start = self._tiles.start_at(strip, place, nudge)
             # Less is compared of a starting tile, so it fits a straight hose tile as well as that tile's own face does.
             likelier = start.likeness > tile.likeness + (START_HANDICAP if tile.certain else 0)
-            if start.sure and likelier and (start.certain or not floor.is_empty(place)):
+            # A bare track is faintly like one too, with the hydrant's hole in it and a tile's rim beside it.
+            strange = floor.strange_share(place)
+            vivid = start.certain and start.contrast > LEAST_VIVID_CONTRAST
+            if start.sure and likelier and (vivid or strange > MOST_STRANGE_SHARE):
                 return place, start.ends[1]
-            if tile.evident or floor.strange_share(place) > MOST_STRANGE_BEHIND_SHARE:
+            if tile.evident or strange > MOST_STRANGE_BEHIND_SHARE:
                 break
         return 0, None
 

@@ -67,7 +67,8 @@ class Floor:
             hidden.append((strip.strange[rail] & solid).sum() / (solid.sum() + 10))
             across = strip.tones[rim - 3 : rim + 3, columns]
             rims.append(np.median(np.abs(across[2:] - across[:-2]).max(axis=(0, 2))))
-        most = SUSPECT_STRANGE_SHARE if suspect else MOST_STRANGE_SHARE
+        # What lies on one rail may be the rest of a tile that is half out of the place.
+        most = SUSPECT_STRANGE_SHARE if suspect or max(hidden) > MOST_HIDDEN_RAIL_SHARE else MOST_STRANGE_SHARE
         return bool(share < most and min(hidden) < MOST_HIDDEN_RAIL_SHARE and max(rims) > LEAST_RIM)
 
     def on_the_rails(self, place: int) -> Array:
