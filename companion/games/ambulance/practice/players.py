@@ -192,7 +192,7 @@ class AmbulancePractice:
             yield from self._throw()
             roll = Roll(self.table.die.face or "")
             outcome = rules.apply(rules.apply(state, choice := UseLight() if light else PassDie()).state, roll)
-            yield Expect(outcome.events[0].name, outcome.events[0].facts, (choice, roll))
+            yield from (Expect(told.name, told.facts, (choice, roll)) for told in outcome.events)
             return
         yield Press("go" if light else "other")
         yield Expect("light_used" if light else "turn")
