@@ -25,6 +25,7 @@ class Rolls:
     def __init__(self, reader: Reader[DieReading], area: Area | None = None) -> None:
         self._reader, self.area = reader, area
         self.pending: str | None = None
+        self.entered: str | None = None  # a roll told by hand since the last look, which the next may only now see
         self._lying: DieReading | None = None
         self._thumb: Array | None = None  # the table when the die was last read; None before the first look
         self._unreadable = self._hidden = 0
@@ -40,10 +41,11 @@ class Rolls:
         part = frame[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)]
         die, thumb = self._reader.follow(part), _thumbnail(frame)
         first, before = self._thumb is None, self._thumb
+        entered, self.entered = self.entered, None
         if die.face or first:
             self._thumb = thumb
         if die.face:
-            if before is not None and self._was_rolled(die, before, thumb, columns):
+            if before is not None and die.face != entered and self._was_rolled(die, before, thumb, columns):
                 self.pending = die.face
             self._lying, self._unreadable, self._hidden = die, 0, 0
         elif die.centre and not (self._lying and _faces_apart(die, self._lying) < JITTER_FACES):

@@ -250,6 +250,8 @@ class Sitting:
             return [left for order in actions for left in self.obey(order)]
         if actions and self._play(actions):
             self.mode = "playing"
+            if self.eyes.rolls:
+                self.eyes.rolls.entered = next((told.face for told in actions if isinstance(told, Roll)), None)
         self.prompt()
         return []
 

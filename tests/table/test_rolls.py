@@ -42,6 +42,12 @@ def test_what_counts_as_a_roll_counts_once(change, counted):
     assert [die.show(replace(LYING, **change)) for _ in range(2)] == [counted, None]
 
 
+def test_a_roll_that_was_entered_before_it_was_seen_counts_once():
+    die = Die()
+    die.rolls.entered = "one"
+    assert [die.show(replace(LYING, face="one", centre=(x, 300))) for x in (400, 500)] == [None, "one"]
+
+
 def test_a_die_that_was_only_covered_is_no_roll():
     die = Die()
     assert [die.show(reading) for reading in (GONE, LYING)] == [None, None]
