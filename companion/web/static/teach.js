@@ -51,6 +51,7 @@ async function takePhoto(lesson, index, number) {
   $("wizard").dataset.photo = step.photo.replace("{}", number);
   for (;;) {
     try {
+      stage(null, ""); // no button may show before it works
       if (lesson.practice) await post(`${path}/pose`).catch(() => {});
       $("example").src = `${path}/example.jpg`;
       stage("shooting", step.series ? `${step.instruction} (${number})` : step.instruction);
