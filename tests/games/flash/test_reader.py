@@ -6,14 +6,17 @@ import numpy as np
 import pytest
 
 from calibration.box import Box
+from calibration.lessons import Lesson
 from companion.games.cat.practice.layout import Layout
+from companion.games.flash.lesson.learning import learn
 from companion.games.flash.practice.art import Art
-from companion.games.flash.practice.layout import Piece
+from companion.games.flash.practice.layout import Piece, write_lesson
 from companion.games.flash.reader import FlashReader
 from companion.practice.hands import Hand
 from companion.practice.stage import put
 from companion.teaching.shelf import model_of
 from companion.vision.finding import Finder
+from companion.vision.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, reading_of, sure, told, truth, truths
 from tests.games.mishaps import BLIND, CLOTHS, REFRAMINGS, Clothed, glare, shadow, shot, sleeve, smeared
 from tests.helpers import SEED
@@ -53,6 +56,22 @@ def test_every_board_is_read_and_ruled(reader, seed):
 def test_a_starting_tile_is_not_taken_for_a_hose_tile(reader, start):
     boards = [replace(board, start=start, tiles=[]) for board in laid(0)]
     assert sure(reader.read(photo(drawn(boards)))) == truths(boards)
+
+
+def test_a_busy_print_tells_a_tile_whose_end_cannot_be_made_out(tmp_path):
+    def cobbled(sprite, *seed):
+        grain = cv2.GaussianBlur(np.random.default_rng(seed).normal(0, 0.8, sprite.shape[:2]), (0, 0), 0.8)
+        grey = (sprite[..., :3].mean(axis=2) * 0.6 + 50) * np.exp(grain.clip(-1, 0.4))
+        return np.dstack([*[grey.clip(0, 255).astype(np.uint8)] * 3, sprite[..., 3]])
+
+    art, board = Art(SEED), laid(0)[0]
+    art.tile = lambda ends, copy: cobbled(ART.tile(ends, copy), *ends, copy)
+    art.start = lambda position: cobbled(ART.start(position), position)
+    write_lesson(art, STAGE, Random(0), tmp_path)
+    reader = FlashReader(learn(Lesson(tmp_path), Silent()))
+    scuff = cobbled(np.full((ART.tile_height, 8, 4), (160, 160, 160, 255), np.uint8), 0)
+    put(scene := drawn([board], art=art), scuff, middle_of(board, 2, along=-0.43), board.angle, thick=0)
+    assert sure(reader.read(photo(scene))) == truths([board])
 
 
 def test_a_straight_first_tile_is_not_taken_for_the_starting_tile(reader):

@@ -27,6 +27,8 @@ LEAST_LEAD, CERTAIN_LEAD = 0.1, 0.35  # a true side has about 0.9
 MOST_UNLIKE_SIDE = 0.3  # one less the correlation; a true side has about 0.03, and 0.2 under a shadow's edge
 PLAIN_MARGIN, PLAIN_LEAD = 0.2, 0.65
 LEAST_EVIDENCE = 0.38  # of the three witnesses together; a taught tile in good light has 1.5
+# In likeness, over every face with other ends. Plain tiles share too much for that, whether whole or partly covered.
+UNRIVALLED_GAP = 0.2
 CONTRASTS = (0.2, 2.0)  # against the lesson's: glare takes much away, and nothing adds much
 HYDRANT_ROWS = (9, 14)  # the radius of what a hydrant hides: seen from above, and leaning away with its shadow
 
@@ -41,6 +43,7 @@ class Guess:
     contrast: float
     lead: float  # of its weaker side over taught sides with another position: 1 for the very picture, 0 for a tie
     margin: float  # by which the filter prefers its weaker end to the other positions: 1 for a usual end
+    gap: float = 0  # by which it is liker than any face with other ends
 
     @property
     def plausible(self) -> bool:
@@ -61,7 +64,9 @@ class Guess:
     @property
     def sure(self) -> bool:
         evidence = 2 * (self.likeness - EVIDENT_LIKENESS) + self.lead + min(max(self.margin, -0.5), 0.6) / 2
-        return self.plausible and self.lead >= LEAST_LEAD and evidence >= LEAST_EVIDENCE
+        # On a busy print the ends are hard to see, but the print itself tells the tiles apart.
+        unrivalled = self.gap >= UNRIVALLED_GAP
+        return self.plausible and (unrivalled or (self.lead >= LEAST_LEAD and evidence >= LEAST_EVIDENCE))
 
     @property
     def ends_show(self) -> bool:
@@ -82,7 +87,7 @@ class TileSpotter:
 
     def tile_at(self, strip: Strip, place: int, nudge: Nudge = (0, 0)) -> Guess:
         faces, around = self._model.faces, self._around(strip, place, nudge)
-        face, alike, contrast = self._likest_face(around)
+        face, alike, contrast, gap = self._likest_face(around)
         offset = _peak(alike)
         if alike.max() < LEAST_LIKENESS:
             return Guess(CROSSWISE, np.add(offset, nudge), float(alike.max()), contrast, 0, 0)
@@ -93,13 +98,13 @@ class TileSpotter:
         lead = min(self._lead(plane, left), self._lead(plane[:, ::-1], right))
         margin = min(_margin(answers[0], left), _margin(answers[1], right)) / max(contrast, 0.4)
         ends = CROSSWISE if faces.crosswise[face] else (left, right)
-        return Guess(ends, np.add(offset, nudge), float(alike.max()), contrast, lead, float(margin))
+        return Guess(ends, np.add(offset, nudge), float(alike.max()), contrast, lead, float(margin), gap)
 
     def likeness_at(self, strip: Strip, place: int, nudge: Nudge) -> float:
         return float(self._likest_face(self._around(strip, place, nudge))[1].max())
 
-    def _likest_face(self, around: Array) -> tuple[int, Array, float]:
-        """Its number, its likeness at each offset, and the contrast at the best."""
+    def _likest_face(self, around: Array) -> tuple[int, Array, float, float]:
+        """Its number, its likeness at each offset, the contrast at the best, and its gap to its rivals."""
         eye, plane = self._eye, hose_plane(around, self._eye.mix)
         plane -= cv2.mean(plane)[0]
         windows = sliding_window_view(plane[1:-1, 1:-1], self._inner).reshape(-1, len(self._filters))
@@ -109,7 +114,9 @@ class TileSpotter:
         alike = eye.faces[shortlist] @ windows.T / strengths
         best, shift = divmod(int(alike.argmax()), len(windows))
         face = int(shortlist[best])
-        return face, alike[best], float(alike[best, shift] * strengths[shift] / eye.strengths[face])
+        ends, tops = self._model.faces.ends, alike.max(axis=1)
+        gap = tops[best] - tops[(ends[shortlist] != ends[face]).any(axis=1)].max(initial=tops.min())
+        return face, alike[best], float(alike[best, shift] * strengths[shift] / eye.strengths[face]), float(gap)
 
     def start_at(self, strip: Strip, place: int, nudge: Nudge = (0, 0)) -> Guess:
         """Wherever the hydrant might stand is left out, in turn."""
