@@ -17,7 +17,7 @@ $(VENV)/installed-dev: $(VENV)/installed
 	touch $@
 
 demo: $(VENV)/installed
-	$(BIN)/companion demo --draw demo-pictures
+	$(BIN)/companion demo --seed 5 --draw demo-pictures
 
 practice: $(VENV)/installed
 	$(BIN)/companion play --camera practice
