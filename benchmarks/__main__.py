@@ -39,6 +39,7 @@ def figures(game: str, seeds: int) -> dict[str, str]:
             ready.append(measures.until_ready(game, folder))
     sift = statistics.median(sifts)
     looks = sorted(seconds for one in played for seconds in one.looks[1:])
+    racing = [seconds for one in played for seconds in one.racing]
 
     def beside_sift(seconds: float) -> str:
         return f"{seconds * 1000:.1f} ms, {seconds / sift:.2g}×"
@@ -55,6 +56,8 @@ def figures(game: str, seeds: int) -> dict[str, str]:
         "Still frame to verdict, median": beside_sift(statistics.median(looks)),
         "Still frame to verdict, 99 in 100": beside_sift(looks[len(looks) * 99 // 100]),
         "Still frame to verdict, worst": beside_sift(looks[-1]),
+        "A busy frame of a race, median": beside_sift(statistics.median(racing)) if racing else "",
+        "A busy frame of a race, worst": beside_sift(max(racing)) if racing else "",
         "Watching, a frame": beside_sift(statistics.mean(seconds for one in played for seconds in one.glances)),
         "Ready to play": beside_sift(statistics.median(ready)),
         "companion --help": beside_sift(statistics.median(measures.until_line(["--help"], "") for _ in range(5))),

@@ -22,6 +22,7 @@ from companion.practice.demo import Demo
 from companion.table import orders
 from companion.teaching import shelf
 from companion.vision.sight import Silent
+from companion.vision.stillness import Watcher
 from companion.web.home import Home
 from companion.web.pairing import Pairing
 from companion.web.server import listen, serving
@@ -36,7 +37,8 @@ class Played:
     mistakes: int = 0
     doubts: int = 0
     megabytes: int = 0
-    looks: list[float] = field(default_factory=list)  # seconds for each frame that was judged anew
+    looks: list[float] = field(default_factory=list)  # seconds for each still frame that was judged anew
+    racing: list[float] = field(default_factory=list)  # for each busy one that was read, as in Flash's race
     glances: list[float] = field(default_factory=list)  # and for each that was only watched
 
 
@@ -61,7 +63,7 @@ def teach(game: str, folder: Path) -> tuple[float, int]:
 def play(game: str, seed: int, folder: Path) -> Played:
     """A whole game with the page served. The pretend family is in the memory, but not in the times."""
     box, played, standing = Box(folder / "box"), Played(), None
-    players = game_named(game).players
+    players, watcher = game_named(game).players, Watcher()
     with Demo(box, seed).plugged_in() as demo, listen("127.0.0.1", 0) as listener:
         table = demo.table
         with serving(Home(table, table.obey, Pairing(box)), listener, "127.0.0.1"):
@@ -69,7 +71,9 @@ def play(game: str, seed: int, folder: Path) -> Played:
             while (sitting := table.sitting) and table.scene.mode != "over" and not demo.family.disagreements:
                 frame, looks, reading = demo.family.capture(), table.scene.looks, sitting.reading
                 seconds = _timed(partial(table.see, frame))
-                if table.scene.looks != looks:
+                if not watcher.see(frame.image, frame.seconds).still and sitting.reading is not reading:
+                    played.racing.append(seconds)
+                elif table.scene.looks != looks:
                     played.looks.append(seconds)
                     number, between = divmod(table.scene.moves, KEPT_EVERY_MOVES)
                     if not between and 0 < number <= KEPT_FRAMES:
