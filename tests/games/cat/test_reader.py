@@ -4,12 +4,15 @@ import cv2
 import pytest
 
 from calibration.box import Box
+from calibration.lessons import Lesson
 from companion.games.cat.practice.layout import Layout, Lying
 from companion.games.cat.reader.house_reader import HouseReader
+from companion.games.cat.sight import SIGHT
 from companion.games.flash.practice.art import Art
 from companion.practice.hands import Hand
 from companion.practice.stage import put
 from companion.teaching.shelf import model_of
+from companion.vision.sight import Silent
 from tests.games.flash.tables import drawn, laid
 from tests.games.mishaps import BLIND, CLOTHS, REFRAMINGS, Clothed, glare, shadow, shot, sleeve, smeared
 from tests.helpers import SEED
@@ -196,3 +199,11 @@ def test_following_sees_each_change(reader):
     for change in changes:
         change()
         assert told(reader.follow(shot(table.draw()))) == truth(table)
+
+
+def test_the_cat_on_a_roof_of_his_coats_colour_is_no_second_firefighter(tmp_path):
+    table = Layout(6, Random(0))  # this box has both in teal
+    Layout(6, Random("cat lesson 6")).write_lesson(tmp_path)
+    reader = HouseReader(SIGHT.learn(Lesson(tmp_path), Silent()))
+    table.fires, table.space, table.stance = {1: ("large", Lying((0, 8)))}, 2, Lying((0, -6))  # it touches his helmet
+    assert told(reader.read(shot(table.draw()))) == truth(table)

@@ -104,9 +104,15 @@ def find_firefighter(house: House, scene: Scene, changed: Array) -> tuple[int, T
             continue
         found.append((alike, centre, thing))
     found.sort(key=lambda entry: -entry[0])
-    if not found or found[0][0] < LEAST_LIKENESS or (len(found) > 1 and found[1][0] > found[0][0] - CLEAR_LEAD):
+    if not found or found[0][0] < LEAST_LIKENESS:
         return None
-    _alike, centre, thing = found[0]
+    (best, centre, thing), *others = found
+    # The cat's rim takes on the roof's colour, which may be that of his coat. It is no rival to the man himself.
+    rivals = (
+        alike for alike, _, other in others if not house.cat or likeness(house.cat, other)[0] < alike + CLEAR_LEAD
+    )
+    if any(alike > best - CLEAR_LEAD for alike in rivals):
+        return None
     away = np.linalg.norm(house.plan.spaces - centre, axis=1)
     nearest, second = np.argsort(away)[:2]
     # The truck is long, and he may stand anywhere on it.
