@@ -14,7 +14,7 @@ from companion.vision.dice.spotting import Lead, Spotter
 # A true face correlates above 0.8, and in hard light above 0.7. At a guessed size, only a good one is believed.
 LEAST_CORRELATION, LEAST_AT_OTHER_SIZES = 0.6, 0.75
 LEAST_IN_PLAIN_VIEW = 0.8
-LEAST_UNLEANED = 0.65  # what a leaning face reaches when it is taken for a flat one
+LEAST_UNLEANED = 0.55  # a leaning face that is taken for a flat one has 0.6 or more, wherever the pixels fall
 PATIENCE = 4  # so many poor leads that come to nothing end a search
 SAME_PLACE_FACES = 0.12
 MOST_CLOSE_LOOKS, LEAST_NEARBY = 2, 0.5  # so many leads, that correlate so well, may lie just beside a face
