@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image, Point
+from companion.vision.dice.reader import DieReader
 from companion.vision.dice.reading import DieReading
-from companion.vision.sight import Reader
 
 Area = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the frame
 
@@ -22,7 +22,7 @@ THUMB_PIXELS = 240
 
 
 class Rolls:
-    def __init__(self, reader: Reader[DieReading], area: Area | None = None) -> None:
+    def __init__(self, reader: DieReader, area: Area | None = None) -> None:
         self._reader, self.area = reader, area
         self.pending: str | None = None
         self.entered: str | None = None  # a roll told by hand since the last look, which the next may only now see
@@ -34,12 +34,12 @@ class Rolls:
     def wants_look(self) -> bool:
         return 0 < self._unreadable < UNREADABLE_LOOKS
 
-    def see(self, frame: Image) -> Literal["die_unreadable", "die_hidden"] | None:
+    def see(self, frame: Image, awaited: bool = True) -> Literal["die_unreadable", "die_hidden"] | None:
         """Notes a new roll in `pending`. Returns a trouble once, when it has lasted."""
         rows, columns = frame.shape[:2]
         left, top, right, bottom = self.area or (0, 0, 1, 1)
         part = frame[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)]
-        die, thumb = self._reader.follow(part), _thumbnail(frame)
+        die, thumb = self._reader.follow(part, awaited), _thumbnail(frame)
         first, before = self._thumb is None, self._thumb
         entered, self.entered = self.entered, None
         if die.face or first:

@@ -84,7 +84,7 @@ class Sitting:
     def look(self, look: Look) -> None:
         self._looks = 1 if look.fresh or not look.still else self._looks + 1
         self.reading, self._settled = self.eyes.reader.follow(look.image), True
-        trouble = self.eyes.rolls.see(look.image) if self.eyes.rolls and look.still else None
+        trouble = self.eyes.rolls.see(look.image, self._roll_is_due()) if self.eyes.rolls and look.still else None
         if not self._is_put_back(look):
             return
         moves = self.match.moves

@@ -16,7 +16,7 @@ class Die:
         self.rolls = Rolls(self, area)
         self.show(LYING)
 
-    def follow(self, frame):
+    def follow(self, frame, awaited):
         self.shape = frame.shape
         return self.reading
 

@@ -131,6 +131,22 @@ def test_a_tumbling_die_is_right_or_unsure(pictures, smear):
         assert reader.follow(photograph(cv2.blur(rolled(die, face), (smear, 1)))).face in (face, None)
 
 
+def test_a_die_that_arrives_is_followed_instead_of_a_look_alike_that_lay_there(pictures):
+    die, model = pictures
+    reader, table = DieReader(model), rolled(die, "move-2", at=(90, 90))
+    assert reader.follow(photograph(table)).face == "move-2"
+    assert reader.follow(photograph(die.lay(table, "move-3", (290, 200), 70), 1)).face == "move-3"
+
+
+def test_a_plain_roll_is_seen_before_it_is_awaited_and_from_then_on_a_cocked_one(pictures):
+    die, model = pictures
+    reader = DieReader(model)
+    reader.follow(photograph(cloth("plain", TRAY)), awaited=False)
+    assert reader.follow(photograph(rolled(die, "move-3"), 1), awaited=False).face == "move-3"
+    cocked = reader.follow(photograph(rolled(die, "move-2", tilt=45, at=(90, 90)), 2), awaited=False)
+    assert (cocked.face, math.dist(cocked.centre, (90, 90)) < die.pixels) == (None, True)
+
+
 @pytest.mark.parametrize("zoom", [0.7, 1.6, 3])
 def test_a_photo_of_another_size_and_way_up(pictures, zoom):
     die, model = pictures

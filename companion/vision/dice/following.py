@@ -22,15 +22,17 @@ class Follower:
         self._arrived = False  # what is seen to arrive is the die; what just lies there may be a look-alike
         self._unswept: list[Box] = []
 
-    def sightings(self, frame: Image) -> list[Sighting]:
+    def sightings(self, frame: Image, awaited: bool) -> list[Sighting]:
         """Best first. Without any, the die may still be somewhere that was not searched."""
         changed = self._changes.since_last(frame, self._looks[0])
         lying = self._last and self._search.judge.sighting(frame, self._last.lead, self._last.slant)
         if lying and lying.clear:
             elsewhere = [] if self._arrived else [box for box in changed or () if not _holds(box, lying)]
-            found = self._arrivals(frame, elsewhere)
+            found = self._arrivals(frame, elsewhere, thorough=awaited)
+        elif changed is None:
+            found = self._anywhere(frame)
         else:
-            found = self._anywhere(frame) if changed is None else self._arrivals(frame, changed)
+            found = self._arrivals(frame, changed, thorough=awaited or self._known is not None)
         if lying and not any_clear(found):
             found.append(lying)
         # Among a game's pieces something always looks a little like a die, and nobody must be told to roll it again.
@@ -50,11 +52,12 @@ class Follower:
         """A face's size and slant."""
         return (self._known.size, self._known.slant) if self._known else (self._die.size, self._die.slant)
 
-    def _arrivals(self, frame: Image, boxes: list[Box]) -> list[Sighting]:
+    def _arrivals(self, frame: Image, boxes: list[Box], thorough: bool) -> list[Sighting]:
+        """While nobody has a reason to roll, what arrives is mostly tokens and cards, and a quick look will do."""
         if not boxes:
             return []
-        found = self._search.at_size(frame, boxes, *self._looks)
-        if not self._arrived:  # the camera may be nearer or farther than it was
+        found = (self._search.at_size if thorough else self._search.clear_ones)(frame, boxes, *self._looks)
+        if thorough and not self._arrived:  # the camera may be nearer or farther than it was
             found = self._search.or_other_sizes(frame, boxes, found)
         self._arrived |= any_clear(found)
         return found

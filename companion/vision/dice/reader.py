@@ -31,11 +31,11 @@ class DieReader:
             return self._reading(photo, top_faces(found))
         return DieReading("seen")
 
-    def follow(self, frame: Image) -> DieReading:
-        """It never says that there is no die, as it does not look everywhere."""
+    def follow(self, frame: Image, awaited: bool = True) -> DieReading:
+        """It never says that there is no die, as it does not look everywhere. It looks harder for an awaited roll."""
         if hiding.too_dark(frame, self._die.table):
             return self.read(frame)
-        return self._reading(frame, self._follower.sightings(frame))
+        return self._reading(frame, self._follower.sightings(frame, awaited))
 
     def _lacks_colour(self, photo: Image) -> bool:
         return is_grey(photo) and not is_grey(self._die.table)

@@ -196,9 +196,14 @@ def test_following_sees_each_change(reader):
         lambda: setattr(table, "centre", (892, 531)),
         lambda: setattr(table, "angle", 180),
     ]
+    third = None
     for change in changes:
         change()
-        assert told(reader.follow(shot(table.draw()))) == truth(table)
+        before, frame = third, shot(table.draw())
+        first, second, third = (reader.follow(frame) for _ in range(3))
+        assert told(first) == truth(table)
+        assert second is not first or first == before  # a fault needs two witnesses
+        assert third is second
 
 
 def test_the_cat_on_a_roof_of_his_coats_colour_is_no_second_firefighter(tmp_path):

@@ -11,6 +11,7 @@ from companion.games.cat.reader.spots import Sighting, Spots
 from companion.games.cat.reading import HouseReading
 from companion.games.cat.rules import SPOTS
 from companion.vision.finding import Finder, Pose, Views, carry
+from companion.vision.finding.views import enlarging
 from companion.vision.marks import Mark
 from companion.words import _
 
@@ -20,6 +21,7 @@ DARK_LEVELS = 20  # a covered lens, or a dark room
 DARKEST_GAIN = 0.12  # beside the lesson; below it, noise looks like things
 # Mean levels around a spot: two frames of the same thing differ by less.
 SAME_LOOK_LEVELS = 12
+PATCH_PIXELS = 4  # of the house's plan: finer than what a spot is remembered by
 
 
 def scene_of(lighting: Lighting, plan: Plan, views: Views, to_photo: Array) -> Scene:
@@ -48,19 +50,32 @@ class HouseReader:
         self._from_plan = np.linalg.inv(house.to_plan)
         self._pose: Pose | None = None
         self._remembered: dict[int, tuple[Array, Sighting]] = {}
+        self._last: HouseReading | None = None
+        self._agreed: tuple[Array, HouseReading] | None = None  # the look of a house that two frames read alike
 
     def read(self, photo: Image) -> HouseReading:
-        return self._read(photo, None, {})[0]
+        return self._read(Views(photo), None, {})[0]
 
     def follow(self, frame: Image) -> HouseReading:
-        reading, pose = self._read(frame, self._pose, self._remembered)
-        self._pose = pose or self._pose
+        views = Views(frame)
+        if self._agreed and self._pose and _looks_the_same(self._look(views, self._pose), self._agreed[0]):
+            return self._agreed[1]
+        reading, pose = self._read(views, self._pose, self._remembered)
+        self._agreed = (
+            (self._look(views, pose), reading) if pose and reading == self._last and not reading.reason else None
+        )
+        self._pose, self._last = pose or self._pose, reading
         return reading
 
+    def _look(self, views: Views, pose: Pose) -> Array:
+        high, wide = (side // PATCH_PIXELS for side in self._house.plan.solid.shape)
+        return views.upright(pose.to_photo @ self._from_plan @ enlarging(PATCH_PIXELS), (wide, high))
+
     def _read(
-        self, photo: Image, last: Pose | None, remembered: dict[int, tuple[Array, Sighting]]
+        self, views: Views, last: Pose | None, remembered: dict[int, tuple[Array, Sighting]]
     ) -> tuple[HouseReading, Pose | None]:
-        found = None if _is_dark(photo) or is_grey(photo) else self._find(Views(photo), last)
+        photo = views.halved(0)
+        found = None if _is_dark(photo) or is_grey(photo) else self._find(views, last)
         if found is None or found[1].gain < DARKEST_GAIN:
             return HouseReading(reason=_why_not_found(photo), found=False), None
         pose, scene = found
@@ -99,7 +114,7 @@ class HouseReader:
         x, y = self._house.plan.spots[index]
         around = cv2.getRectSubPix(scene.picture, (self._spots.reach,) * 2, (x, y))
         look = cv2.resize(around, (8, 8), interpolation=cv2.INTER_AREA)
-        if index in remembered and cv2.absdiff(look, remembered[index][0]).max() < SAME_LOOK_LEVELS:
+        if index in remembered and _looks_the_same(look, remembered[index][0]):
             return remembered[index][1]
         sighting = self._spots.judge(scene, index)
         if sighting.clear:
@@ -124,6 +139,10 @@ class HouseReader:
             points, radius = ring(plan.spaces[space], self._spots.reach * 0.6)
             marks.append(Mark(points, "plain", str(space), radius))
         return marks
+
+
+def _looks_the_same(look: Array, before: Array) -> bool:
+    return bool(cv2.absdiff(look, before).max() < SAME_LOOK_LEVELS)
 
 
 def _is_dark(photo: Image) -> bool:

@@ -18,6 +18,7 @@ from companion.words import _
 DARK_LEVELS = 25  # a photo whose brightest part is below this shows nothing
 # A patch of the table has changed once it differs by this many levels. A camera's noise, so averaged, is two or three.
 CHANGE_LEVELS = 9
+MOVING_LEVELS = 40  # more than a lamp flickers by: a hand or a tile has moved
 PATCH_PIXELS = 4  # of a strip: about a hose's width
 # A board can have come only where this share of a board's area has changed, since the table was last searched.
 NEW_BOARD_SHARE = 0.15
@@ -63,13 +64,15 @@ class FlashReader:
     def _again(self, views: Views, last: _Remembered) -> _Remembered | None:
         """A claim or a doubt is always read anew, so that two frames that agree are two witnesses."""
         quiet = last.reading.verdict != "unsure" and not last.reading.nozzle
-        if quiet and cv2.absdiff(self._look(views, last.pose), last.look).max() < CHANGE_LEVELS:
+        change = cv2.absdiff(self._look(views, last.pose), last.look).max()
+        if quiet and change < CHANGE_LEVELS:
             return last
         pose = self._finder.refind(views, last.pose)
-        return self._anew(views, pose) if pose else None
+        # A hand at work explains a doubt. One that lasts into the next frame is looked into then.
+        return self._anew(views, pose, thorough=change < MOVING_LEVELS) if pose else None
 
-    def _anew(self, views: Views, pose: Pose) -> _Remembered:
-        return _Remembered(pose, self._look(views, pose), self.read_board(views, pose))
+    def _anew(self, views: Views, pose: Pose, thorough: bool = True) -> _Remembered:
+        return _Remembered(pose, self._look(views, pose), self.read_board(views, pose, thorough))
 
     def _look(self, views: Views, pose: Pose) -> Array:
         track = self._model.track
@@ -86,11 +89,11 @@ class FlashReader:
             cv2.fillConvexPoly(changed, outline, 0)
         return bool(changed.sum() > NEW_BOARD_SHARE * cv2.contourArea(outlines[0]))
 
-    def read_board(self, views: Views, pose: Pose) -> BoardReading:
+    def read_board(self, views: Views, pose: Pose, thorough: bool = True) -> BoardReading:
         readings = []
         for strip in self._strips(views, pose):
             readings.append(self._boards[strip.grey].read(strip))
-            if readings[-1].verdict != "unsure":
+            if readings[-1].verdict != "unsure" or not thorough:
                 return readings[-1]
         return readings[0]
 
