@@ -175,6 +175,19 @@ def test_a_wooden_die_is_learnt_on_its_own_wood_and_pips_have_their_symmetries(t
         assert DieReader(model).read(photograph(die.lay(table.copy(), face, (130, 170), 25))).face == face
 
 
+def test_the_shadow_of_a_white_die_on_a_white_table_is_not_learnt_for_its_face(tmp_path):
+    class LitFromTheSide(Die):
+        def lay(self, scene, face, at, angle):
+            shadow = cv2.boxPoints(((at[0] + 13, at[1] + 15), (self.pixels,) * 2, angle))
+            cv2.fillConvexPoly(scene, shadow.astype(np.int32), (135, 135, 135))
+            put(scene, self.sprites[face], at, angle, thick=0)
+            return scene
+
+    die, table = LitFromTheSide(DOTS, FACE_PIXELS, body=(230, 230, 230)), np.full((*TRAY[::-1], 3), 220, np.uint8)
+    reader = DieReader(learnt(lesson_in(tmp_path, die, table)))
+    assert [reader.read(photograph(rolled(Die(DOTS, 44), face))).face for face in DOTS] == list(DOTS)
+
+
 @pytest.mark.parametrize(
     ("spoil", "said"),
     [

@@ -15,7 +15,7 @@ from companion.vision.dice import outlines
 from companion.vision.dice.faces import FACE_PIXELS, Die, Face, cut, face_to_pixels, inverse, pose_of, surroundings
 from companion.vision.dice.fitting import Place, Template
 from companion.vision.dice.reader import DieReader
-from companion.vision.dice.sightings import MOST_MISFIT
+from companion.vision.dice.sightings import CLEAN_MISFIT, MOST_MISFIT
 from companion.vision.dice.spotting import learn_rings
 from companion.vision.sight import Progress
 from companion.words import _
@@ -42,14 +42,25 @@ class Rolled:
     zoom: float  # pixels of the photo for one of the square
 
 
+@dataclass(frozen=True)
+class _Outlined:
+    """One way to outline the top face in all photos."""
+
+    rolls: dict[str, Rolled]
+    slant: Array
+    agreeing: dict[str, list[Rolled]]  # by face
+    misfit: float  # between the rolls of one face, on average
+
+
 def learn_die(lesson: Lesson, progress: Progress, wanted: Mapping[str, str] | None) -> Die:
     photos = _photos_by_face(lesson, wanted)
     progress.step(_("Looking for the die"))
-    rolls, table, photo_shape = _find_rolls(lesson, [name for names in photos.values() for name in names])
+    patches, table, photo_shape = _find_rolls(lesson, [name for names in photos.values() for name in names])
     progress.step(_("Learning the faces"))
-    slant = outlines.usual_shape([roll.pose for roll in rolls.values()])
-    slant /= np.sqrt(np.linalg.det(slant))
-    agreeing = {face: _lined_up([rolls[name] for name in names], slant) for face, names in photos.items()}
+    best = _outlined(lesson, photos, patches, like_table=False)
+    if best.misfit > CLEAN_MISFIT:  # what stood out may have been the die's shadow
+        best = min(best, _outlined(lesson, photos, patches, like_table=True), key=lambda way: way.misfit)
+    rolls, slant, agreeing = best.rolls, best.slant, best.agreeing
     kept = [roll for of_face in agreeing.values() for roll in of_face]
     faces = tuple(_face(face, of_face) for face, of_face in agreeing.items())
     corners = [
@@ -93,7 +104,7 @@ def _photos_by_face(lesson: Lesson, wanted: Mapping[str, str] | None) -> dict[st
     return photos
 
 
-def _find_rolls(lesson: Lesson, names: list[str]) -> tuple[dict[str, Rolled], Image, tuple[int, int]]:
+def _find_rolls(lesson: Lesson, names: list[str]) -> tuple[dict[str, outlines.Patch], Image, tuple[int, int]]:
     smalls = {name: fit_within(lesson.photo(name), outlines.SMALL_PIXELS) for name in names}
     shapes = [small.shape for small in smalls.values()]
     shape = max(shapes, key=shapes.count)
@@ -108,31 +119,39 @@ def _find_rolls(lesson: Lesson, names: list[str]) -> tuple[dict[str, Rolled], Im
             raise lesson.retake(name, _("I see no die."))
         blobs[name] = blob
     width = float(np.median([blob.width for blob in blobs.values()]))
-    poses = outlines.top_faces([outlines.Patch(lesson.photo(name), blob, width) for name, blob in blobs.items()])
-    rolls, photo_shape = {}, (0, 0)
-    for name, pose in zip(names, poses, strict=True):
-        photo = lesson.photo(name)
-        square, to_photo = surroundings(photo, pose, 3)
+    patches = {name: outlines.Patch(lesson.photo(name), blob, width) for name, blob in blobs.items()}
+    rows, columns = lesson.photo(names[shapes.index(shape)]).shape[:2]
+    return patches, table, (rows, columns)
+
+
+def _outlined(
+    lesson: Lesson, photos: Mapping[str, list[str]], patches: Mapping[str, outlines.Patch], like_table: bool
+) -> _Outlined:
+    rolls = {}
+    for name, pose in zip(patches, outlines.top_faces(list(patches.values()), like_table), strict=True):
+        square, to_photo = surroundings(lesson.photo(name), pose, 3)
         rolls[name] = Rolled(name, square, within(inverse(to_photo), pose), side_of(to_photo))
-        if smalls[name].shape == shape:
-            photo_shape = (photo.shape[0], photo.shape[1])
-    return rolls, table, photo_shape
+    slant = outlines.usual_shape([roll.pose for roll in rolls.values()])
+    slant /= np.sqrt(np.linalg.det(slant))
+    teams = {face: _lined_up([rolls[name] for name in names], slant) for face, names in photos.items()}
+    misfit = sum(misfits for _team, misfits in teams.values()) / max(1, len(rolls) - len(teams))
+    return _Outlined(rolls, slant, {face: team for face, (team, _misfits) in teams.items()}, misfit)
 
 
-def _lined_up(rolls: Sequence[Rolled], slant: Array) -> list[Rolled]:
-    """The largest set of rolls that show one picture, each posed so that it is the same way up."""
+def _lined_up(rolls: Sequence[Rolled], slant: Array) -> tuple[list[Rolled], float]:
+    """The largest set of rolls that show one picture, each posed so that it is the same way up; and all misfits."""
     teams = []
     for captain in rolls[:4]:
         template = Template(cut(captain.square, captain.pose))
         fits = [(0.0, roll) if roll is captain else _matched(template, roll, slant) for roll in rolls]
         team = [roll for misfit, roll in fits if misfit < MOST_MISFIT]
-        teams.append((-len(team), sum(misfit for misfit, _roll in fits), team))
-    team = min(teams, key=lambda entry: entry[:2])[2]
+        teams.append((-len(team), sum(min(misfit, 1) for misfit, _roll in fits), team))
+    _size, misfits, team = min(teams, key=lambda entry: entry[:2])
     # Each outline is a little off, in its own way. Their middle is the face.
     outlined = {roll.photo: roll.pose for roll in rolls}
     offsets = [within(inverse(roll.pose), outlined[roll.photo]) for roll in team]
     middle = pose_of(outlines.usual_shape(offsets), np.median([offset[:, 2] for offset in offsets], axis=0))
-    return [replace(roll, pose=within(roll.pose, middle)) for roll in team]
+    return [replace(roll, pose=within(roll.pose, middle)) for roll in team], misfits
 
 
 def _matched(template: Template, roll: Rolled, slant: Array) -> tuple[float, Rolled]:
@@ -178,6 +197,7 @@ def _rehearse(die: Die, lesson: Lesson, photos: Mapping[str, list[str]], rolls: 
             raise lesson.retake(mixed_up, _("It shows another face of the die."))
         unclear = [name for name in names if read[name] is None]
         if len(names) - len(unclear) < min(2, len(names)):
-            raise lesson.retake(unclear[0], _("I can't tell this face from the others. Roll it again, in good light."))
+            why = _("I can't tell this face from the others. Roll it again in good light, on a cloth unlike the die.")
+            raise lesson.retake(unclear[0], why)
         left_out += unclear
     return left_out

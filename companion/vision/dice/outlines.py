@@ -22,6 +22,7 @@ SHADOW_WEIGHT = 0.2
 DEEPEST_SHADOW, SHADOW_HUE_SHARE = 0.7, 0.15
 PARTS_APART = 0.3  # of the width of the largest part
 PATCH_PIXELS, PATCH_WIDE = 36, 3.0
+REACH_PIXELS = 22  # of a patch: what is new may be only the die's side and shadow, with its top beside them
 BODY_SPREAD = 0.1  # in tones: from roll to roll, the colour of a die's body varies by less
 _ALONG = np.linspace(-0.32, 0.32, 5)
 _INNER_RIM, _OUTER_RIM = (np.hstack([rotation(90 * n) @ [_ALONG, [out] * 5] for n in range(4)]) for out in (0.45, 0.55))
@@ -124,6 +125,7 @@ class Patch:
         square, self.to_photo = surroundings(photo, around, PATCH_WIDE, PATCH_PIXELS)
         self._tones = tones(cv2.GaussianBlur(square, (0, 0), 0.6)) - blob.light
         self.body: Array | None = None  # the tones of the die, once the other photos have told them
+        self._shade: Array | None = None
         to_small = within(pose_of(np.eye(2) / zoom, (0.5 / zoom - 0.5,) * 2), self.to_photo)
         self._news = cv2.warpAffine(blob.news, inverse(to_small), square.shape[1::-1])
         self._hull = np.zeros_like(self._news)
@@ -146,6 +148,8 @@ class Patch:
             # Of a die in the table's own colour little is new. Its rim has the body's colour all round, though.
             astray = np.square(inner - self.body).sum(axis=2) / BODY_SPREAD**2
             share = np.sqrt(share) * (0.5 + within_news) * (0.2 + (1 / (1 + astray)).mean(axis=1) ** 3)
+        if self._shade is not None:
+            share *= (1 - self._at(self._shade, shapes, centres, _INSIDE).mean(axis=1)) ** 4
         return np.asarray((sides.mean(axis=1) + sides.min(axis=1) / 2) * share / (1 + uneven / 0.1))
 
     def rim(self, pose: Array) -> Array:
@@ -157,9 +161,18 @@ class Patch:
         at = (shapes @ spots + centres[..., None]).astype(np.float32)
         return np.asarray(cv2.remap(image, at[:, 0], at[:, 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 
+    def suppose(self, like_table: bool) -> None:
+        """Of a die in the table's colour, the shadow and the sides stand out most. Both are that colour, darker."""
+        self.body, self._shade = None, None
+        if like_table:
+            self.body = np.median(self._tones, axis=(0, 1))
+            change = self._tones - self.body
+            shade = _shaded(change) & (change[..., 0] < -BODY_SPREAD)
+            self._shade = cv2.morphologyEx(shade.astype(np.float32), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+
     def search(self, shape: Array, step: int = 2) -> tuple[float, Array]:
         """The best outline of that shape, in any turn and place."""
-        reach = np.arange(-16, 17, step) + (len(self._tones) - 1) / 2
+        reach = np.arange(-REACH_PIXELS, REACH_PIXELS + 1, step) + (len(self._tones) - 1) / 2
         places = np.array(np.meshgrid(reach, reach)).reshape(2, -1).T
         shapes = np.repeat([shape @ rotation(turn) for turn in range(0, 90, 5 * step)], len(places), axis=0)
         centres = np.tile(places, (len(shapes) // len(places), 1))
@@ -179,8 +192,10 @@ class Patch:
         return score, pose
 
 
-def top_faces(patches: Sequence[Patch]) -> list[Array]:
+def top_faces(patches: Sequence[Patch], like_table: bool) -> list[Array]:
     """The pose of the top face in each photo. It is one die under one camera, so the photos vote on its looks."""
+    for patch in patches:
+        patch.suppose(like_table)
     squeezes = [np.eye(2), np.diag([1.13, 1 / 1.13]), np.diag([1 / 1.13, 1.13])]
     shapes = [squeeze * PATCH_PIXELS * 1.12**power for power in range(-7, 5) for squeeze in squeezes]
     voters = patches[:: max(1, len(patches) // 6)]
