@@ -49,7 +49,7 @@ class _Outlined:
     rolls: dict[str, Rolled]
     slant: Array
     agreeing: dict[str, list[Rolled]]  # by face
-    misfit: float  # between the rolls of one face, on average
+    misfits: list[float]  # between the rolls of each face, on average
 
 
 def learn_die(lesson: Lesson, progress: Progress, wanted: Mapping[str, str] | None) -> Die:
@@ -57,9 +57,10 @@ def learn_die(lesson: Lesson, progress: Progress, wanted: Mapping[str, str] | No
     progress.step(_("Looking for the die"))
     patches, table, photo_shape = _find_rolls(lesson, [name for names in photos.values() for name in names])
     progress.step(_("Learning the faces"))
-    best = _outlined(lesson, photos, patches, like_table=False)
-    if best.misfit > CLEAN_MISFIT:  # what stood out may have been the die's shadow
-        best = min(best, _outlined(lesson, photos, patches, like_table=True), key=lambda way: way.misfit)
+    best = _outlined(lesson, photos, patches)
+    if max(best.misfits) > CLEAN_MISFIT:  # what stood out may have been the die's shadow
+        patches = {name: patch.in_tables_colour() for name, patch in patches.items()}
+        best = min(best, _outlined(lesson, photos, patches), key=lambda way: sum(way.misfits))
     rolls, slant, agreeing = best.rolls, best.slant, best.agreeing
     kept = [roll for of_face in agreeing.values() for roll in of_face]
     faces = tuple(_face(face, of_face) for face, of_face in agreeing.items())
@@ -124,22 +125,20 @@ def _find_rolls(lesson: Lesson, names: list[str]) -> tuple[dict[str, outlines.Pa
     return patches, table, (rows, columns)
 
 
-def _outlined(
-    lesson: Lesson, photos: Mapping[str, list[str]], patches: Mapping[str, outlines.Patch], like_table: bool
-) -> _Outlined:
+def _outlined(lesson: Lesson, photos: Mapping[str, list[str]], patches: Mapping[str, outlines.Patch]) -> _Outlined:
     rolls = {}
-    for name, pose in zip(patches, outlines.top_faces(list(patches.values()), like_table), strict=True):
+    for name, pose in zip(patches, outlines.top_faces(list(patches.values())), strict=True):
         square, to_photo = surroundings(lesson.photo(name), pose, 3)
         rolls[name] = Rolled(name, square, within(inverse(to_photo), pose), side_of(to_photo))
     slant = outlines.usual_shape([roll.pose for roll in rolls.values()])
     slant /= np.sqrt(np.linalg.det(slant))
     teams = {face: _lined_up([rolls[name] for name in names], slant) for face, names in photos.items()}
-    misfit = sum(misfits for _team, misfits in teams.values()) / max(1, len(rolls) - len(teams))
-    return _Outlined(rolls, slant, {face: team for face, (team, _misfits) in teams.items()}, misfit)
+    misfits = [misfit for _team, misfit in teams.values()]
+    return _Outlined(rolls, slant, {face: team for face, (team, _misfit) in teams.items()}, misfits)
 
 
 def _lined_up(rolls: Sequence[Rolled], slant: Array) -> tuple[list[Rolled], float]:
-    """The largest set of rolls that show one picture, each posed so that it is the same way up; and all misfits."""
+    """The largest set of rolls that show one picture, each posed so that it is the same way up; and the misfit."""
     teams = []
     for captain in rolls[:4]:
         template = Template(cut(captain.square, captain.pose))
@@ -151,7 +150,7 @@ def _lined_up(rolls: Sequence[Rolled], slant: Array) -> tuple[list[Rolled], floa
     outlined = {roll.photo: roll.pose for roll in rolls}
     offsets = [within(inverse(roll.pose), outlined[roll.photo]) for roll in team]
     middle = pose_of(outlines.usual_shape(offsets), np.median([offset[:, 2] for offset in offsets], axis=0))
-    return [replace(roll, pose=within(roll.pose, middle)) for roll in team], misfits
+    return [replace(roll, pose=within(roll.pose, middle)) for roll in team], misfits / max(1, len(rolls) - 1)
 
 
 def _matched(template: Template, roll: Rolled, slant: Array) -> tuple[float, Rolled]:

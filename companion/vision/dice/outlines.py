@@ -1,6 +1,7 @@
 """Finds the die in a lesson's photos, and the outline of its top face, before any face is known."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import cv2
@@ -125,13 +126,26 @@ class Patch:
         square, self.to_photo = surroundings(photo, around, PATCH_WIDE, PATCH_PIXELS)
         self._tones = tones(cv2.GaussianBlur(square, (0, 0), 0.6)) - blob.light
         self.body: Array | None = None  # the tones of the die, once the other photos have told them
-        self._shade: Array | None = None
         to_small = within(pose_of(np.eye(2) / zoom, (0.5 / zoom - 0.5,) * 2), self.to_photo)
-        self._news = cv2.warpAffine(blob.news, inverse(to_small), square.shape[1::-1])
-        self._hull = np.zeros_like(self._news)
-        if (spots := cv2.findNonZero((self._news > 0).astype(np.uint8))) is not None:
+        self._weigh(cv2.warpAffine(blob.news, inverse(to_small), square.shape[1::-1]))
+        self._shade = np.zeros_like(self._news)
+
+    def _weigh(self, news: Array) -> None:
+        self._news, self._hull, self._all_news = news, np.zeros_like(news), float(news.sum()) + 1e-6
+        if (spots := cv2.findNonZero((news > 0).astype(np.uint8))) is not None:
             cv2.fillConvexPoly(self._hull, cv2.convexHull(spots), 1)
-        self._all_news = float(self._news.sum()) + 1e-6
+
+    def in_tables_colour(self) -> "Patch":
+        """Supposing that the die has it. Its shadow and its sides then stand out most, as that colour but darker."""
+        patch = copy(self)
+        patch.body = np.median(self._tones, axis=(0, 1))
+        change = self._tones - patch.body
+        shade = (_shaded(change) & (change[..., 0] < -BODY_SPREAD)).astype(np.float32)
+        shade = cv2.morphologyEx(shade, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+        patch._shade = cv2.morphologyEx(shade, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))  # over a side's picture
+        ink = (np.linalg.norm(change, axis=2) > 3 * LEAST_NEWS) * (1 - patch._shade)
+        patch._weigh(np.maximum(ink, (self._news > 0) * np.float32(1e-3)))
+        return patch
 
     def scores(self, shapes: Array, centres: Array) -> Array:
         """A top face has a rim of one colour, a step at each side, and much of the new thing inside it."""
@@ -148,7 +162,6 @@ class Patch:
             # Of a die in the table's own colour little is new. Its rim has the body's colour all round, though.
             astray = np.square(inner - self.body).sum(axis=2) / BODY_SPREAD**2
             share = np.sqrt(share) * (0.5 + within_news) * (0.2 + (1 / (1 + astray)).mean(axis=1) ** 3)
-        if self._shade is not None:
             share *= (1 - self._at(self._shade, shapes, centres, _INSIDE).mean(axis=1)) ** 4
         return np.asarray((sides.mean(axis=1) + sides.min(axis=1) / 2) * share / (1 + uneven / 0.1))
 
@@ -160,15 +173,6 @@ class Patch:
     def _at(image: Array, shapes: Array, centres: Array, spots: Array) -> Array:
         at = (shapes @ spots + centres[..., None]).astype(np.float32)
         return np.asarray(cv2.remap(image, at[:, 0], at[:, 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
-
-    def suppose(self, like_table: bool) -> None:
-        """Of a die in the table's colour, the shadow and the sides stand out most. Both are that colour, darker."""
-        self.body, self._shade = None, None
-        if like_table:
-            self.body = np.median(self._tones, axis=(0, 1))
-            change = self._tones - self.body
-            shade = _shaded(change) & (change[..., 0] < -BODY_SPREAD)
-            self._shade = cv2.morphologyEx(shade.astype(np.float32), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
 
     def search(self, shape: Array, step: int = 2) -> tuple[float, Array]:
         """The best outline of that shape, in any turn and place."""
@@ -192,10 +196,8 @@ class Patch:
         return score, pose
 
 
-def top_faces(patches: Sequence[Patch], like_table: bool) -> list[Array]:
+def top_faces(patches: Sequence[Patch]) -> list[Array]:
     """The pose of the top face in each photo. It is one die under one camera, so the photos vote on its looks."""
-    for patch in patches:
-        patch.suppose(like_table)
     squeezes = [np.eye(2), np.diag([1.13, 1 / 1.13]), np.diag([1 / 1.13, 1.13])]
     shapes = [squeeze * PATCH_PIXELS * 1.12**power for power in range(-7, 5) for squeeze in squeezes]
     voters = patches[:: max(1, len(patches) // 6)]
