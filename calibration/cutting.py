@@ -24,6 +24,7 @@ LEAST_AREA_SHARE = 1e-4
 # JPEG bleeds a tenth of a bright thing's colour, up to this much, over a block of this width around it.
 HALO_LEVELS, HALO_PIXELS = 10, 25
 WHISKER_PIXELS = 13  # nothing narrower is part of a tile or a card
+BLEED_PIXELS = 5  # a JPEG's colours reach this far past a thing's edge
 GAP_PIXELS = 5  # where a thing happens to match the cloth, its outline has gaps about this wide
 
 
@@ -86,6 +87,28 @@ def slanted_corners(thing: Cutout) -> Array:
     return corners
 
 
+def snapped_corners(photo: Image, corners: Array) -> Array:
+    """Each side moved to the sharpest step near it. A thing that only its colour sets off is cut too wide."""
+    width, height = np.linalg.norm(corners[[1, 3]] - corners[0], axis=1).round().astype(int).tolist()
+    frame, outwards = np.array([[0, 0], [width, 0], [width, height], [0, height]]), 3
+    to_photo = cv2.getPerspectiveTransform(frame.astype(np.float32), corners.astype(np.float32))
+
+    def inset(top: float, right: float, bottom: float, left: float) -> Array:
+        moved = frame + np.array([[left, top], [-right, top], [-right, -bottom], [left, -bottom]], np.float64)
+        return np.asarray(cv2.perspectiveTransform(moved[None], to_photo)[0])
+
+    around = straightened(photo, inset(*[-outwards] * 4), (width + 2 * outwards, height + 2 * outwards))
+    toned, depth, insets = _tones(around), outwards + BLEED_PIXELS, []
+    for turn in range(4):
+        side = np.rot90(toned, turn)[:depth, depth:-depth]
+        if not side.size:
+            return corners
+        steps = np.linalg.norm(np.median(np.diff(side, axis=0), axis=1), axis=1)
+        weights = (steps - 0.6 * steps.max()).clip(1e-9)
+        insets.append(float(np.average(np.arange(1, depth), weights=weights)) - outwards)
+    return inset(*insets)
+
+
 def straightened(image: Array, corners: Array, size: tuple[int, int]) -> Array:
     """What lies within the corners (clockwise from the top left), as an upright picture of that width and height."""
     width, height = size
@@ -125,12 +148,17 @@ def changed_pixels(photo: Image, table: Image) -> Array:
     return _tidied(sure & ((inside > 0) | (levels > 0.4 * cv2.dilate(smooth, _disc(7)))), GAP_PIXELS)
 
 
-def _logarithm(image: Image) -> Array:
+def _tones(image: Image) -> Array:
     """Brightness and two colour differences, in which light adds instead of multiplying."""
     levels = np.log(np.arange(256, dtype=np.float32) + DARK_LEVELS)
     mix = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -0.7, 0.7], [0.8, -0.4, -0.4]], np.float32)
-    mixed: Array = cv2.GaussianBlur(cv2.transform(cv2.LUT(image, levels), mix), (0, 0), 1.0)
+    mixed: Array = cv2.transform(cv2.LUT(image, levels), mix)
     return mixed
+
+
+def _logarithm(image: Image) -> Array:
+    smooth: Array = cv2.GaussianBlur(_tones(image), (0, 0), 1.0)
+    return smooth
 
 
 def _slope(plane: Array) -> Array:

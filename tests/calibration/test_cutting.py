@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from calibration.cutting import cut_out, joined
+from calibration.cutting import cut_out, joined, snapped_corners
 from companion.practice.stage import put
 from tests.games.mishaps import CLOTHS, Clothed, shot
 
@@ -33,3 +33,11 @@ def test_two_parts_are_joined_into_their_thing():
     put(scene := stage.empty(), CARD, (700, 500), 10, thick=0)
     cv2.line(scene, (600, 470), (800, 540), (200, 200, 200), 12)
     assert joined(*cut_out(shot(scene), stage.empty())).size == pytest.approx((80, 200), abs=2)
+
+
+def test_corners_that_took_in_a_things_colour_fringe_snap_back_to_its_edges():
+    photo = np.full((200, 200, 3), (50, 120, 200), np.uint8)
+    photo[60:144, 70:130] = 135
+    true = np.array([[70, 60], [130, 60], [130, 144], [70, 144]]) - 0.5
+    wide = true + np.array([[-3, -1], [2, -1], [2, 0], [-3, 0]])
+    assert snapped_corners(cv2.GaussianBlur(photo, (0, 0), 1), wide) == pytest.approx(true, abs=0.6)

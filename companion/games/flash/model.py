@@ -11,6 +11,7 @@ from companion.vision.finding import Findable
 TILE_ROWS = 40  # a hose is then about four pixels wide, and its positions six or more apart
 POSITIONS = 5
 MOST_BOARDS = 4
+TILES_IN_A_BOX = 60
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,10 @@ class Faces:
     pictures: Array
     ends: Array  # left and right; for a face that lies crosswise, as if it were turned back
     crosswise: Array
+
+    @property
+    def lacks_tiles(self) -> bool:
+        return bool((~self.crosswise).sum() < 4 * TILES_IN_A_BOX)
 
 
 @dataclass(frozen=True)

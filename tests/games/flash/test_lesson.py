@@ -9,7 +9,7 @@ from calibration.errors import BadInput, Retake
 from calibration.lessons import Lesson
 from companion.games.flash.lesson.answers import Answers
 from companion.games.flash.lesson.boards import learn_boards, tapped_run
-from companion.games.flash.lesson.learning import learn
+from companion.games.flash.lesson.learning import _learn_tiles, learn
 from companion.games.flash.lesson.steps import steps
 from companion.games.flash.lesson.tiles import cut_tiles
 from companion.games.flash.practice.art import Art
@@ -107,6 +107,32 @@ def test_a_hose_of_the_tables_colour_does_not_cut_its_tile_in_two(tmp_path):
     stage.save(spread(sprites, stage=stage), tmp_path / "tiles-1.jpg")
     sizes = [sorted(tile.size) for tile in cut_tiles(Lesson(tmp_path), "tiles-1").tiles]
     assert np.array(sizes) == pytest.approx(np.tile((60, 84), (10, 1)), abs=3)
+
+
+def test_a_tile_that_the_lens_squeezes_in_a_corner_is_kept(folder):
+    scene, (tile, *_others) = spread(tiles(16)), tiles(1)
+    for at in ((110, 90), (MIDDLE[0], 700)):
+        put(scene, cv2.resize(tile, None, fx=0.85, fy=1), at, thick=0)
+    STAGE.save(scene, folder / "tiles-1.jpg")
+    cut = cut_tiles(Lesson(folder), "tiles-1")
+    assert (len(cut.tiles), [round(other.centre[1], -1) for other in cut.others]) == (17, [700])
+
+
+def test_the_ends_of_narrow_tiles_with_a_faint_winding_hose_are_learnt(folder):
+    def narrow(ends, copy):
+        tile = np.full((120, 56, 4), (130, 130, 130, 255), np.uint8)
+        left, right = (20 * end for end in ends)
+        way = np.array([(0, left), (5, left), (14, 110 - 25 * copy), (42, 10 + 25 * copy), (51, right), (56, right)])
+        for width, level in ((9, 95), (4, 185)):
+            cv2.polylines(tile, [way], False, (level, level, level, 255), width, cv2.LINE_AA)
+        return tile
+
+    pieces = all_pieces()
+    for number in (1, 2):
+        sprites = [narrow(piece.printed, piece.copy) for piece in pieces[number - 1 :: 2]]
+        STAGE.save(spread(sprites), folder / f"tiles-{number}.jpg")
+    joints, _size = _learn_tiles(Lesson(folder), Silent(), 56 / 120)
+    assert sorted(map(tuple, joints.ends + 1)) == sorted(piece.printed for piece in pieces)
 
 
 def test_tiles_in_close_rows_are_not_joined(folder):

@@ -10,8 +10,8 @@ from calibration.lessons import Lesson
 from companion.games.flash.lesson.answers import Answers
 from companion.games.flash.lesson.boards import learn_boards, tapped_run
 from companion.games.flash.lesson.hose import Joints, faces_of, find_joints, learn_eye
-from companion.games.flash.lesson.tiles import corners_upright, cut_tiles, learn_starts, picture_of
-from companion.games.flash.model import TILE_ROWS, Board, Model, Track
+from companion.games.flash.lesson.tiles import Spread, corners_upright, cut_tiles, learn_starts, picture_of
+from companion.games.flash.model import TILE_ROWS, TILES_IN_A_BOX, Board, Model, Track
 from companion.games.flash.reader import FlashReader
 from companion.games.flash.reader.strips import Strip
 from companion.games.flash.reader.tiles import TileSpotter
@@ -19,10 +19,10 @@ from companion.vision.finding import Flat, Pose, Views, carry, learn_to_find
 from companion.vision.sight import Progress
 from companion.words import _
 
-TILES_IN_A_BOX = 60
 LEAST_TILES = 12  # fewer do not show what the ends have in common
 SQUARE_SLACK = 0.08  # a tile this nearly square fits its place crosswise too
 SHAPE_SLACK = 0.2  # between a tile's shape and a tapped place's; taps are a few pixels off
+LEAST_COLUMNS = 30  # a narrower tile is stretched to find its ends, since its hose bends away within a pixel or two
 TABLE_ROWS = 14  # of table around the board in a strip
 
 
@@ -76,15 +76,13 @@ def _learn_tiles(lesson: Lesson, progress: Progress, tapped_shape: float) -> tup
         raise lesson.retake("hose", _("the tiles don't fit between the tapped corners. Check the taps and the count."))
     square = abs(np.log(size[0] / size[1])) < SQUARE_SLACK
     size = np.full(2, size.mean()) if square else size
-    shape, pictures, names = (round(TILE_ROWS * size[0] / size[1]), TILE_ROWS), [], []
-    for name, spread in spreads.items():
-        views = Views(lesson.photo(name))
-        pictures += [picture_of(views, corners_upright(tile, tapped_shape < 1), shape) for tile in spread.tiles]
-        names += [name] * len(spread.tiles)
-    if len(pictures) < LEAST_TILES:
+    names = [name for name, spread in spreads.items() for _tile in spread.tiles]
+    if len(names) < LEAST_TILES:
         raise lesson.retake(names[-1], _("I need hose tiles spread out, with a finger's width between them."))
-    # The outermost pixels are half table, whose colour may stand out more than the hose's.
-    joints = find_joints(np.pad(np.array(pictures)[:, 1:-1, 1:-1], ((0, 0), (1, 1), (1, 1), (0, 0)), "edge"), square)
+    width = round(TILE_ROWS * size[0] / size[1])
+    joints = find_joints(_pictures(lesson, spreads, tapped_shape < 1, max(width, LEAST_COLUMNS)), square)
+    if width < LEAST_COLUMNS:
+        joints = replace(joints, tiles=_pictures(lesson, spreads, tapped_shape < 1, width))
     for name in spreads:
         if joints.clear[np.array(names) == name].mean() < 0.6:
             raise lesson.retake(name, _("I can't see where the hoses end. Try more light, and no glare."))
@@ -92,6 +90,15 @@ def _learn_tiles(lesson: Lesson, progress: Progress, tapped_shape: float) -> tup
         warning = _("I learnt {count} of {total} hose tiles. I will ask about the others.")
         progress.warn(warning.format(count=joints.clear.sum(), total=TILES_IN_A_BOX))
     return joints, size
+
+
+def _pictures(lesson: Lesson, spreads: dict[str, Spread], tall: bool, width: int) -> Array:
+    pictures = []
+    for name, spread in spreads.items():
+        views = Views(lesson.photo(name))
+        pictures += [picture_of(views, corners_upright(tile, tall), (width, TILE_ROWS)) for tile in spread.tiles]
+    # The outermost pixels are half table, whose colour may stand out more than the hose's.
+    return np.pad(np.array(pictures)[:, 1:-1, 1:-1], ((0, 0), (1, 1), (1, 1), (0, 0)), "edge")
 
 
 def _track(outline: Array, start: Array, steps: Array, width: int, longest: int) -> Track:

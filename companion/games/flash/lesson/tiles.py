@@ -1,14 +1,14 @@
 """Cuts the hose tiles, the starting tiles and the nozzle out of their photos."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, permutations
 from math import dist
 
 import cv2
 import numpy as np
 
-from calibration.cutting import Cutout, cut_out, joined, slanted_corners
+from calibration.cutting import Cutout, cut_out, joined, slanted_corners, snapped_corners
 from calibration.images import Array, Image
 from calibration.lessons import Lesson
 from companion.games.flash.ends import end_patches, tones
@@ -36,13 +36,17 @@ class Spread:
 
 
 def cut_tiles(lesson: Lesson, name: str) -> Spread:
-    things = cut_out(lesson.photo(name), lesson.photo("table"), LEAST_PART_PIXELS)
+    photo = lesson.photo(name)
+    things = cut_out(photo, lesson.photo("table"), LEAST_PART_PIXELS)
     if not things:
         raise lesson.retake(name, _("I need hose tiles spread out, with a finger's width between them."))
     things, usual = _mended(things)
-    fits = np.array([_fits(thing, usual) and thing.whole for thing in things])
+    middle = np.array(photo.shape[1::-1]) / 2
+    outwards = np.square([thing.centre - middle for thing in things]).sum(axis=1) / (middle @ middle)
+    fits = np.array([_fits(thing, usual, out) and thing.whole for thing, out in zip(things, outwards, strict=True)])
     large = _sizes(things).sum(axis=1) > usual.sum() + np.log(CRUMB_SHARE)
-    spread = Spread([things[i] for i in np.flatnonzero(fits)], [things[i] for i in np.flatnonzero(large & ~fits)])
+    tiles = [_trued(photo, things[i]) for i in np.flatnonzero(fits)]
+    spread = Spread(tiles, [things[i] for i in np.flatnonzero(large & ~fits)])
     if sum(thing.area for thing in spread.others if thing.whole) >= sum(tile.area for tile in spread.tiles):
         raise lesson.retake(name, _("I need hose tiles spread out, with a finger's width between them."))
     return spread
@@ -53,9 +57,10 @@ def _sizes(things: list[Cutout]) -> Array:
     return np.asarray(np.log([sorted(thing.size) for thing in things]))
 
 
-def _fits(thing: Cutout, usual: Array) -> bool:
+def _fits(thing: Cutout, usual: Array, outwards: float = 0) -> bool:
+    """`outwards` is 1 in a photo's corner, where a lens squeezes most."""
     short, long = _sizes([thing])[0] - usual
-    return bool(max(abs(short), abs(long)) < SIZE_SLACK and abs(long - short) < SHAPE_SLACK)
+    return bool(max(abs(short), abs(long)) < SIZE_SLACK and abs(long - short) < SHAPE_SLACK * (1 + outwards))
 
 
 def _mended(things: list[Cutout]) -> tuple[list[Cutout], Array]:
@@ -86,24 +91,25 @@ def _mended(things: list[Cutout]) -> tuple[list[Cutout], Array]:
 
 
 def corners_upright(tile: Cutout, tall: bool) -> Array:
-    corners = _true_corners(tile)
-    return corners if (tile.size[1] > tile.size[0]) == tall else np.roll(corners, 1, axis=0)
+    return tile.corners if (tile.size[1] > tile.size[0]) == tall else np.roll(tile.corners, 1, axis=0)
 
 
 def picture_of(views: Views, corners: Array, size: tuple[int, int]) -> Image:
     return views.sharp(cv2.getPerspectiveTransform(corners_of(size), corners.astype(np.float32)), size)
 
 
-def _true_corners(thing: Cutout) -> Array:
-    """Slanted as the camera saw them, unless a side was too faint to trust."""
+def _trued(photo: Image, thing: Cutout) -> Cutout:
+    """With its corners slanted as the camera saw them, unless a side was too faint to trust."""
     slanted = slanted_corners(thing)
     sides = np.roll(slanted, -1, axis=0) - slanted
-    return slanted if np.abs(sides[:2] + sides[2:]).max() < 0.06 * max(thing.size) else thing.corners
+    trusted = np.abs(sides[:2] + sides[2:]).max() < 0.06 * max(thing.size)
+    return replace(thing, corners=snapped_corners(photo, slanted if trusted else thing.corners))
 
 
 def cut_starts(lesson: Lesson) -> tuple[list[Cutout], Cutout]:
     """The starting tiles from the left, and the nozzle."""
-    things = cut_out(lesson.photo("starts"), lesson.photo("table"))
+    photo = lesson.photo("starts")
+    things = cut_out(photo, lesson.photo("table"))
     usual = things[min(2, len(things) - 1)].area if things else 0
     things = [thing for thing in things if thing.whole and thing.area > 0.06 * usual]
     if len(things) > POSITIONS:
@@ -113,7 +119,7 @@ def cut_starts(lesson: Lesson) -> tuple[list[Cutout], Cutout]:
         # The nozzle is the largest other thing, or else is of the same size and last in the row.
         nozzle = [*starts[POSITIONS:], *(things[i] for i in np.flatnonzero(unlike >= SIZE_SLACK))]
         if len(starts) >= POSITIONS and all(thing.area < 0.5 * nozzle[0].area for thing in nozzle[1:]):
-            return starts[:POSITIONS], nozzle[0]
+            return [_trued(photo, start) for start in starts[:POSITIONS]], nozzle[0]
     raise lesson.retake("starts", _("I need the five starting tiles and the nozzle, not touching."))
 
 
@@ -121,7 +127,7 @@ def learn_starts(lesson: Lesson, eye: Eye, rows: Array, width: int, scale: float
     """Their pictures by position, and the nozzle's. `scale` is the model's pixels for each of the photo's."""
     (starts, nozzle), views = cut_starts(lesson), Views(lesson.photo("starts"))
     size = tuple(np.median([start.size for start in starts], axis=0) * scale)
-    pictures = np.array([picture_of(views, _true_corners(s), (round(size[0]), round(size[1]))) for s in starts])
+    pictures = np.array([picture_of(views, s.corners, (round(size[0]), round(size[1]))) for s in starts])
     # A starting tile may be taller than the track, to reach the hydrant. Its ends tell where the track crosses it.
     pictures = np.pad(pictures, ((0, 0), (4, 4), (width, 0), (0, 0)), "edge")[:, :, -width:]
     if pictures.shape[1] < TILE_ROWS:
