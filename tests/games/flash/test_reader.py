@@ -82,6 +82,14 @@ def test_a_straight_first_tile_is_not_taken_for_the_starting_tile(reader):
     )
 
 
+def test_a_tile_pushed_out_of_place_is_trusted_less_where_some_were_never_taught(model):
+    board = replace(laid(10)[0], tiles=[])
+    put(scene := drawn([board]), ART.tile((2, 4), 0), middle_of(board, 1, along=0.18), board.angle)
+    faces = replace(model.faces, crosswise=np.arange(len(model.faces.ends)) == 0)
+    tiles = [FlashReader(one).read(photo(scene)).boards[0].tiles[0] for one in (model, replace(model, faces=faces))]
+    assert tiles == [(2, 4), None]
+
+
 def test_neither_a_hose_tile_nor_a_bare_track_is_taken_for_a_starting_tile(reader):
     boards = [replace(board, start=None) for board in laid(1)]
     boards[0].tiles = []
@@ -202,6 +210,14 @@ def test_a_sleeve_over_a_bad_joint_is_right_or_unsure(reader, like, width):
     }
     scene = sleeve(drawn(boards), middle_of(boards[0], 3, -0.5), [int(level) for level in colour[like][:3]], width)
     assert {truth(boards[1])} <= sure(reader.read(photo(scene))) <= truths(boards)
+
+
+def test_a_hand_in_the_colour_of_the_track_does_not_pass_for_an_empty_place(reader):
+    board = replace(laid(13, 2)[0], angle=0)
+    x, y = map(round, middle_of(board, 5))
+    skin, scene = drawn([replace(board, tiles=[])])[y - 20, x], drawn([board])
+    scene[y - ART.tile_height // 2 + 5 :, x - ART.tile_width // 2 : x + ART.tile_width // 2] = skin
+    assert reader.read(photo(scene)).boards[0].unseen == 5
 
 
 def test_a_hand_over_the_fire_leaves_the_nozzle_in_doubt(reader):

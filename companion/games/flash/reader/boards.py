@@ -76,7 +76,7 @@ class BoardReader:
         return guesses
 
     def _is_clear(self, strip: Strip, floor: Floor, place: int, guess: Guess) -> bool:
-        if not guess.sure:
+        if not guess.sure or (self._model.faces.lacks_tiles and guess.strained):
             return False
         # A finger over a joint came across the board. What it leaves of the tile may be just like another tile.
         if not guess.ends_show and floor.on_the_rails(place).sum(axis=1).max() > FINGER_COLUMNS:

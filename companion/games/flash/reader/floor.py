@@ -13,7 +13,7 @@ from companion.games.flash.reader.strips import Strip
 SUSPECT_STRANGE_SHARE, MOST_STRANGE_SHARE = 0.1, 0.3
 MOST_HIDDEN_RAIL_SHARE = 0.5
 RAIL_ROWS = 6
-LEAST_RIM = 0.035  # the step in tones across the track's rim; a plain sleeve has less
+LEAST_RIM = 0.05  # the step in tones across the track's rim: 0.3 as a rule, and 0.02 under a hand
 # Colours are counted in cells of this much brightness and colour. A shadow moves a colour by a few cells of the first.
 CELL_TONES = np.array([0.25, 0.05, 0.05], np.float32)
 CELLS = (16, 40, 40)
@@ -34,6 +34,12 @@ def palette(colours: Array) -> Array:
 def _cells(colours: Array) -> Array:
     cells = ((colours - LOWEST_TONES) / CELL_TONES).astype(np.int32).clip(0, np.array(CELLS) - 1)
     return np.asarray(np.ravel_multi_index(tuple(np.moveaxis(cells, -1, 0)), CELLS))
+
+
+def _edge(patch: Array) -> float:
+    """The step in tones from row to row that runs along both halves of it."""
+    halves = np.array_split(patch[2:] - patch[:-2], 2, axis=1)
+    return float(min(np.abs(np.median(half, axis=1)).max() for half in halves))
 
 
 class Floor:
@@ -65,11 +71,12 @@ class Floor:
             rail = slice(*sorted((rim + outwards, rim + outwards * (1 + RAIL_ROWS)))), columns
             solid = strip.board.solid[rail]
             hidden.append((strip.strange[rail] & solid).sum() / (solid.sum() + 10))
-            across = strip.tones[rim - 3 : rim + 3, columns]
-            rims.append(np.median(np.abs(across[2:] - across[:-2]).max(axis=(0, 2))))
+            # A hand may have the colours of the table and the board, but has no straight edge just at the rim.
+            across = slice(rim - 4, rim + 4), slice(columns.start + 2, columns.stop - 2)
+            rims.append(_edge(strip.tones[across]) > min(LEAST_RIM, _edge(tones(strip.empty[across])) / 3))
         # What lies on one rail may be the rest of a tile that is half out of the place.
         most = SUSPECT_STRANGE_SHARE if suspect or max(hidden) > MOST_HIDDEN_RAIL_SHARE else MOST_STRANGE_SHARE
-        return bool(share < most and min(hidden) < MOST_HIDDEN_RAIL_SHARE and max(rims) > LEAST_RIM)
+        return bool(share < most and min(hidden) < MOST_HIDDEN_RAIL_SHARE and all(rims))
 
     def on_the_rails(self, place: int) -> Array:
         """For each column of the place, whether something reaches into it over the board, above it and below it."""

@@ -23,6 +23,7 @@ PLAY = (4, 2)  # pixels that a tile may lie out of its place, along and across; 
 SHORTLIST = 6
 # A tile has about 0.97 with its own taught face, and 0.8 with the likest other one. A cloth's pattern has up to 0.6.
 LEAST_LIKENESS, EVIDENT_LIKENESS, CERTAIN_LIKENESS = 0.62, 0.8, 0.86
+MOST_PUSHED_LIKENESS = (0.96, 0.91)  # that another tile's face reaches by being pushed along, or across
 LEAST_LEAD, CERTAIN_LEAD = 0.1, 0.35  # a true side has about 0.9
 MOST_UNLIKE_SIDE = 0.3  # one less the correlation; a true side has about 0.03, and 0.2 under a shadow's edge
 PLAIN_MARGIN, PLAIN_LEAD = 0.2, 0.65
@@ -59,7 +60,7 @@ class Guess:
     def nudge(self) -> Nudge:
         """Where to look again for its neighbour: a lens bends a board, and a plain end of it settles loosely."""
         along, across = self.offset.clip(np.negative(PLAY), PLAY).round().astype(int).tolist()
-        return (along, across) if self.evident else (0, 0)
+        return (along, across) if self.evident and self.sure else (0, 0)
 
     @property
     def sure(self) -> bool:
@@ -72,6 +73,12 @@ class Guess:
     def ends_show(self) -> bool:
         """Whether nothing lies over either of them."""
         return self.margin >= PLAIN_MARGIN or self.lead >= PLAIN_LEAD
+
+    @property
+    def strained(self) -> bool:
+        """As the likest face to an untaught tile is: pushed as far as it goes, or against both other witnesses."""
+        pushed = (np.abs(self.offset) >= PLAY) & (self.likeness < np.array(MOST_PUSHED_LIKENESS))
+        return bool(pushed.any()) or (self.lead < LEAST_LEAD and self.margin < 0 and self.gap < 1.5 * UNRIVALLED_GAP)
 
     @property
     def certain(self) -> bool:
