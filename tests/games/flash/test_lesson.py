@@ -112,7 +112,7 @@ def test_a_hose_of_the_tables_colour_does_not_cut_its_tile_in_two(tmp_path):
 def test_a_tile_that_the_lens_squeezes_in_a_corner_is_kept(folder):
     scene, (tile, *_others) = spread(tiles(16)), tiles(1)
     for at in ((110, 90), (MIDDLE[0], 700)):
-        put(scene, cv2.resize(tile, None, fx=0.85, fy=1), at, thick=0)
+        put(scene, cv2.resize(tile, None, fx=0.76, fy=0.88), at, thick=0)
     STAGE.save(scene, folder / "tiles-1.jpg")
     cut = cut_tiles(Lesson(folder), "tiles-1")
     assert (len(cut.tiles), [round(other.centre[1], -1) for other in cut.others]) == (17, [700])

@@ -9,6 +9,7 @@ from calibration.box import Box
 from calibration.lessons import Lesson
 from companion.games.cat.practice.layout import Layout
 from companion.games.flash.lesson.learning import learn
+from companion.games.flash.model import Nozzle
 from companion.games.flash.practice.art import Art
 from companion.games.flash.practice.layout import Piece, write_lesson
 from companion.games.flash.reader import FlashReader
@@ -143,6 +144,18 @@ def test_the_nozzle_at_the_end_of_a_short_hose(reader):
     put(scene := drawn(boards), ART.nozzle, middle_of(boards[0], 4), boards[0].angle)
     seen = reading_of(reader.read(photo(scene)), boards[0])
     assert (seen.verdict, seen.nozzle) == ("short", True)
+
+
+def test_a_spare_nozzle_beside_the_board_is_no_claim(model):
+    board = replace(laid(9, 2)[0], nozzle=False)
+    small, picture = (
+        cv2.resize(one, None, None, 1, 0.25, cv2.INTER_AREA) for one in (ART.nozzle, model.nozzle.picture)
+    )
+    reader, claims = FlashReader(replace(model, nozzle=Nozzle(picture, np.ones(picture.shape[:2], bool)))), []
+    for across in (0, -ART.height / 2 - len(small) / 2 - 2):
+        put(scene := drawn([board]), small, board.spot((ART.place(0)[0], across)), board.angle)
+        claims.append(reader.read(photo(scene)).boards[0].nozzle)
+    assert claims == [True, False]
 
 
 @pytest.mark.parametrize("pixels", [5, 11, 17, 27])

@@ -17,7 +17,7 @@ from companion.vision.finding import Views
 from companion.vision.finding.views import corners_of
 from companion.words import _
 
-SIZE_SLACK = 0.22  # a wide lens sees a tile in a corner this much smaller than one in the middle
+SIZE_SLACK = 0.22  # a slanted camera sees a far tile this much smaller than one in the middle
 SHAPE_SLACK = 0.12  # but hardly of another shape; a tile that is, has lost a strip to the table
 LEAST_GROUND_SHARE = 0.6  # of a tile, beside its hose
 MOST_PARTS = 200
@@ -59,8 +59,8 @@ def _sizes(things: list[Cutout]) -> Array:
 
 def _fits(thing: Cutout, usual: Array, outwards: float = 0) -> bool:
     """`outwards` is 1 in a photo's corner, where a lens squeezes most."""
-    short, long = _sizes([thing])[0] - usual
-    return bool(max(abs(short), abs(long)) < SIZE_SLACK and abs(long - short) < SHAPE_SLACK * (1 + outwards))
+    short, long = (_sizes([thing])[0] - usual) / (1 + outwards)
+    return bool(max(abs(short), abs(long)) < SIZE_SLACK and abs(long - short) < SHAPE_SLACK)
 
 
 def _mended(things: list[Cutout]) -> tuple[list[Cutout], Array]:

@@ -33,7 +33,9 @@ class NozzleSpotter:
     def at_the_fire(self, strip: Strip) -> bool | None:
         track, (height, width) = strip.track, self._nozzle.shape[:2]
         end = track.left_of(track.places)
-        zone = slice(0, track.size[1]), slice(end - max(width, height) // 2, track.size[0])
+        # A spare nozzle may lie on the table beside the board.
+        top, bottom = round(track.outline[0, 1] - height / 2), round(track.outline[2, 1] + height / 2)
+        zone = slice(max(0, top), bottom), slice(end - max(width, height) // 2, track.size[0])
         if self._find(strip, zone, [0]) is not None:
             return True
         fire = slice(strip.rows.start - 3, strip.rows.stop + 3), slice(end + 2, round(track.outline[1, 0]) - 1)
