@@ -122,8 +122,8 @@ def straightened(image: Array, corners: Array, size: tuple[int, int]) -> Array:
 def changed_pixels(photo: Image, table: Image) -> Array:
     """1 where something lies on the table, and 0 where only the light differs."""
     table = _exposed_like(_laid_over(table, photo), photo)
-    bare = _logarithm(table)
-    ratio = _logarithm(photo) - bare
+    bare = _smooth_tones(table)
+    ratio = _smooth_tones(photo) - bare
     # Along the cloth's own edges, a slip of a fraction of a pixel is a change.
     slack = 0.3 * _slope(cv2.extractChannel(bare, 0))
     del bare
@@ -156,7 +156,7 @@ def _tones(image: Image) -> Array:
     return mixed
 
 
-def _logarithm(image: Image) -> Array:
+def _smooth_tones(image: Image) -> Array:
     smooth: Array = cv2.GaussianBlur(_tones(image), (0, 0), 1.0)
     return smooth
 

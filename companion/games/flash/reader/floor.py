@@ -73,7 +73,8 @@ class Floor:
             hidden.append((strip.strange[rail] & solid).sum() / (solid.sum() + 10))
             # A hand may have the colours of the table and the board, but has no straight edge just at the rim.
             across = slice(rim - 4, rim + 4), slice(columns.start + 2, columns.stop - 2)
-            rims.append(_edge(strip.tones[across]) > min(LEAST_RIM, _edge(tones(strip.empty[across])) / 3))
+            edge = _edge(strip.tones[across])
+            rims.append(edge > LEAST_RIM or edge > _edge(tones(strip.empty[across])) / 3)
         # What lies on one rail may be the rest of a tile that is half out of the place.
         most = SUSPECT_STRANGE_SHARE if suspect or max(hidden) > MOST_HIDDEN_RAIL_SHARE else MOST_STRANGE_SHARE
         return bool(share < most and min(hidden) < MOST_HIDDEN_RAIL_SHARE and all(rims))
