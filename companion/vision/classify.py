@@ -1,0 +1,190 @@
+"""Which of the taught templates lies at a place, set against its look-alikes; and how sure that is."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from calibration.images import Array
+from companion.vision.confidence import Separation, spoilt_view
+from companion.vision.geometry import Pose, Pyramid, centred, inverse, stretching, turned
+from companion.vision.pairwise import Comparison, Outcome
+from companion.vision.photometry import texture
+from companion.vision.register import align, occlusion_masked
+from companion.vision.templates import FINE, MEDIUM, RIM_SIDES, SURE, Detection, Template
+
+THUMB_PIXELS = 24
+# Aligning and masking make up at most this much correlation against the head of a shortlist.
+LISTED_CORRELATION = 0.3
+# A template that falls short of the best score by more than this share of it is no look-alike.
+RIVAL_SHORTFALL = 0.22
+# A small mark changes the correlation by less than this, so the score alone cannot be trusted with it.
+SMALL_MARK_CORRELATION = 0.04
+# With less of their differences in view, a pairwise test says nothing.
+LEAST_VISIBLE = 0.2
+# Crops of one shape of piece differ in their proportions by up to this factor.
+SAME_SHAPE = 1.2
+# Templates this alike are always set against each other.
+TWIN_CORRELATION, MOST_TWINS = 0.9, 6
+CALIBRATION_VIEWS = 36
+
+Guess = tuple[float, Template, Pose]  # with its correlation before aligning
+
+
+@dataclass(frozen=True)
+class Calibration:
+    correlation: Separation  # of a piece's own template, against unrelated print
+    lead: Separation  # in the pairwise test with its nearest look-alike
+    misprint: Separation  # under its own template, against under that look-alike; as a logarithm
+
+
+class Catalogue:
+    """Templates in their quarter turns. With fewer pixels it tells them apart less well, and forgives a rougher pose."""
+
+    def __init__(self, templates: Sequence[Template], pixels: int = THUMB_PIXELS) -> None:
+        self.templates, self._pixels = templates, pixels
+        self._twins: dict[Template, list[Detection]] = {}
+        thumbs = [_thumb(each.pyramid, each, each.pose, pixels) for each in templates]
+        self._thumbs = np.array([np.rot90(thumb, -quarters).ravel() for thumb in thumbs for quarters in range(4)])
+        self._extents = np.array([each.extent[::way] for each in templates for way in (1, -1, 1, -1)])
+
+    def shortlist(
+        self, photo: Pyramid, shape: Template, poses: Sequence[Pose], most: int, occluded: Array | None = None
+    ) -> list[Guess]:
+        """The likeliest templates and quarter turns for the outline of that shape, each at the best of those poses."""
+        stretches = shape.extent / self._extents
+        thumbs = np.array([_thumb(photo, shape, pose, self._pixels, occluded).ravel() for pose in poses])
+        by_pose = thumbs @ self._thumbs.T
+        scores, best = by_pose.max(axis=0), by_pose.argmax(axis=0)
+        scores[stretches.max(axis=1) > SAME_SHAPE * stretches.min(axis=1)] = -1
+        return [
+            (float(scores[n]), self.templates[n // 4], turned(poses[best[n]] @ stretching(*stretches[n]), 90 * (n % 4)))
+            for n in np.argsort(-scores)[:most].tolist()
+            if scores[n] > 0
+        ]
+
+    def contenders(self, photo: Pyramid, tried: Sequence[Detection], most: int = 8) -> list[Detection]:
+        """Of those matches at one place and the look-alikes of the first, the ones that may be there; best first."""
+        matches = list(tried)
+        listed = self.shortlist(photo, matches[0].template, [matches[0].pose], most)
+        for alike, template, pose in listed:
+            close = alike > listed[0][0] - _doubt(listed[0][0], LISTED_CORRELATION)
+            if close and not is_among(matches, template, pose):
+                matches.append(occlusion_masked(photo, align(photo, template, pose, MEDIUM, 3)))
+        leader = max(matches, key=lambda match: match.score)
+        for twin in self.twins(leader.template):
+            if not is_among(matches, twin.template, pose := leader.pose @ twin.pose):
+                matches.append(occlusion_masked(photo, align(photo, twin.template, pose, MEDIUM, 0)))
+        matches.sort(key=lambda match: -match.score)
+        best = matches[0].score
+        return [match for match in matches if match.score >= best - _doubt(best, RIVAL_SHORTFALL * abs(best))]
+
+    def twins(self, template: Template) -> list[Detection]:
+        """The templates that differ from this one by a mark at most, each posed on it.
+
+        A shortlist can miss them: a crop that is a little off costs more correlation than another number does.
+        """
+        if template not in self._twins:
+            near = self.look_alikes(template, TWIN_CORRELATION - LISTED_CORRELATION, MOST_TWINS)
+            self._twins[template] = [twin for twin in near if twin.correlation > TWIN_CORRELATION]
+        return self._twins[template]
+
+    def look_alikes(self, template: Template, least: float, most: int) -> list[Detection]:
+        itself, to_template = [Detection(template, template.pose)], inverse(template.pose)
+        matches = (
+            align(template.pyramid, other, pose)
+            for alike, other, pose in self.shortlist(template.pyramid, template, [template.pose], most)
+            if alike > least and not is_among(itself, other, pose)
+        )
+        return [replace(match, pose=to_template @ match.pose) for match in matches]
+
+
+class Classifier:
+    """`pixels` is the resolution of its pairwise tests; more than the photos have is of no use."""
+
+    def __init__(self, templates: Sequence[Template], calibration: Calibration, pixels: int = FINE) -> None:
+        self.catalogue, self.calibration, self._pixels = Catalogue(templates), calibration, pixels
+
+    def classify(self, photo: Pyramid, found: Detection) -> Detection:
+        return self.decide(photo, self.catalogue.contenders(photo, [occlusion_masked(photo, found)]))
+
+    def decide(self, photo: Pyramid, contenders: Sequence[Detection]) -> Detection:
+        """Of matches at one place, best first, the one that wins its pairwise tests, with its confidence."""
+        best, confidences = contenders[0], {}
+        if len(contenders) > 1:
+            comparison = Comparison(photo, best, self._pixels)
+            outcomes: dict[Detection, Outcome] = {}
+            for rival in contenders[1:]:
+                outcomes[rival] = outcome = comparison.test(best, rival)
+                if outcome.lead < 0 and outcome.visible >= LEAST_VISIBLE:
+                    best, outcomes = rival, {best: replace(outcome, lead=-outcome.lead)}
+            for rival in (rival for rival in contenders if rival is not best):
+                outcome = outcomes.get(rival) or comparison.test(best, rival)
+                confidences[rival] = self.calibration.lead.confidence(_evidence(outcome))
+        own = self.calibration.correlation.confidence(best.correlation)
+        others = (confidence for rival, confidence in confidences.items() if rival.label != best.label)
+        rivals = tuple(rival for rival, confidence in confidences.items() if confidence < SURE)
+        return replace(best, confidence=min([own, *others]), rivals=rivals)
+
+
+def calibrate(templates: Sequence[Template], side: float, pixels: int = FINE) -> Calibration:
+    """For pieces that photos will show with a side of about that many pixels."""
+    random, catalogue = np.random.default_rng(0), Catalogue(templates)
+    correlations, unrelated, leads, misprints, mistaken = [], [], [], [], []
+    for number in range(CALIBRATION_VIEWS):
+        template = templates[number * len(templates) // CALIBRATION_VIEWS]
+        covered = number % 3 == 0
+        view, pose = spoilt_view(template, min(side, FINE), random, covered)
+        own = occlusion_masked(view, align(view, template, pose, MEDIUM, 3))
+        correlations.append(own.correlation)
+        # Another template out of its place stands in for whatever else may lie on a table.
+        stranger = templates[random.integers(len(templates))]
+        astray = turned(pose, random.uniform(25, 65)) @ centred((2, 2), 2)
+        unrelated.append(align(view, stranger, astray, MEDIUM, 3).correlation)
+        listed = catalogue.shortlist(view, template, [own.pose], 4 * MOST_TWINS)
+        comparison = Comparison(view, own, pixels)
+        misprints.append(log_misprint(comparison.misprint(own)))
+        if nearest := next((guess for guess in listed if guess[1].label != template.label), None):
+            rival = align(view, *nearest[1:], MEDIUM, 3)
+            if (outcome := comparison.test(own, rival)).difference and not covered:
+                leads.append(_evidence(outcome))
+                mistaken.append(log_misprint(comparison.misprint(rival)))
+    lead = float(np.clip(np.quantile(leads or [1], 0.1), 0.5, 1))
+    usual = float(np.quantile(misprints, 0.9))
+    return Calibration(
+        Separation.measured(unrelated, correlations, least_gap=0.2),
+        Separation(-lead, lead),
+        Separation(max(float(np.median(mistaken or [0])), usual + 1), usual),
+    )
+
+
+def log_misprint(square_sides: float) -> float:
+    """Specks of a few pixels are all alike."""
+    return math.log(square_sides + 0.004)
+
+
+def is_among(matches: Sequence[Detection], template: Template, pose: Pose) -> bool:
+    return any(match.template is template and match.is_turned_like(pose) for match in matches)
+
+
+def _evidence(outcome: Outcome) -> float:
+    return outcome.lead * min(1, outcome.visible / LEAST_VISIBLE) ** 2
+
+
+def _doubt(best: float, most: float) -> float:
+    """How far behind the best a template may be and yet be the true one. A near perfect match leaves little room."""
+    return min(most, SMALL_MARK_CORRELATION + 1 - best)
+
+
+def _thumb(photo: Pyramid, shape: Template, pose: Pose, pixels: int, occluded: Array | None = None) -> Array:
+    """What lies within that outline, squeezed into a square, so that one product compares it with every template."""
+    squeeze = stretching(*(shape.extent - 2 * RIM_SIDES)) @ centred((pixels, pixels), pixels)
+    own = shape.grid(MEDIUM).mask if shape.mask is not None else None
+    if occluded is not None:
+        own = 1 - occluded if own is None else own * (1 - occluded)
+    mask = None if own is None else cv2.resize(own, (pixels, pixels))
+    thumb = texture(photo.sample(pose @ squeeze, (pixels, pixels)), max(pixels, THUMB_PIXELS), mask)
+    unit: Array = thumb / (cv2.norm(thumb) + 1e-6)
+    return unit
