@@ -40,7 +40,7 @@ def check_aim(image: Image, paper: str = "a4") -> Aim:
     if (stretch := _stretch(image, None if corners is None else corners / shrunk, paper)) is not None:
         most, least = np.linalg.svd(stretch, compute_uv=False)
         scale, slant = float(np.sqrt(most * least)), float(np.degrees(np.arccos(least / most)))
-    blur = _blur(grey)
+    blur = edge_blur(grey)
     found: dict[Flaw, bool] = {
         "too_dark": bool(np.percentile(small.max(axis=2), 95) < LEAST_LIGHT_LEVEL),
         "glare": bool(clipped.mean() > MOST_GLARE_SHARE),
@@ -51,8 +51,8 @@ def check_aim(image: Image, paper: str = "a4") -> Aim:
     return Aim(tuple(flaw for flaw, there in found.items() if there), blur, scale, slant)
 
 
-def _blur(grey: Array) -> float | None:
-    """A sharp edge loses much of its slope when it is blurred once more, and a blurred one little."""
+def edge_blur(grey: Array) -> float | None:
+    """The sigma of the sharpest edges, in pixels. Blurred once more, a sharp edge loses more of its slope."""
 
     def slope(sigma: float) -> Array:
         smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), sigma)

@@ -12,3 +12,7 @@ class Retake(BadInput):
         super().__init__(f"Take {photo} again: {why}")
         self.photo = photo
         self.why = why
+
+
+class NeedsTap(Retake):
+    """Something in a photo cannot be found unaided. A tap on it will do as well as another photo."""

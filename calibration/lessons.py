@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from calibration.errors import BadInput, Retake
+from calibration.errors import BadInput, NeedsTap, Retake
 from calibration.images import Array, Image
 from calibration.lens import Lens
 from calibration.photos import Photo, load_photo, photos_in
@@ -65,13 +65,29 @@ class Lesson:
         path = self._paths.get(name.lower())
         return Retake(path.relative_to(self.folder).as_posix() if path else f"{name}.jpg", why)
 
+    def hints(self, name: str) -> Array:
+        """The family's taps on things in that photo that were not found unaided: (n, 2), as `taps` gives them."""
+        path = self._answers_path()
+        if path is None:
+            return np.zeros((0, 2))
+        from calibration.toml_files import read_hints
+
+        points = read_hints(path).get(name.lower())
+        return self.taps(name, points) if points else np.zeros((0, 2))
+
+    def needs_tap(self, name: str, why: str) -> Retake:
+        return NeedsTap(self.retake(name, why).photo, why)
+
+    def has_answers(self) -> bool:
+        return self._answers_path() is not None
+
     def answers(self, form: type[F]) -> F:
-        from calibration.toml_files import read_form  # pydantic is slow to import, and reading never needs it
+        from calibration.toml_files import read_lesson_form  # pydantic is slow to import; reading never needs it
 
         path = self._answers_path()
         if path is None:
             raise BadInput(f"{self.folder} has no {ANSWERS}. Add it, with: {', '.join(form.model_fields)}.")
-        return read_form(path, form)
+        return read_lesson_form(path, form)
 
     def files(self) -> list[Path]:
         """All that is worth keeping of the folder."""

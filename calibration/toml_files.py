@@ -14,6 +14,7 @@ from tomlkit.exceptions import TOMLKitError
 from calibration.errors import BadInput
 
 MOST_BYTES = 100_000
+HINTS = "taps"  # the table of any lesson that holds taps on what was not found unaided
 
 
 def tidy(word: Any) -> Any:
@@ -79,6 +80,22 @@ def read_document(path: Path) -> tomlkit.TOMLDocument:
 
 def read_form(path: Path, form: type[F]) -> F:
     return fill_form(read_document(path).unwrap(), form, str(path))
+
+
+class _Hints(Form):
+    taps: dict[str, list[Tap]] = {}
+
+
+def read_lesson_form(path: Path, form: type[F]) -> F:
+    table = read_document(path).unwrap()
+    return fill_form({key: value for key, value in table.items() if plain(key) != HINTS}, form, str(path))
+
+
+def read_hints(path: Path) -> dict[str, list[Tap]]:
+    """By the photo's name, in lower case and without its suffix."""
+    table = {key: value for key, value in read_document(path).unwrap().items() if plain(key) == HINTS}
+    taps = fill_form(table, _Hints, str(path)).taps
+    return {re.sub(r"\.[a-z]{3,4}$", "", tidy(name).replace("\\", "/")): points for name, points in taps.items()}
 
 
 def fill_form(table: Any, form: type[F], source: str) -> F:

@@ -150,6 +150,11 @@ class Detection:
         return degrees_of(self.pose)
 
     @cached_property
+    def from_picture(self) -> Array:
+        """The homography from the pixels of its template's picture to the photo's."""
+        return np.asarray(self.pose @ inverse(self.template.pose))
+
+    @cached_property
     def corners(self) -> Array:
         return self.template.corners(self.pose)
 

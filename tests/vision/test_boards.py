@@ -4,8 +4,10 @@ import pytest
 
 from companion.games.flash.practice.art import Art
 from companion.practice.stage import WIDTH, placed, put
-from companion.vision.finding import Finder, Flat, Pose, Views, learn_to_find
-from companion.vision.finding.views import corners_of, shifting
+from companion.vision.boards.board import Board
+from companion.vision.boards.search import BoardFinder, learn_boards
+from companion.vision.geometry import Pyramid, corners_of, shifting
+from companion.vision.templates import Detection
 from tests.games.mishaps import CLOTHS, Clothed, shot
 
 THING = np.pad(Art(1).board(0), ((14, 14), (14, 14), (0, 0)))
@@ -14,27 +16,27 @@ SIZE = THING.shape[1::-1]
 
 @pytest.fixture(scope="module")
 def finder():
-    flat = Flat(THING[..., :3].copy(), THING[..., 3] > 250, np.ones(THING.shape[:2], bool))
-    return Finder(learn_to_find([flat], WIDTH))
+    flat = Board(THING[..., :3].copy(), THING[..., 3] > 250, np.ones(THING.shape[:2], bool))
+    return BoardFinder(learn_boards([flat], WIDTH))
 
 
 def table(*places, cloth="checks"):
     scene = Clothed(cloth).empty()
     for centre, angle in places:
         put(scene, THING, centre, angle)
-    return Views(shot(scene))
+    return Pyramid(shot(scene))
 
 
-def pixels_off(finder, pose, centre, angle):
+def pixels_off(pose, centre, angle):
     corners = [placed(corner, centre, angle) for corner in corners_of(SIZE) - (np.array(SIZE) - 1) / 2]
-    return np.abs(finder.outline(pose) - corners).max()
+    return np.abs(pose.corners - corners).max()
 
 
 @pytest.mark.parametrize("cloth", CLOTHS)
 def test_each_thing_is_found_exactly_in_any_turn(finder, cloth):
     places = [((420, 300), 0), ((1000, 700), 128), ((1600, 450), 263)]
-    poses = sorted(finder.find(table(*places, cloth=cloth), 4), key=lambda pose: finder.outline(pose)[:, 0].mean())
-    assert all(pixels_off(finder, pose, *place) < 4 for pose, place in zip(poses, places, strict=True))
+    poses = sorted(finder.find(table(*places, cloth=cloth), 4), key=lambda pose: pose.corners[:, 0].mean())
+    assert all(pixels_off(pose, *place) < 4 for pose, place in zip(poses, places, strict=True))
 
 
 @pytest.mark.parametrize("cloth", CLOTHS)
@@ -44,19 +46,19 @@ def test_a_bare_cloth_holds_nothing(finder, cloth):
 
 def test_a_nudged_thing_is_found_again_and_a_removed_one_is_not(finder):
     (last,) = finder.find(table(((900, 500), 20)), 1)
-    assert pixels_off(finder, finder.refind(table(((914, 491), 22)), last), (914, 491), 22) < 4
+    assert pixels_off(finder.refind(table(((914, 491), 22)), last), (914, 491), 22) < 4
     assert finder.refind(table(), last) is None
 
 
 @pytest.mark.parametrize("stretch", [(1.12, 1), (0.89, 1), (1, 1.16)])
 def test_a_pose_that_is_stuck_out_of_shape_is_freed(finder, stretch):
-    views = table(((900, 500), 0))
-    (true,) = finder.find(views, 1)
-    stuck = Pose(0, true.to_photo @ np.diag([*stretch, 1]), 0.4)
-    assert pixels_off(finder, finder.unstuck(views, stuck), (900, 500), 0) < 4
+    photo = table(((900, 500), 0))
+    (true,) = finder.find(photo, 1)
+    stuck = Detection(true.template, true.from_picture @ np.diag([*stretch, 1]) @ true.template.pose, 0.4)
+    assert pixels_off(finder.unstuck(photo, stuck), (900, 500), 0) < 4
 
 
 def test_a_sharp_view_keeps_detail_that_a_quick_one_loses():
     photo = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8), (0, 0), 1)
-    views, to_photo = Views(photo), shifting(10, 10) @ np.diag([1.65, 1.65, 1])
-    assert views.sharp(to_photo, (100, 100)).std() > 1.05 * views.upright(to_photo, (100, 100)).std()
+    pyramid, to_photo = Pyramid(photo), shifting(10, 10) @ np.diag([1.65, 1.65, 1])
+    assert pyramid.supersample(to_photo, (100, 100)).std() > 1.05 * pyramid.sample(to_photo, (100, 100)).std()

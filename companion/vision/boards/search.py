@@ -1,0 +1,217 @@
+"""The search itself: propose, swing into line, refine."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import cv2
+import numpy as np
+
+from calibration.images import Array, Image, is_grey
+from companion.vision.boards.board import Board
+from companion.vision.boards.edges import edge_field, field_at
+from companion.vision.boards.refine import (
+    EXACT,
+    NEAR_MISS,
+    STAGE_PIXELS,
+    Refiner,
+    Stage,
+    likest,
+    stages_of,
+    templates_of,
+)
+from companion.vision.confidence import Separation
+from companion.vision.geometry import Pyramid, enlarging, scale_of, shifting, transform
+from companion.vision.propose.landmarks import Landmarks, Proposal, learn_landmarks, propose
+from companion.vision.templates import Detection, Template
+
+# The square root of the thing's area in the copy searched for landmarks. Less loses its print; more costs time.
+SEARCH_PIXELS = 54
+# Correlations of edges. After swinging, clutter has about 0.17 and a thing on a busy cloth 0.25 or more.
+# Once refined, clutter has up to 0.35, and a thing 0.5 or more.
+WORTH_REFINING, ALMOST_FOUND, FOUND = 0.21, 0.3, 0.39
+CORRELATIONS = Separation(wrong=0.17, right=0.5)
+MOST_OVERLAP = 0.45  # the room around two boards may overlap
+BEYOND_DOUBT = 0.5  # a pose with less may be a near miss, and a better one is still looked for
+WORTH_TURNING, SECOND_CHANCES = 0.22, 2  # few proposals swing so well and then fail, unless a thing is there
+TURNS_DEGREES = (-7, -3.5, 3.5, 7)  # the fine stage slides a long thing's end by about two degrees
+STRETCHES = ((1, 0.88), (0.9, 1), (1.11, 1), (1, 1.14))  # along and across: twice as far as the fine stage slides
+SURELY_EXACT = 0.68
+# Effort spent in vain before the remaining proposals are given up: 1 for a swing, and 3 more for refining.
+MOST_REFUTED, REFINING_EFFORT = 16, 3
+# Until the first thing is found it is likely that one is there, so fainter proposals are refined and more are tried.
+FIRST_WORTH_REFINING, FIRST_MOST_REFUTED = 0.18, 100
+# Against the lesson, in the order tried. One search reaches about a fifth either way.
+SCALES = (1, 0.72, 1.4, 0.52, 1.95)
+
+
+@dataclass(frozen=True)
+class BoardModel:
+    """Things of one size and shape, such as the boards of one game."""
+
+    templates: tuple[Template, ...]
+    stages: tuple[tuple[Stage, ...], ...]  # for each thing, coarse to fine
+    landmarks: Landmarks
+    grey_landmarks: Landmarks
+    photo_side: int  # the longer side of the lesson's photos
+
+
+def learn_boards(boards: Sequence[Board], photo_side: int, others: Iterable[Image] = ()) -> BoardModel:
+    """The boards have the size they had in the lesson. `others` are photos of what else will lie about."""
+    shrink = float(np.sqrt(boards[0].solid.size)) / SEARCH_PIXELS
+    small = [Pyramid(other).shrunk(shrink) for other in others]
+    coloured, grey = (learn_landmarks(boards, shrink, small, coloured) for coloured in (True, False))
+    return BoardModel(templates_of(boards), tuple(map(stages_of, boards)), coloured, grey, photo_side)
+
+
+class BoardFinder:
+    def __init__(self, model: BoardModel, beyond_doubt: float = BEYOND_DOUBT) -> None:
+        """`beyond_doubt` has to be higher for a thing that is much like itself when shifted or turned."""
+        self._model, self._beyond_doubt = model, beyond_doubt
+        self._refiner, self._size = Refiner(model.templates, model.stages), model.templates[0].pyramid.size
+        self._side = float(np.sqrt(np.prod(self._size)))
+
+    def find(self, photo: Pyramid, most: int, known: Sequence[Detection] = ()) -> list[Detection]:
+        """The known boards and all further ones."""
+        if known:
+            return self._search(photo, self._scale(known), most, list(known))
+        best: list[Detection] = []
+        for nearer in SCALES:
+            scale = nearer * max(photo.size) / self._model.photo_side
+            found = self._search(photo, scale, most, [], eager=nearer == 1)
+            if found and abs(np.log(self._scale(found) / scale)) > 0.12:
+                found = self._search(photo, self._scale(found), most, found)
+            # At an unlikely size, a faint find is more often a cloth's pattern than the thing.
+            if nearer == 1 or _best(found) >= BEYOND_DOUBT:
+                best = max(best, found, key=_best)
+            if _best(best) >= BEYOND_DOUBT:
+                break
+        return best
+
+    def refind(self, photo: Pyramid, last: Detection) -> Detection | None:
+        """The thing where it was, or a finger's width from there."""
+        board = self._refiner.refine(photo, last)
+        if board.correlation >= max(FOUND, 0.9 * last.correlation):
+            return _believed(board)
+        return self._refined(photo, last)
+
+    def unstuck(self, photo: Pyramid, board: Detection) -> Detection:
+        """The same pose, or a better one: a repeating print can hold one side of a thing a few repeats out of place."""
+        if board.correlation >= SURELY_EXACT:
+            return board
+        best = board
+        for corner, stretch in product(((0, 0), self._size), STRETCHES):
+            start = board.from_picture @ shifting(*corner) @ np.diag([*stretch, 1]) @ shifting(-corner[0], -corner[1])
+            tried = self._refiner.refine(photo, replace(board, pose=start @ board.template.pose), tries=2)
+            best = tried if tried.correlation > best.correlation + 0.03 else best
+            if best.correlation >= SURELY_EXACT:
+                break
+        return best if best is board else likest([best, self._refiner.refine(photo, best, tries=2)])
+
+    def _scale(self, boards: Sequence[Detection]) -> float:
+        return float(np.median([scale_of(board.from_picture, self._size) for board in boards]))
+
+    def _search(
+        self, photo: Pyramid, scale: float, most: int, found: list[Detection], eager: bool = False
+    ) -> list[Detection]:
+        shrink = scale * self._side / SEARCH_PIXELS
+        if len(found) >= most or min(photo.size) < 16 * max(shrink, 1):
+            return found
+        small = photo.shrunk(shrink)
+        landmarks = self._model.grey_landmarks if is_grey(photo.halved(2)) else self._model.landmarks
+        coarse = scale * self._side / STAGE_PIXELS[0]
+        field = edge_field(photo.shrunk(coarse))
+        refuted, second_chances = 0, SECOND_CHANCES
+        for proposal in propose(landmarks, small, shrink, scale):
+            if refuted >= (MOST_REFUTED if found or not eager else FIRST_MOST_REFUTED) or (
+                len(found) >= most and min(map(_correlation, found)) >= self._beyond_doubt
+            ):
+                break
+            if any(board.correlation >= self._beyond_doubt and self._holds(board, proposal.seen) for board in found):
+                continue
+            refuted += 1
+            to_photo, alike = _swing(field, coarse, self._refiner.coarse[proposal.which], proposal)
+            if alike < (WORTH_REFINING if found or not eager else FIRST_WORTH_REFINING):
+                continue
+            refuted += REFINING_EFFORT
+            refined = self._refined(photo, self._refiner.at(proposal.which, to_photo), alike)
+            if refined is None and second_chances and alike >= WORTH_TURNING:
+                second_chances -= 1
+                refined = self._turned_about(photo, proposal, to_photo)
+            if refined is None:
+                continue
+            rivals = [board for board in found if board.overlap(refined) > MOST_OVERLAP]
+            if all(rival.correlation < refined.correlation for rival in rivals):
+                found = [board for board in found if all(board is not rival for rival in rivals)] + [refined]
+                refuted = refuted if rivals else 0
+        return sorted(found, key=lambda board: -board.correlation)[:most]
+
+    def _holds(self, board: Detection, point: complex) -> bool:
+        outline = board.corners.astype(np.float32)
+        return bool(cv2.pointPolygonTest(outline, (point.real, point.imag), False) >= 0)
+
+    def _refined(self, photo: Pyramid, start: Detection, promise: float = 1) -> Detection | None:
+        board = self._refiner.refine_fully(photo, start, promise)
+        if ALMOST_FOUND <= board.correlation < EXACT - 0.04:
+            board = self.unstuck(photo, board)
+        return _believed(board) if board.correlation >= FOUND else None
+
+    def _turned_about(self, photo: Pyramid, proposal: Proposal, to_photo: Array) -> Detection | None:
+        """The landmark may be right, and the far end have swung onto a line of the cloth or its own other side."""
+        pivot, tried = (proposal.taught.real, proposal.taught.imag), []
+        for degrees in TURNS_DEGREES:
+            turning = np.vstack([cv2.getRotationMatrix2D(pivot, degrees, 1), (0, 0, 1)])
+            tried.append(self._refiner.refine(photo, self._refiner.at(proposal.which, to_photo @ turning), tries=1))
+        best = max(tried, key=_correlation)
+        return self._refined(photo, best) if best.correlation > NEAR_MISS else None
+
+
+def _believed(board: Detection) -> Detection:
+    return replace(board, confidence=CORRELATIONS.confidence(board.correlation))
+
+
+def _correlation(board: Detection) -> float:
+    return board.correlation
+
+
+def _best(boards: Sequence[Detection]) -> float:
+    return max((board.correlation for board in boards), default=0.0)
+
+
+def _grid(across: float, down: float, steps: tuple[int, int]) -> Array:
+    return (np.linspace(-across, across, steps[0])[:, None] + 1j * np.linspace(-down, down, steps[1])).ravel()
+
+
+def _swings(scales: Array, shifts: Array) -> Array:
+    return np.array(np.meshgrid(np.exp(scales), shifts), np.complex64).reshape(2, -1)
+
+
+# Changes of scale and angle (as logarithms), and of place (in pixels of the coarse stage), tried in this order.
+SWINGS = (
+    _swings(_grid(0.08, 0.36, (3, 25)), np.array([-1j, 1j])),
+    _swings(np.zeros(1), _grid(3, 2, (7, 5))),
+    _swings(_grid(0.12, 0.03, (9, 5)), np.zeros(1)),
+)
+
+
+def _swing(field: Array, shrink: float, stage: Stage, proposal: Proposal) -> tuple[Array, float]:
+    """Turns and stretches the proposal about its landmarks, until its far end lies on edges too."""
+    reach = (
+        transform(enlarging(stage.shrink) @ np.linalg.inv(stage.to_unit), stage.points[::2]) @ [1, 1j] - proposal.taught
+    ).astype(np.complex64)
+    # The field holds twice each edge's angle, so the taught edges have to be turned twice as far as the thing.
+    cosine, sine, shade = stage.edges[::2].T
+    edges = np.array([[cosine, sine, 0 * shade], [-sine, cosine, 0 * shade], [0 * shade, 0 * shade, shade]])
+    edges = edges.transpose(2, 1, 0).reshape(-1, 3)
+    seen, turn, best = (proposal.seen + 0.5 + 0.5j) / shrink - 0.5 - 0.5j, proposal.turn / shrink, 0.0
+    for turns, shifts in SWINGS:
+        turns, shifts = (turn * turns).astype(np.complex64), (seen + shifts * turn / abs(turn)).astype(np.complex64)
+        points = shifts[:, None] + turns[:, None] * reach
+        found = field_at(field, points.real, points.imag).reshape(len(turns), -1)
+        twice = (turns / abs(turns)) ** 2
+        agreed = (found @ edges * np.column_stack([twice.real, twice.imag, np.ones(len(twice))])).sum(axis=1)
+        alike = agreed / (np.sqrt(np.einsum("ij,ij->i", found, found)) * np.linalg.norm(stage.edges[::2]) + 1e-6)
+        turn, seen, best = turns[alike.argmax()], shifts[alike.argmax()], float(alike.max())
+    origin = seen - turn * proposal.taught
+    to_field = np.array([[turn.real, -turn.imag, origin.real], [turn.imag, turn.real, origin.imag], [0, 0, 1]])
+    return enlarging(shrink) @ to_field, best

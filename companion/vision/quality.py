@@ -1,0 +1,53 @@
+"""What anybody would agree is wrong with a photo: it is dark, grey or blurred."""
+
+import cv2
+import numpy as np
+
+from calibration.aim import edge_blur
+from calibration.images import Image, is_grey
+from calibration.lessons import Lesson
+from companion.words import _
+
+# Of the brightest print. A dim room leaves 80 levels or more, even to a photo of pieces on a black cloth.
+DARKEST_LEVELS = 40
+BRIGHTEST_SHARE = 0.001  # of a photo: about a die's worth
+SAMPLE_PIXELS = 320
+
+
+def is_dark(photo: Image) -> bool:
+    step = max(1, max(photo.shape[:2]) // SAMPLE_PIXELS)
+    sample = cv2.blur(np.ascontiguousarray(photo[::step, ::step]), (2, 2))
+    levels = cv2.calcHist(
+        [cv2.max(cv2.max(sample[..., 0], sample[..., 1]), sample[..., 2])], [0], None, [256], [0, 256]
+    )
+    return bool(levels[DARKEST_LEVELS:].sum() < BRIGHTEST_SHARE * levels.sum())
+
+
+def too_dark_words() -> str:
+    return _("It is too dark to see. Is the camera covered?")
+
+
+def grey_words() -> str:
+    return _("This photo is grey, and I need to see the colours.")
+
+
+def lesson_photo(lesson: Lesson, name: str, coloured: bool = False) -> Image:
+    """The photo, unless it is too dark, or grey where colours are needed."""
+    photo = lesson.photo(name)
+    if is_dark(photo):
+        raise lesson.retake(name, _("it is too dark. Switch on more light."))
+    if coloured and is_grey(photo):
+        raise lesson.retake(name, _("it is grey, and I need to see the colours."))
+    return photo
+
+
+def check_sharp(lesson: Lesson, name: str, part: Image, finest_pixels: float) -> None:
+    """Refuses a photo whose edges, in that part of it, are smeared over more than the finest print that matters."""
+    # Blur is measured best at a few pixels.
+    shrink = max(1, finest_pixels / 2)
+    grey = cv2.resize(
+        cv2.cvtColor(part, cv2.COLOR_BGR2GRAY), None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA
+    )
+    blur = edge_blur(cv2.normalize(grey, None, 0, 255, cv2.NORM_MINMAX))
+    if blur is not None and blur * shrink > finest_pixels:
+        raise lesson.retake(name, _("it is blurred. Hold the camera still, and let it focus."))
