@@ -1,0 +1,1 @@
+"""Places on a board, and what is in each."""
