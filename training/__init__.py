@@ -1,0 +1,1 @@
+"""Trains the vision core's small networks, on pictures that are made up here."""
