@@ -6,12 +6,13 @@ from calibration.images import Point
 from calibration.lessons import Lesson
 from companion.games.cat.floors import guess_floors
 from companion.games.cat.house import House
-from companion.games.cat.lesson import HOUSE, PIECES, TABLE, coloured_photo, learn_house
-from companion.games.cat.reader.house_reader import HouseReader
+from companion.games.cat.lesson import HOUSE, PIECES, learn_and_rehearse, learn_house
+from companion.games.cat.reader import HouseReader
 from companion.games.cat.reading import HouseReading
 from companion.games.cat.rules import CAT_SPACE, GROUND_FLOOR, ROOF, SPOTS
 from companion.vision.marks import Mark
-from companion.vision.sight import Found, Pick, Sight, Step, Tap
+from companion.vision.sight import Found, Pick, Sight, Silent, Step, Tap
+from companion.vision.slots.learn import sharp_photo
 from companion.words import _
 
 
@@ -26,14 +27,13 @@ def steps() -> Sequence[Step]:
         _("The cat goes on the roof, and the firefighter on the truck."),
     ]
     return [
-        Step(TABLE, _("Clear the table."), least=0),
         Step(HOUSE, _("Set up the house where you will play, with nothing on it."), taps, _floors),
-        Step(PIECES, " ".join(pieces)),
+        Step(PIECES, " ".join(pieces), look=_pieces),
     ]
 
 
 def _floors(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
-    coloured_photo(lesson, name)
+    sharp_photo(lesson, name, taps)
     spaces, spots = taps[1 : CAT_SPACE + 1], taps[CAT_SPACE + 1 :]
     upper = ((floor, _("Floor {floor}").format(floor=floor)) for floor in range(GROUND_FLOOR + 1, ROOF))
     options = ((GROUND_FLOOR, _("Ground floor")), *upper, (ROOF, _("Roof")))
@@ -47,6 +47,14 @@ def _floors(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
     ]
     marks = [Mark((at,), "right", str(floor)) for at, floor in zip(taps[1:], space_floors + spot_floors, strict=True)]
     return Found(_("Is each space and each spot on the right floor?"), marks, picks)
+
+
+def _pieces(lesson: Lesson, name: str, _taps: Sequence[Point]) -> Found:
+    if not lesson.has_answers():  # without the taps on the house, only the photo itself can be judged
+        sharp_photo(lesson, name)
+        return Found(_("Is there a fire on every spot, and is the firefighter on the truck?"))
+    reading = learn_and_rehearse(lesson, Silent())[1]
+    return Found(reading.words(), reading.marks())
 
 
 SIGHT: Sight[House, HouseReading] = Sight(learn_house, HouseReader, steps)

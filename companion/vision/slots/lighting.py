@@ -21,6 +21,9 @@ BEND_WIDTH = 21  # pixels of the shrunken picture over which a lens, or a warped
 SOFTEN_PIXELS = 0.7
 SHADOW_EDGE = 0.15  # the change of light, as a logarithm, within a token's width; a lamp's own fall-off is far less
 DEEPEST_SHADOW = 2.5  # times darker than beside it
+CAMERA_STIFFNESS = 3  # squared levels: where the board is too plain to tell, the camera is the lesson's
+SAME_CAMERA = 0.06  # a smaller share of any of its ways changes no colour by much
+_SAMPLE = np.s_[::3, ::3]
 SHADOW_WIDTH = 7  # pixels
 SHADOW_LEFTOVERS = (0.55, 1.5)  # what the smooth gains can be off by, at a shadow's edge
 
@@ -40,6 +43,12 @@ def _around(plane: Array, width: int) -> Array:
     return means
 
 
+def _camera_ways(picture: Array) -> list[Array]:
+    """What more of each does to a picture: light, saturation, contrast in the middle tones, and blur."""
+    bent = cv2.multiply(picture, 255 - picture, scale=1 / 128)
+    return [picture, cv2.transform(picture, np.eye(3) - 1 / 3), bent, 3 * (cv2.blur(picture, (3, 3)) - picture)]
+
+
 class Lighting:
     """A photo is the lesson's board times a lamp's colour and a gain for each place, plus a smooth veil of glare."""
 
@@ -48,19 +57,21 @@ class Lighting:
         self.size = solid.shape[1], solid.shape[0]
         bright = BRIGHT_LEVELS / max(float(np.percentile(empty[solid].max(axis=1), 90)), 1)
         self._solid = cv2.erode(solid.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
-        self._empty = cv2.GaussianBlur(empty * np.float32(bright), (0, 0), SOFTEN_PIXELS)
+        self.empty = cv2.GaussianBlur(empty * np.float32(bright), (0, 0), SOFTEN_PIXELS)
         # An edge may be a pixel out of place, so any colour within a pixel is no change.
-        self._least, self._most = (way(self._empty, np.ones((3, 3), np.uint8)) for way in (cv2.erode, cv2.dilate))
+        self._least, self._most = (way(self.empty, np.ones((3, 3), np.uint8)) for way in (cv2.erode, cv2.dilate))
         # Once it lies exactly, only focus and a third of a pixel are forgiven.
-        softer = cv2.GaussianBlur(self._empty, (0, 0), 0.9) - self._empty
+        softer = cv2.GaussianBlur(self.empty, (0, 0), 0.9) - self.empty
         self._slack = abs(softer) * 0.8 + (self._most - self._least) * 0.08
-        self._slopes = [cv2.Sobel(self._empty, -1, *way, scale=1 / 8) for way in ((1, 0), (0, 1))]
+        self._slopes = [cv2.Sobel(self.empty, -1, *way, scale=1 / 8) for way in ((1, 0), (0, 1))]
         across, down = self._slopes
         self._stiffness = cv2.merge([channel_sum(a * b) for a, b in ((across,) * 2, (across, down), (down,) * 2)])
         self._pixels = np.dstack(list(np.indices(self._solid.shape, np.float32))[::-1])
-        self._small = self._shrunk(self._empty)
+        self._small = self._shrunk(self.empty)
         self._inside = (self._shrunk(self._solid.astype(np.float32)) > 0.99).astype(np.float32)
         self._bare = self._inside * (1 - 0.98 * self._shrunk(busy.astype(np.float32)))
+        self._sampled = (self._solid & ~busy)[_SAMPLE].astype(np.float32)
+        self._camera_ways = np.array([way[_SAMPLE].ravel() for way in _camera_ways(self.empty)])
 
     def scene_at(self, photo: Pyramid, to_photo: Array) -> Scene:
         """Given the homography from the pixels of the empty picture to the photo's."""
@@ -75,12 +86,25 @@ class Lighting:
         gains, veil = self._light(self._shrunk(seen), self._shrunk(in_view.astype(np.float32)) > 0.99)
         size = picture.shape[1::-1]
         seen = (seen - cv2.resize(thrice(veil), size)) * cv2.resize(1 / gains, size)
-        seen = self._unshadowed(self._unbent(seen, in_view), gains)
+        seen = self._unshadowed(self._as_taught(self._unbent(seen, in_view)), gains)
         apart = energy(seen - cv2.min(cv2.max(seen, self._least), self._most))
         changed = (((apart > CHANGE_LEVELS**2) | ~in_view) & self._solid).astype(np.uint8)
-        faint = energy(cv2.max(cv2.absdiff(seen, self._empty), self._slack) - self._slack)
+        faint = energy(cv2.max(cv2.absdiff(seen, self.empty), self._slack) - self._slack)
         touched = changed | ((faint > FAINT_LEVELS**2) & self._solid)
-        return Scene(seen, self._empty, changed, touched, in_view & self._solid, float(np.median(gains[::4, ::4])))
+        return Scene(seen, self.empty, changed, touched, in_view & self._solid, float(np.median(gains[::4, ::4])))
+
+    def _as_taught(self, seen: Array) -> Array:
+        """Another camera has another saturation, tone curve and focus. Reweighted least squares, on a sample."""
+        for _ in range(3):
+            off = (seen - self.empty)[_SAMPLE]
+            pulls = self._camera_ways * np.repeat(self._sampled / np.square(1 + energy(off) / CHANGE_LEVELS**2), 3)
+            square = pulls @ self._camera_ways.T + (CAMERA_STIFFNESS * self._sampled.sum() + 1) * np.eye(4)
+            amounts = np.linalg.solve(square, pulls @ off.ravel()).clip(-0.3, 0.3)
+            if abs(amounts).max() < SAME_CAMERA:
+                break
+            for way, amount in zip(_camera_ways(seen), amounts.tolist(), strict=True):
+                seen = cv2.scaleAdd(way, -amount, seen)
+        return seen
 
     def _unshadowed(self, seen: Array, gains: Array) -> Array:
         """A shadow's edge is sharper than the gains. Along it, they are fitted anew where the hue is the board's."""
@@ -89,16 +113,16 @@ class Lighting:
         edge = np.clip(steepness / SHADOW_EDGE - 1, 0, 1)
         if not edge.any():
             return seen
-        squares, products = (channel_sum(self._empty * other) for other in (self._empty, seen))
+        squares, products = (channel_sum(self.empty * other) for other in (self.empty, seen))
         ratio = (products / (squares + 1)).clip(*SHADOW_LEFTOVERS)
-        trust = 1 / np.square(1 + energy(seen - self._empty * thrice(ratio)) / (FAINT_LEVELS / 2) ** 2)
+        trust = 1 / np.square(1 + energy(seen - self.empty * thrice(ratio)) / (FAINT_LEVELS / 2) ** 2)
         hold = 0.03 * squares + 1
         fine = (_around(trust * squares * ratio, SHADOW_WIDTH) + hold) / (_around(trust * squares, SHADOW_WIDTH) + hold)
         return np.asarray(seen / thrice(1 + (fine - 1) * cv2.resize(edge, seen.shape[1::-1])))
 
     def _unbent(self, seen: Array, in_view: Array) -> Array:
         """One step of Lucas–Kanade around each place, in which what lies on the board has no say."""
-        apart = seen - self._empty
+        apart = seen - self.empty
         off = cv2.blur(channel_sum(apart * apart), (5, 5))
         trust = (in_view & self._solid) / np.square(1 + off / (1.5 * CHANGE_LEVELS) ** 2)
         xx, xy, yy = cv2.split(_around(self._shrunk(self._stiffness * thrice(trust)), BEND_WIDTH))

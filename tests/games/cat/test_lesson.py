@@ -10,7 +10,7 @@ from calibration.lessons import Lesson
 from companion.games.cat.floors import guess_floors
 from companion.games.cat.lesson import LESSON_FIRES, learn_house
 from companion.games.cat.practice.layout import Layout
-from companion.games.cat.reader.house_reader import HouseReader
+from companion.games.cat.reader import HouseReader
 from companion.practice.stage import placed
 from companion.vision.sight import Silent
 from tests.games.mishaps import CLOTHS, Clothed, shot

@@ -6,7 +6,7 @@ import pytest
 from calibration.box import Box
 from calibration.lessons import Lesson
 from companion.games.cat.practice.layout import Layout, Lying
-from companion.games.cat.reader.house_reader import HouseReader
+from companion.games.cat.reader import HouseReader
 from companion.games.cat.sight import SIGHT
 from companion.games.flash.practice.art import Art
 from companion.practice.hands import Hand

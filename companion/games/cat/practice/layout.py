@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Image, Point
-from companion.games.cat.lesson import HOUSE, LESSON_FIRES, PIECES, TABLE
+from companion.games.cat.lesson import HOUSE, LESSON_FIRES, PIECES
 from companion.games.cat.practice.art import HEIGHT, WIDTH, art_of
 from companion.games.cat.rules import BUCKETS, FIRES, TRUCK, Size
 from companion.practice.dice import PracticeDie
@@ -80,7 +80,7 @@ class Layout:
 
     def write_lesson(self, folder: Path) -> None:
         art, stage = self.art, self.stage
-        stage.save(stage.empty(), folder / f"{TABLE}.jpg")
+        stage.save(stage.empty(), folder / "table.jpg")
         self.fires, self.space, self.cat, self.piles = {}, None, None, False
         stage.save(self.scene(), folder / f"{HOUSE}.jpg")
         self.fires = {spot: (size, self._lying(4, 25)) for spot, size in LESSON_FIRES.items()}

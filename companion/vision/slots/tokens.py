@@ -1,0 +1,212 @@
+"""What lies on a slot: nothing, or one of the taught flat tokens.
+
+Analysis by synthesis. Each token is laid where it fits best, and drawn over the empty board. Those pictures and the
+bare print are look-alikes, and go through pairwise tests. So "nothing" has to win like any other answer.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from calibration.images import Array, Image
+from companion.vision.confidence import Separation
+from companion.vision.geometry import Pose, Pyramid, centred, inverse, pose_at, side_of, stretching, transform
+from companion.vision.pairwise import Comparison
+from companion.vision.photometry import correlation, energy, texture, thrice
+from companion.vision.register import align
+from companion.vision.slots.lighting import CHANGE_LEVELS, Scene
+from companion.vision.templates import Detection, Template
+
+BARE = ""  # the label of a slot with nothing on it
+ROUGH_PIXELS = 14  # across a token's picture, when every turn and place is tried
+REACH_PIXELS = 6  # of those: a token may lie half off its slot
+TURNS = 24  # half a step moves a token's rim by less than one of those pixels
+TOKEN_PIXELS = 24  # across a token's picture, when it is aligned
+SLOT_SIDES, SLOT_PIXELS = 1.2, 40  # across what is compared: in sides of the largest token's picture, and in pixels
+HALO_PIXELS = 3  # beyond a token's mask. Its tips may have lain on print of their own colour all through the lesson.
+# Factors. A token's size on the plan is known this well: far less than the way from one kind to another.
+MOST_GROWTH, MOST_STRETCH = 1.04, 1.06
+PLAIN_RESIDUAL = 1.4  # nearly twice the least that is a change
+USUAL_MARGIN = 0.67  # of the right picture's residual over a wrong one's, as a share of their sum
+# A flame is nearly round, so its likeliest turn may be wrong. More are tried where the answer is in doubt.
+TRIES, BEYOND_DOUBT = (1, 6), 0.96
+_OUT_OF_REACH = np.hypot(*np.indices((2 * REACH_PIXELS + 1,) * 2) - REACH_PIXELS).ravel() > REACH_PIXELS + 0.5
+
+
+@dataclass(frozen=True)
+class Token:
+    template: Template  # square, in the plan's pixels and light
+    proven: Image  # 255 where it was seen to hide the print. The rest of its mask may be a gap between two tips.
+
+    @property
+    def area(self) -> float:
+        return float(np.count_nonzero(self.template.mask))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """For the best answer at a slot. Its pose is on the plan."""
+
+    found: Detection
+    lead: float  # in its closest pairwise test
+    fit: float  # its correlation with the slot
+
+
+@dataclass(frozen=True)
+class TokenCalibration:
+    lead: Separation
+    fit: Separation
+
+    def confidence(self, evidence: Evidence) -> float:
+        return min(self.lead.confidence(evidence.lead), self.fit.confidence(evidence.fit))
+
+
+class Pictures:
+    """A scene, ready to be sampled."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self.seen, self.empty = scene, Pyramid(scene.picture), Pyramid(scene.empty)
+
+
+class TokenSearch:
+    """Dense search near a place, for where a token explains the picture better than the bare print does."""
+
+    def __init__(self, token: Token) -> None:
+        self.token, template = token, token.template
+        self._side = template.pyramid.size[0]
+        # A token that is cut to its picture's shape has the mirror image on its back.
+        self._ways = [pose_at((0, 0), 1, 360 * n / TURNS) @ stretching(way, 1) for way in (1, -1) for n in range(TURNS)]
+        planes = np.dstack([template.picture, token.proven / np.float32(255)]).astype(np.float32)
+        soft = Pyramid(cv2.GaussianBlur(planes, (0, 0), 0.3 * self._side / ROUGH_PIXELS))
+        size = ROUGH_PIXELS, ROUGH_PIXELS
+        to_token = centred(size, ROUGH_PIXELS)
+        views = np.array([soft.sample(template.pose @ inverse(way) @ to_token, size) for way in self._ways])
+        colours, masks = views[..., :3], np.square(views[..., 3:])
+        self._bank = np.concatenate([2 * masks * colours, masks], axis=3).reshape(len(views), -1).T.copy()
+        self._constants = (masks * np.square(colours)).sum(axis=(1, 2, 3))
+
+    def propose(self, pictures: Pictures, at: Array, most: int) -> list[tuple[float, Pose]]:
+        """The likeliest turns, each at its best place, and the squared error that each saves against the bare print."""
+        wide, step = ROUGH_PIXELS + 2 * REACH_PIXELS, self._side / ROUGH_PIXELS
+        to_plan = pose_at(at, step) @ centred((wide, wide), 1)
+        seen, empty = (picture.supersample(to_plan, (wide, wide)) for picture in (pictures.seen, pictures.empty))
+        # Summed under a mask, this is the squared error of the bare print less that of the token.
+        planes = cv2.merge([seen, energy(seen - empty) - energy(seen)]).reshape(wide, -1)
+        windows = sliding_window_view(planes, (ROUGH_PIXELS, 4 * ROUGH_PIXELS))[:, ::4]
+        gains = windows.reshape(-1, len(self._bank)) @ self._bank - self._constants
+        gains[_OUT_OF_REACH] = -np.inf
+        by_way, proposals = gains.max(axis=0), []
+        for _ in range(most):
+            way = int(by_way.argmax())
+            offset = np.array(divmod(gains[:, way].argmax(), 2 * REACH_PIXELS + 1))[::-1] - REACH_PIXELS
+            proposals.append((float(by_way[way]) * step**2, pose_at(at + offset * step, self._side) @ self._ways[way]))
+            by_way[way // TURNS * TURNS + np.arange(way - 1, way + 2) % TURNS] = -np.inf
+        return proposals
+
+    def aligned(self, pictures: Pictures, poses: Sequence[Pose]) -> Detection:
+        tried = (align(pictures.seen, self.token.template, pose, TOKEN_PIXELS, 5) for pose in poses)
+        return max(tried, key=lambda found: found.correlation)
+
+    def life_sized(self, found: Detection) -> Detection:
+        """The aligner would as soon blow a small token up into a large one."""
+        turn, sides, back = np.linalg.svd(found.pose[:2, :2])
+        size = math.sqrt(sides[0] * sides[1]) + 1e-9
+        stretch = min(sides[0] / size, MOST_STRETCH)
+        size = min(max(size, self._side / MOST_GROWTH), self._side * MOST_GROWTH)
+        pose = found.pose.copy()
+        pose[:2, :2] = turn * (size * stretch, size / stretch) @ back
+        return replace(found, pose=pose)
+
+
+class TokenReader:
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        self._searches = [TokenSearch(token) for token in tokens]
+        self.side = max(token.template.pyramid.size[0] for token in tokens)
+        self._least_radius = round(math.sqrt(min(token.area for token in tokens) / math.pi))
+
+    def read(self, pictures: Pictures, at: Array, calibration: TokenCalibration, hidden: Array | None) -> Detection:
+        for tries in TRIES:
+            evidence = self.weigh(pictures, at, tries, hidden)
+            found = replace(evidence.found, confidence=calibration.confidence(evidence))
+            if found.confidence > BEYOND_DOUBT:
+                break
+        return found
+
+    def weigh(self, pictures: Pictures, at: Array, tries: int, hidden: Array | None = None) -> Evidence:
+        """`hidden` is 1 where a known thing stands before the board."""
+        proposals = {search: search.propose(pictures, at, tries) for search in self._searches}
+        likeliest = max(proposals, key=lambda search: proposals[search][0][0])
+        if proposals[likeliest][0][0] < 0 and tries == TRIES[0]:
+            # No token is worth aligning. The bare print still has to beat the likeliest.
+            fits = {likeliest.token.template: (likeliest.token, proposals[likeliest][0][1])}
+        else:
+            fits = {}
+            for search, poses in proposals.items():
+                free = search.aligned(pictures, [pose for _, pose in poses])
+                found = search.life_sized(free)
+                fits[found.template] = search.token, found.pose
+        size = (2 * round(self.side * SLOT_SIDES / 2),) * 2
+        pose = pose_at((at + fits[likeliest.token.template][1][:2, 2]) / 2, size[0])
+        to_plan = pose @ centred(size, size[0])
+        seen, empty = pictures.seen.sample(to_plan, size), pictures.empty.sample(to_plan, size)
+        drawn, masks = {Detection(Template(BARE, empty), pose_at(at, self.side)): empty}, {}
+        for token, lying in fits.values():
+            found = Detection(token.template, lying)
+            drawn[found], masks[found] = drawn_over(empty, token, inverse(to_plan) @ lying, seen)
+        veil = np.zeros(size, np.float32) if hidden is None else Pyramid(hidden).sample(to_plan, size)
+        drawn = {found: picture + (seen - picture) * thrice(veil) for found, picture in drawn.items()}
+        pictured = {found: Detection(Template(found.label, picture), pose) for found, picture in drawn.items()}
+        residuals = {found: _residual(seen, picture) for found, picture in drawn.items()}
+        best, *rivals = sorted(drawn, key=lambda found: float(residuals[found].sum()))
+        comparison = Comparison(pictures.seen, pictured[best], SLOT_PIXELS)
+
+        def lead_over(one: Detection, other: Detection) -> float:
+            # A pairwise test relights each, and can so swell a small glow into a large one. The residuals cannot.
+            outcome = comparison.test(pictured[one], pictured[other])
+            apart = energy(drawn[one] - drawn[other])
+            apart = apart / (apart + CHANGE_LEVELS**2)
+            ours, theirs = (float((residuals[each] * apart).sum()) + 1e-6 for each in (one, other))
+            return (outcome.lead * min(1, 2 * outcome.visible) + (theirs - ours) / (theirs + ours) / USUAL_MARGIN) / 2
+
+        for rival in rivals:
+            best = rival if lead_over(best, rival) < 0 else best
+        lead = min(lead_over(best, rival) for rival in drawn if rival is not best)
+        # Only what is claimed counts, however much bare board lies around it: the slot's middle, and for a token all
+        # that tells it from the others.
+        middle = np.rint(transform(inverse(to_plan), at)[0]).astype(int)
+        claimed = cv2.circle(np.max([*masks.values()], axis=0) * (best in masks), middle, self._least_radius, 1, -1)
+        fit = correlation(*(texture(picture, size[0], claimed * (1 - veil)) for picture in (seen, drawn[best])))
+        # A hand beside a token may hide the very part that makes it the larger kind.
+        crowded = float((residuals[best] > PLAIN_RESIDUAL).mean())
+        return Evidence(best, lead * (1 - crowded), fit)
+
+
+def _residual(seen: Array, expected: Array) -> Array:
+    """(h, w): squared, but ever less so beyond a plain change; and with the slot's own shade taken out."""
+    shade = (float(seen.ravel() @ expected.ravel()) + 1) / (float(expected.ravel() @ expected.ravel()) + 1)
+    return np.asarray(np.log1p(energy(seen - expected * shade) / CHANGE_LEVELS**2))
+
+
+def drawn_over(under: Array, token: Token, pose: Pose, seen: Array | None = None) -> tuple[Array, Array]:
+    """The picture with the token on it, and the token's mask there. What is unproven is drawn where `seen` shows it."""
+    template, size = token.template, (under.shape[1], under.shape[0])
+    to_token = template.pose @ inverse(pose)
+    picture = template.pyramid.sample(to_token, size)
+    whole = token.proven if template.mask is None else template.mask
+    mask, proven = (Pyramid(plane).sample(to_token, size) / np.float32(255) for plane in (whole, token.proven))
+    if seen is not None:
+        # The rim is a blur of token and print, and one photo's blur is not another's.
+        off = energy(seen - picture)
+        halo = cv2.dilate(mask, None, iterations=HALO_PIXELS) * (off < CHANGE_LEVELS**2)
+        mask = np.where(off < energy(seen - under), np.maximum(mask, halo), proven)
+    return under + (picture - under) * thrice(mask), mask
+
+
+def covered_by(found: Detection, shape: tuple[int, ...]) -> Array:
+    """1 where a token lies, with its edge, on a plan of that shape."""
+    laid = cv2.warpAffine(found.template.mask, found.from_picture[:2], (shape[1], shape[0]))
+    return np.asarray(cv2.dilate((laid > 0).view(np.uint8), None, iterations=round(side_of(found.pose) / 10)))
