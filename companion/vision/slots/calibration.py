@@ -17,6 +17,7 @@ from companion.vision.templates import Template
 
 VIEWS = 6
 LEAST_GAP = 0.3  # in correlation or likeness, between a stranger and the piece itself
+LEAST_LEAD = 0.8  # tokens that are harder to tell apart than this are doubted, and not guessed at
 STRANGER = "?"
 
 
@@ -53,7 +54,7 @@ def calibrate(
         away = [(one.likeness, np.linalg.norm(one.centre - stand) < figures[0].side) for one in found]
         likenesses.append(max((alike for alike, near in away if near), default=0))
         strange_likenesses.append(max((alike for alike, near in away if not near), default=0))
-    lead = float(np.clip(np.quantile(leads or [1], TAIL_SHARE), 0.5, 1))
+    lead = float(np.clip(np.quantile(leads or [1], TAIL_SHARE), LEAST_LEAD, 1))
     # Made-up strangers are cut to the piece's own shape, and some have its colours too. The usual one stands for all.
     fit = Separation.measured([np.median(strange_fits)], fits or [1], LEAST_GAP)
     chance = min(float(np.median(strange_likenesses)), LEAST_GAP)

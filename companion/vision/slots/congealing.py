@@ -27,9 +27,7 @@ def learn_token(label: str, pictures: Pictures, things: Sequence[Array]) -> tupl
     token = max(seeds, key=lambda seed: np.median([seed.propose(pictures, at, 1)[0][0] for at in centres])).token
     for last in range(ROUNDS, -1, -1):
         search = TokenSearch(token)
-        found = [
-            search.aligned(pictures, [pose for _, pose in search.propose(pictures, at, TRIES[-1])]) for at in centres
-        ]
+        found = [search.aligned(pictures, search.propose(pictures, at, TRIES[-1])) for at in centres]
         if last:
             token = _shared(label, pictures, things, found) or token
     return token, [each.pose for each in found]

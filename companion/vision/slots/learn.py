@@ -107,7 +107,7 @@ def _view(lesson: Lesson, name: str, photo: Pyramid, plan: Plan) -> View:
 def _tokens(plan: Plan, view: View, labels: Sequence[str], hints: Array) -> tuple[tuple[Token, ...], list[Detection]]:
     scene, things = view.scene, []
     for slot in range(len(labels)):
-        thing = _thing(plan, view, scene.touched & scene.shown, slot, hints)
+        thing = _thing(plan, scene, scene.touched & scene.shown, slot, _tap(plan, view, hints, range(slot, slot + 1)))
         if thing is None:
             raise NotSeen("token", slot)
         things.append(thing)
@@ -122,7 +122,8 @@ def _tokens(plan: Plan, view: View, labels: Sequence[str], hints: Array) -> tupl
 
 def _figures(plan: Plan, view: View, set_out: SetOut, rest: Array, hints: Array) -> list[Figure]:
     """The one on the first stand, and then the largest other thing, if there is one."""
-    scene, mask = view.scene, _thing(plan, view, rest, len(set_out.slots), hints)
+    scene, stands = view.scene, range(len(set_out.slots), len(plan.places))
+    mask = _thing(plan, scene, rest, stands[0], _tap(plan, view, hints, stands))
     if mask is None:
         raise NotSeen("figure")
     figures = [learn_figure(set_out.figure, scene, _filled(mask))]
@@ -136,24 +137,27 @@ def _figures(plan: Plan, view: View, set_out: SetOut, rest: Array, hints: Array)
     return figures
 
 
-def _thing(plan: Plan, view: View, changed: Array, place: int, hints: Array) -> Array | None:
+def _tap(plan: Plan, view: View, hints: Array, places: range) -> Array | None:
+    """On the plan: the family's last tap whose nearest place is one of those."""
+    taps = transform(inverse(view.board.from_picture), hints)[::-1] if len(hints) else hints
+    return next((tap for tap in taps if np.linalg.norm(plan.places - tap, axis=1).argmin() in places), None)
+
+
+def _thing(plan: Plan, scene: Scene, changed: Array, place: int, tap: Array | None) -> Array | None:
     """The mask of what is on that place, or where the family tapped it."""
     at = plan.places[place]
     reach = REACH * np.sort(np.linalg.norm(plan.places - at, axis=1))[1]
-    tapped = [
-        hint
-        for hint in (transform(inverse(view.board.from_picture), hints) if len(hints) else ())
-        if np.linalg.norm(plan.places - hint, axis=1).argmin() == place
-    ]
-    at = tapped[-1] if tapped else at
+    at = at if tap is None else tap
     near = cv2.circle(np.zeros_like(changed), np.rint(at).astype(int), round(min(reach, 2.5 * PIECE_RADIUS)), 1, -1)
-    thing = thing_near(unshadowed(view.scene, changed & near), at, min(reach, 1.7 * PIECE_RADIUS))
+    thing = thing_near(unshadowed(scene, changed & near), at, min(reach, 1.7 * PIECE_RADIUS))
     if thing.sum() >= LEAST_THING_PIXELS:
         return thing
     # It is like what it lies on, or like a shadow on that.
     if (thing := thing_near(changed & near, at, PIECE_RADIUS)).sum() >= 2 * LEAST_THING_PIXELS:
         return thing
-    return np.asarray(cv2.circle(0 * near, np.rint(at).astype(int), PIECE_RADIUS // 2, 1, -1)) if tapped else None
+    return (
+        np.asarray(cv2.circle(0 * near, np.rint(at).astype(int), PIECE_RADIUS // 2, 1, -1)) if tap is not None else None
+    )
 
 
 def _filled(mask: Array) -> Array:

@@ -1,5 +1,6 @@
 """Puts an upright view of a board into the lesson's light, and marks what lies on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -23,7 +24,7 @@ SHADOW_EDGE = 0.15  # the change of light, as a logarithm, within a token's widt
 DEEPEST_SHADOW = 2.5  # times darker than beside it
 CAMERA_STIFFNESS = 3  # squared levels: where the board is too plain to tell, the camera is the lesson's
 SAME_CAMERA = 0.06  # a smaller share of any of its ways changes no colour by much
-_SAMPLE = np.s_[::3, ::3]
+_SAMPLE = np.s_[::4, ::4]
 SHADOW_WIDTH = 7  # pixels
 SHADOW_LEFTOVERS = (0.55, 1.5)  # what the smooth gains can be off by, at a shadow's edge
 
@@ -43,10 +44,13 @@ def _around(plane: Array, width: int) -> Array:
     return means
 
 
-def _camera_ways(picture: Array) -> list[Array]:
-    """What more of each does to a picture: light, saturation, contrast in the middle tones, and blur."""
-    bent = cv2.multiply(picture, 255 - picture, scale=1 / 128)
-    return [picture, cv2.transform(picture, np.eye(3) - 1 / 3), bent, 3 * (cv2.blur(picture, (3, 3)) - picture)]
+# What more of each does to a picture: light, saturation, contrast in the middle tones, and blur.
+_CAMERA_WAYS: tuple[Callable[[Array], Array], ...] = (
+    lambda picture: picture,
+    lambda picture: cv2.transform(picture, np.eye(3) - 1 / 3),
+    lambda picture: cv2.multiply(picture, 255 - picture, scale=1 / 128),
+    lambda picture: cv2.addWeighted(cv2.blur(picture, (3, 3)), 3, picture, -3, 0),
+)
 
 
 class Lighting:
@@ -71,7 +75,7 @@ class Lighting:
         self._inside = (self._shrunk(self._solid.astype(np.float32)) > 0.99).astype(np.float32)
         self._bare = self._inside * (1 - 0.98 * self._shrunk(busy.astype(np.float32)))
         self._sampled = (self._solid & ~busy)[_SAMPLE].astype(np.float32)
-        self._camera_ways = np.array([way[_SAMPLE].ravel() for way in _camera_ways(self.empty)])
+        self._camera_ways = np.array([way(self.empty)[_SAMPLE].ravel() for way in _CAMERA_WAYS])
 
     def scene_at(self, photo: Pyramid, to_photo: Array) -> Scene:
         """Given the homography from the pixels of the empty picture to the photo's."""
@@ -96,14 +100,15 @@ class Lighting:
     def _as_taught(self, seen: Array) -> Array:
         """Another camera has another saturation, tone curve and focus. Reweighted least squares, on a sample."""
         for _ in range(3):
-            off = (seen - self.empty)[_SAMPLE]
+            off = seen[_SAMPLE] - self.empty[_SAMPLE]
             pulls = self._camera_ways * np.repeat(self._sampled / np.square(1 + energy(off) / CHANGE_LEVELS**2), 3)
             square = pulls @ self._camera_ways.T + (CAMERA_STIFFNESS * self._sampled.sum() + 1) * np.eye(4)
             amounts = np.linalg.solve(square, pulls @ off.ravel()).clip(-0.3, 0.3)
-            if abs(amounts).max() < SAME_CAMERA:
+            for way, amount in zip(_CAMERA_WAYS, amounts.tolist(), strict=True):
+                if abs(amount) > SAME_CAMERA / 2:
+                    seen = cv2.scaleAdd(way(seen), -amount, seen)
+            if abs(amounts).max() < 3 * SAME_CAMERA:  # a step this short is as good as exact
                 break
-            for way, amount in zip(_camera_ways(seen), amounts.tolist(), strict=True):
-                seen = cv2.scaleAdd(way, -amount, seen)
         return seen
 
     def _unshadowed(self, seen: Array, gains: Array) -> Array:

@@ -29,6 +29,7 @@ INNER_MARGIN, OUTER_MARGIN = 19, 38
 PIECE_RADIUS = 15  # pixels about a place that what is put there usually covers
 MOST_CHANGED = 0.5  # of the board in view. All its pieces change a tenth of it, and an arm a third.
 MOST_REPEATS = 6
+SAME_SIZE = 0.15  # as a logarithm: one search reaches that far
 BEYOND_DOUBT = 0.7  # correlation: rows of places look alike, so a board one row off or upside down has up to 0.6
 
 
@@ -126,7 +127,12 @@ class Locator:
         ):
             return view
         found = self._finder.find(photo, 1)
-        return self._view(photo, self._in_step(photo, found[0])) if found else None
+        if found and found[0].correlation < BEYOND_DOUBT:
+            # A search at the wrong size may have settled for the board upside down. It does show the right size.
+            side = round(max(photo.size) / scale_of(found[0].from_picture, self.lighting.size))
+            if abs(np.log(side / self._plan.board.photo_side)) > SAME_SIZE:
+                found += BoardFinder(replace(self._plan.board, photo_side=side), BEYOND_DOUBT).find(photo, 1)
+        return self._view(photo, self._in_step(photo, likest(found))) if found else None
 
     def _in_step(self, photo: Pyramid, board: Detection) -> Detection:
         """The same pose, or a better one that is a row or a column of places away."""

@@ -12,7 +12,7 @@ from companion.vision.quality import is_dark
 from companion.vision.slots.figures import Figure, FigureReader
 from companion.vision.slots.lighting import Scene
 from companion.vision.slots.plan import Locator, Plan, View
-from companion.vision.slots.tokens import BARE, Pictures, Token, TokenCalibration, TokenReader, covered_by
+from companion.vision.slots.tokens import BARE, Pictures, Token, TokenCalibration, TokenReader, erase
 from companion.vision.templates import Detection
 from companion.vision.track import Snapshot
 
@@ -145,5 +145,5 @@ def unexplained(scene: Scene, slots: list[Detection]) -> Array:
     rest = scene.touched & scene.shown
     for found in slots:
         if found.label != BARE and found.confidence > 0:
-            rest &= 1 - covered_by(found, rest.shape)
+            erase(found, rest)
     return np.asarray(rest)

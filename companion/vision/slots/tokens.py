@@ -7,6 +7,7 @@ bare print are look-alikes, and go through pairwise tests. So "nothing" has to w
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from calibration.images import Array, Image
 from companion.vision.confidence import Separation
-from companion.vision.geometry import Pose, Pyramid, centred, inverse, pose_at, side_of, stretching, transform
+from companion.vision.geometry import Pose, Pyramid, centred, inverse, pose_at, stretching, transform
 from companion.vision.pairwise import Comparison
 from companion.vision.photometry import correlation, energy, texture, thrice
 from companion.vision.register import align
@@ -31,9 +32,9 @@ HALO_PIXELS = 3  # beyond a token's mask. Its tips may have lain on print of the
 # Factors. A token's size on the plan is known this well: far less than the way from one kind to another.
 MOST_GROWTH, MOST_STRETCH = 1.04, 1.06
 PLAIN_RESIDUAL = 1.4  # nearly twice the least that is a change
-USUAL_MARGIN = 0.67  # of the right picture's residual over a wrong one's, as a share of their sum
+USUAL_MARGIN = 0.62  # of the right picture's residual over a wrong one's, as a share of their sum
 # A flame is nearly round, so its likeliest turn may be wrong. More are tried where the answer is in doubt.
-TRIES, BEYOND_DOUBT = (1, 6), 0.96
+TRIES, BEYOND_DOUBT = (1, 5), 0.96
 _OUT_OF_REACH = np.hypot(*np.indices((2 * REACH_PIXELS + 1,) * 2) - REACH_PIXELS).ravel() > REACH_PIXELS + 0.5
 
 
@@ -107,11 +108,11 @@ class TokenSearch:
             by_way[way // TURNS * TURNS + np.arange(way - 1, way + 2) % TURNS] = -np.inf
         return proposals
 
-    def aligned(self, pictures: Pictures, poses: Sequence[Pose]) -> Detection:
-        tried = (align(pictures.seen, self.token.template, pose, TOKEN_PIXELS, 5) for pose in poses)
+    def aligned(self, pictures: Pictures, proposals: Sequence[tuple[float, Pose]]) -> Detection:
+        tried = (align(pictures.seen, self.token.template, pose, TOKEN_PIXELS, 4) for _, pose in proposals)
         return max(tried, key=lambda found: found.correlation)
 
-    def life_sized(self, found: Detection) -> Detection:
+    def life_sized(self, found: Detection) -> Pose:
         """The aligner would as soon blow a small token up into a large one."""
         turn, sides, back = np.linalg.svd(found.pose[:2, :2])
         size = math.sqrt(sides[0] * sides[1]) + 1e-9
@@ -119,7 +120,7 @@ class TokenSearch:
         size = min(max(size, self._side / MOST_GROWTH), self._side * MOST_GROWTH)
         pose = found.pose.copy()
         pose[:2, :2] = turn * (size * stretch, size / stretch) @ back
-        return replace(found, pose=pose)
+        return pose
 
 
 class TokenReader:
@@ -132,57 +133,70 @@ class TokenReader:
         for tries in TRIES:
             evidence = self.weigh(pictures, at, tries, hidden)
             found = replace(evidence.found, confidence=calibration.confidence(evidence))
-            if found.confidence > BEYOND_DOUBT:
+            if found.confidence > BEYOND_DOUBT or evidence.fit < calibration.fit.wrong:
                 break
         return found
 
     def weigh(self, pictures: Pictures, at: Array, tries: int, hidden: Array | None = None) -> Evidence:
         """`hidden` is 1 where a known thing stands before the board."""
-        proposals = {search: search.propose(pictures, at, tries) for search in self._searches}
-        likeliest = max(proposals, key=lambda search: proposals[search][0][0])
-        if proposals[likeliest][0][0] < 0 and tries == TRIES[0]:
-            # No token is worth aligning. The bare print still has to beat the likeliest.
-            fits = {likeliest.token.template: (likeliest.token, proposals[likeliest][0][1])}
-        else:
-            fits = {}
-            for search, poses in proposals.items():
-                free = search.aligned(pictures, [pose for _, pose in poses])
-                found = search.life_sized(free)
-                fits[found.template] = search.token, found.pose
+        placed = self._placed(pictures, at, tries)
         size = (2 * round(self.side * SLOT_SIDES / 2),) * 2
-        pose = pose_at((at + fits[likeliest.token.template][1][:2, 2]) / 2, size[0])
+        pose = pose_at((at + placed[0][1][:2, 2]) / 2, size[0])
         to_plan = pose @ centred(size, size[0])
         seen, empty = pictures.seen.sample(to_plan, size), pictures.empty.sample(to_plan, size)
-        drawn, masks = {Detection(Template(BARE, empty), pose_at(at, self.side)): empty}, {}
-        for token, lying in fits.values():
-            found = Detection(token.template, lying)
-            drawn[found], masks[found] = drawn_over(empty, token, inverse(to_plan) @ lying, seen)
         veil = np.zeros(size, np.float32) if hidden is None else Pyramid(hidden).sample(to_plan, size)
+        drawn, claimed = {Detection(Template(BARE, empty), pose_at(at, self.side)): empty}, np.zeros_like(veil)
+        for token, lying in placed:
+            drawn[Detection(token.template, lying)], mask = drawn_over(empty, token, inverse(to_plan) @ lying, seen)
+            claimed = np.maximum(claimed, mask)
         drawn = {found: picture + (seen - picture) * thrice(veil) for found, picture in drawn.items()}
-        pictured = {found: Detection(Template(found.label, picture), pose) for found, picture in drawn.items()}
-        residuals = {found: _residual(seen, picture) for found, picture in drawn.items()}
-        best, *rivals = sorted(drawn, key=lambda found: float(residuals[found].sum()))
-        comparison = Comparison(pictures.seen, pictured[best], SLOT_PIXELS)
-
-        def lead_over(one: Detection, other: Detection) -> float:
-            # A pairwise test relights each, and can so swell a small glow into a large one. The residuals cannot.
-            outcome = comparison.test(pictured[one], pictured[other])
-            apart = energy(drawn[one] - drawn[other])
-            apart = apart / (apart + CHANGE_LEVELS**2)
-            ours, theirs = (float((residuals[each] * apart).sum()) + 1e-6 for each in (one, other))
-            return (outcome.lead * min(1, 2 * outcome.visible) + (theirs - ours) / (theirs + ours) / USUAL_MARGIN) / 2
-
-        for rival in rivals:
-            best = rival if lead_over(best, rival) < 0 else best
-        lead = min(lead_over(best, rival) for rival in drawn if rival is not best)
-        # Only what is claimed counts, however much bare board lies around it: the slot's middle, and for a token all
-        # that tells it from the others.
+        best, lead = _Contest(pictures.seen, pose, seen, drawn).winner()
+        # However much bare board lies around, only the slot's middle counts; and for a token, all that any would cover.
         middle = np.rint(transform(inverse(to_plan), at)[0]).astype(int)
-        claimed = cv2.circle(np.max([*masks.values()], axis=0) * (best in masks), middle, self._least_radius, 1, -1)
-        fit = correlation(*(texture(picture, size[0], claimed * (1 - veil)) for picture in (seen, drawn[best])))
+        claimed = cv2.circle(claimed * (best.label != BARE), middle, self._least_radius, 1, -1) * (1 - veil)
+        return Evidence(best, lead, correlation(*(texture(each, size[0], claimed) for each in (seen, drawn[best]))))
+
+    def _placed(self, pictures: Pictures, at: Array, tries: int) -> list[tuple[Token, Pose]]:
+        """The tokens that may be there, each where it fits best; the likeliest first."""
+        proposed = [(search, search.propose(pictures, at, tries)) for search in self._searches]
+        proposed.sort(key=lambda pair: -pair[1][0][0])
+        search, ((gain, pose), *others) = proposed[0]
+        if gain < 0 and not others:  # none is worth aligning, but the bare print still has to beat the likeliest
+            return [(search.token, pose)]
+        return [(search.token, search.life_sized(search.aligned(pictures, poses))) for search, poses in proposed]
+
+
+class _Contest:
+    """Between pictures of what may be on a slot, all at one pose on the plan."""
+
+    def __init__(self, plan: Pyramid, pose: Pose, seen: Array, drawn: dict[Detection, Array]) -> None:
+        self._plan, self._drawn = plan, drawn
+        self._residuals = {found: _residual(seen, picture) for found, picture in drawn.items()}
+        self._pictured = {found: Detection(Template(found.label, picture), pose) for found, picture in drawn.items()}
+
+    def winner(self) -> tuple[Detection, float]:
+        """With its lead over the closest rival."""
+        best, *rivals = sorted(self._drawn, key=lambda found: float(self._residuals[found].sum()))
+        for rival in rivals:
+            best = rival if self._lead(best, rival) < 0 else best
         # A hand beside a token may hide the very part that makes it the larger kind.
-        crowded = float((residuals[best] > PLAIN_RESIDUAL).mean())
-        return Evidence(best, lead * (1 - crowded), fit)
+        crowded = float((self._residuals[best] > PLAIN_RESIDUAL).mean())
+        return best, (1 - crowded) * min(self._lead(best, rival) for rival in self._drawn if rival is not best)
+
+    def _lead(self, one: Detection, other: Detection) -> float:
+        apart = energy(self._drawn[one] - self._drawn[other])
+        weights = apart / (apart + CHANGE_LEVELS**2)
+        ours, theirs = (float((self._residuals[each] * weights).sum()) + 1e-6 for each in (one, other))
+        margin = (theirs - ours) / (theirs + ours) / USUAL_MARGIN
+        if abs(margin) >= 1:  # they are no look-alikes
+            return math.copysign(1, margin)
+        # The pairwise test forgives light and focus, but can so swell a small glow into a large one. Both have a say.
+        outcome = self._comparison.test(self._pictured[one], self._pictured[other])
+        return (outcome.lead * min(1, 2 * outcome.visible) + margin) / 2
+
+    @cached_property
+    def _comparison(self) -> Comparison:
+        return Comparison(self._plan, next(iter(self._pictured.values())), SLOT_PIXELS)
 
 
 def _residual(seen: Array, expected: Array) -> Array:
@@ -206,7 +220,13 @@ def drawn_over(under: Array, token: Token, pose: Pose, seen: Array | None = None
     return under + (picture - under) * thrice(mask), mask
 
 
-def covered_by(found: Detection, shape: tuple[int, ...]) -> Array:
-    """1 where a token lies, with its edge, on a plan of that shape."""
-    laid = cv2.warpAffine(found.template.mask, found.from_picture[:2], (shape[1], shape[0]))
-    return np.asarray(cv2.dilate((laid > 0).view(np.uint8), None, iterations=round(side_of(found.pose) / 10)))
+def erase(found: Detection, mask: Array) -> None:
+    """Clears a mask of the plan where a token lies, with its edge."""
+    reach = round(found.side)
+    left, top = (max(0, round(each) - reach) for each in found.centre)
+    part = mask[top : top + 2 * reach, left : left + 2 * reach]
+    if part.size:
+        laid = cv2.warpAffine(
+            found.template.mask, found.from_picture[:2] - [[0, 0, left], [0, 0, top]], part.shape[::-1]
+        )
+        part[cv2.dilate(laid, None, iterations=HALO_PIXELS) > 0] = 0

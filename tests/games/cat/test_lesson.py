@@ -5,12 +5,13 @@ import cv2
 import pytest
 import tomlkit
 
-from calibration.errors import BadInput, Retake
+from calibration.errors import BadInput, NeedsTap, Retake
 from calibration.lessons import Lesson
 from companion.games.cat.floors import guess_floors
 from companion.games.cat.lesson import LESSON_FIRES, learn_house
-from companion.games.cat.practice.layout import Layout
+from companion.games.cat.practice.layout import Layout, Lying
 from companion.games.cat.reader import HouseReader
+from companion.games.cat.sight import steps
 from companion.practice.stage import placed
 from companion.vision.sight import Silent
 from tests.games.mishaps import CLOTHS, Clothed, shot
@@ -42,6 +43,11 @@ def assert_reads(house, table):
     assert reading.fires == {spot: size for spot, (size, _lying) in table.fires.items()}
 
 
+def cut_off(table):
+    table.centre = (880, 740)
+    return table.scene()
+
+
 BAD_PIECES = {
     "no house": (lambda: set_out().stage.empty(), "can't see the house"),
     "a fire missing": (lambda: set_out({n: size for n, size in LESSON_FIRES.items() if n != 7}).scene(), "spot 7"),
@@ -49,6 +55,9 @@ BAD_PIECES = {
         lambda: set_out({**LESSON_FIRES, 2: "small", 8: "large"}).scene(),
         "large fires on spots 1 to 4",
     ),
+    "blurred": (lambda: cv2.GaussianBlur(set_out().scene(), (0, 0), 6), "blurred"),
+    "dark": (lambda: set_out().scene() // 10, "too dark"),
+    "cut off": (lambda: cut_off(set_out()), "cut off"),
     "no firefighter": (lambda: set_out(space=None).scene(), "on the truck"),
     "he has set off": (lambda: set_out(space=6).scene(), "on the truck"),
 }
@@ -58,6 +67,39 @@ BAD_PIECES = {
 def test_a_bad_photo_of_the_pieces_is_named_with_the_reason(folder, scene, why):
     set_out().stage.save(scene(), folder / "pieces.jpg")
     with pytest.raises(Retake, match=rf"pieces\.jpg.*{why}"):
+        learn_house(Lesson(folder), Silent())
+
+
+def test_a_firefighter_who_is_not_found_is_tapped(folder):
+    table = set_out(space=None)
+    table.stage.save(table.scene(), folder / "pieces.jpg")
+    with pytest.raises(NeedsTap, match="firefighter"):
+        learn_house(Lesson(folder), Silent())
+    # At the far end of the truck.
+    table.space, table.stance = 0, Lying((105, 0))
+    table.stage.save(table.scene(), folder / "pieces.jpg")
+    answers = tomlkit.parse((folder / "lesson.toml").read_text()).unwrap()
+    x, y = table.art.spaces[0]
+    answers["taps"] = {"pieces": [[round(at) for at in table.on_table((x + 105, y))]]}
+    (folder / "lesson.toml").write_text(tomlkit.dumps(answers))
+    assert_reads(learn_house(Lesson(folder), Silent()), set_out({3: "small"}, 7))
+
+
+def test_the_photo_of_the_pieces_is_checked_as_it_is_taken(folder):
+    look = steps()[-1].look
+    assert "Large fires: 1, 2, 3 and 4" in look(Lesson(folder), "pieces", ()).words
+    (folder / "lesson.toml").unlink()
+    assert "every spot" in look(Lesson(folder), "pieces", ()).words
+    set_out().stage.save(BAD_PIECES["blurred"][0](), folder / "pieces.jpg")
+    with pytest.raises(Retake, match="blurred"):
+        look(Lesson(folder), "pieces", ())
+
+
+def test_the_two_photos_the_wrong_way_round_are_refused(folder):
+    house, pieces = ((folder / f"{name}.jpg").read_bytes() for name in ("house", "pieces"))
+    (folder / "house.jpg").write_bytes(pieces)
+    (folder / "pieces.jpg").write_bytes(house)
+    with pytest.raises(Retake):
         learn_house(Lesson(folder), Silent())
 
 

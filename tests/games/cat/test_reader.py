@@ -1,6 +1,7 @@
 from random import Random
 
 import cv2
+import numpy as np
 import pytest
 
 from calibration.box import Box
@@ -183,6 +184,19 @@ def test_a_grey_photo_is_called_grey(reader):
 
 def test_the_wrong_game_shows_no_house(reader):
     assert not reader.read(shot(drawn(laid(0), Clothed("flowers")))).found
+
+
+@pytest.mark.parametrize("odd", [np.s_[:, ::-1], np.s_[::-1], np.s_[..., ::-1]], ids=["mirrored", "flipped", "swapped"])
+def test_an_odd_camera_is_right_or_unsure(reader, odd):
+    table = burning(14, 4)
+    assert_true_as_far_as_it_goes(reader.read(np.ascontiguousarray(shot(table.draw())[odd])), table)
+
+
+def test_a_spot_that_shows_none_of_its_print_is_not_called_empty(reader):
+    table = burning(15)
+    scene, at = table.scene(), np.rint(spot_of(table, 3)).astype(int)
+    cv2.circle(scene, at, 17, scene[at[1] + 14, at[0]].tolist(), -1)  # in the spot's own red
+    assert reader.read(shot(table.stage.lit(scene))).unclear == {3}
 
 
 def test_following_sees_each_change(reader):
