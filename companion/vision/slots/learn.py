@@ -14,6 +14,7 @@ from companion.vision.quality import check_sharp, lesson_photo
 from companion.vision.slots.calibration import calibrate
 from companion.vision.slots.congealing import learn_token
 from companion.vision.slots.figures import Figure, learn_figure
+from companion.vision.slots.lighting import Scene
 from companion.vision.slots.plan import (
     HULL_PIXELS,
     PIECE_RADIUS,
