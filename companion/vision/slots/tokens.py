@@ -35,6 +35,7 @@ PLAIN_RESIDUAL = 1.4  # nearly twice the least that is a change
 USUAL_MARGIN = 0.62  # of the right picture's residual over a wrong one's, as a share of their sum
 # A flame is nearly round, so its likeliest turn may be wrong. More are tried where the answer is in doubt.
 TRIES, BEYOND_DOUBT = (1, 5), 0.96
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _OUT_OF_REACH = np.hypot(*np.indices((2 * REACH_PIXELS + 1,) * 2) - REACH_PIXELS).ravel() > REACH_PIXELS + 0.5
 
 
@@ -109,7 +110,7 @@ class TokenSearch:
         return proposals
 
     def aligned(self, pictures: Pictures, proposals: Sequence[tuple[float, Pose]]) -> Detection:
-        tried = (align(pictures.seen, self.token.template, pose, TOKEN_PIXELS, 4) for _, pose in proposals)
+        tried = (align(pictures.seen, self.token.template, pose, TOKEN_PIXELS, 6) for _, pose in proposals)
         return max(tried, key=lambda found: found.correlation)
 
     def life_sized(self, found: Detection) -> Pose:
@@ -216,7 +217,7 @@ def drawn_over(under: Array, token: Token, pose: Pose, seen: Array | None = None
         # The rim is a blur of token and print, and one photo's blur is not another's.
         off = energy(seen - picture)
         halo = cv2.dilate(mask, None, iterations=HALO_PIXELS) * (off < CHANGE_LEVELS**2)
-        mask = np.where(off < energy(seen - under), np.maximum(mask, halo), proven)
+        mask = np.where(off < energy(seen - under), np.maximum(mask, halo), cv2.erode(proven, _CROSS))
     return under + (picture - under) * thrice(mask), mask
 
 
