@@ -91,23 +91,23 @@ class Table:
         sitting = self.sitting
         if sitting is None or not sitting.is_watching:
             return
-        sighting, waited = self._watcher.see(frame.image, frame.seconds), abs(frame.seconds - self._looked_at)
+        stillness, waited = self._watcher.see(frame.image, frame.seconds), abs(frame.seconds - self._looked_at)
         races = sitting.game.races(sitting.match.state)
-        if sighting.in_the_way and sitting.called:
+        if stillness.in_the_way and sitting.called:
             self._watcher.accept()
-        elif sighting.in_the_way and not self._in_the_way and not races:
+        elif stillness.in_the_way and not self._in_the_way and not races:
             with self._turn():
                 self._announcer.say(event("in_the_way"))
-        self._in_the_way = sighting.in_the_way
-        if sighting.still:
-            due = sighting.fresh or sitting.wants_look or waited >= IDLE_LOOK_SECONDS
+        self._in_the_way = stillness.in_the_way
+        if stillness.still:
+            due = stillness.fresh or sitting.wants_look or waited >= IDLE_LOOK_SECONDS
         else:
             due = races and (sitting.wants_look or waited >= RACE_LOOK_SECONDS)
         if due:
             self._looked_at = frame.seconds
             image = self._lens.straighten(image) if self._lens and self._lens.took(image) else image
             with self._turn() as said:
-                self._look(sitting, Look(image, sighting.still, sighting.fresh), said)
+                self._look(sitting, Look(image, stillness.still, stillness.fresh), said)
 
     def obey(self, order: Action) -> None:
         with self._turn() as said:

@@ -18,11 +18,11 @@ class Film:
         assert self.show(first, 1)[-1].still
 
     def show(self, image, seconds):
-        sightings = []
+        verdicts = []
         for _ in range(round(seconds * 4)):
             self.now += 0.25
-            sightings.append(self.watcher.see(self.sensor.expose(image), self.now))
-        return sightings
+            verdicts.append(self.watcher.see(self.sensor.expose(image), self.now))
+        return verdicts
 
 
 def with_hand(at, seed=0):
@@ -30,8 +30,8 @@ def with_hand(at, seed=0):
     return image
 
 
-def stills(sightings):
-    return [sighting.still for sighting in sightings]
+def stills(verdicts):
+    return [verdict.still for verdict in verdicts]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -40,7 +40,7 @@ def test_a_resting_hand_is_busy_and_is_mentioned_after_a_while(seed):
     resting = film.show(with_hand((900, 560), seed), 6)
     assert not any(stills(resting))
     assert (resting[8].in_the_way, resting[-1].in_the_way) == (False, True)
-    assert [sighting.fresh for sighting in film.show(TABLE, 1)] == [False, False, True, False]
+    assert [verdict.fresh for verdict in film.show(TABLE, 1)] == [False, False, True, False]
 
 
 def glow(colour):
