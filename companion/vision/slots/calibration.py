@@ -32,7 +32,7 @@ def calibrate(
     for view in range(VIEWS):
         picture, labels = lighting.empty, []
         for number, at in enumerate(slots):
-            choices = [*tokens, None, _stranger(tokens[random.integers(len(tokens))].template, random)]
+            choices = [*tokens, None, _stranger(tokens[view % len(tokens)].template, random)]
             token = choices[(view + number) % len(choices)]
             labels.append(token.template.label if token else BARE)
             picture = _put(picture, token, at, random) if token else picture

@@ -13,12 +13,13 @@ import numpy as np
 
 from calibration.images import Array
 from companion.vision.confidence import Separation
-from companion.vision.geometry import pose_at
+from companion.vision.geometry import Pyramid, pose_at
 from companion.vision.photometry import log_opponent
+from companion.vision.register import align
 from companion.vision.slots.lighting import Scene
 from companion.vision.slots.plan import PIECE_RADIUS
 from companion.vision.slots.things import joined, unshadowed
-from companion.vision.templates import Detection, Template
+from companion.vision.templates import COARSE, Detection, Template
 
 MOST_COLOURS = 5  # a coat, a helmet, a face, and what is printed on them
 LEAST_COLOUR_SHARE = 0.06  # of a figure: less is the blur between two others
@@ -30,8 +31,8 @@ CELL_PIXELS = 2  # colours are counted in cells of this size
 WINDOW_SIDES = 1.8  # of the root of a figure's area, so that the window holds a tall one
 ENOUGH_SHARE = 0.5  # of a colour's taught area: from straight above, or from behind, less of it shows
 WEAK_WEIGHT = 0.3  # of a colour that says little, since the print there has it too, or another figure does
-# A patch beside the figure's taught area, and beside that of all figures. A larger one is a hand.
-LEAST_AREAS, MOST_AREAS = 0.2, 4
+MOST_AREAS = 4  # times that of all figures: a larger patch is a hand
+BARE_CORRELATION = 0.8  # of a stand with its print; with its number hidden it has less
 ALONE_LIKENESS = 0.3  # what it is worth to be the only thing on any stand, and of a figure's size
 TAKEN_SHARE = 0.35  # of a stand's middle; less is noise
 CLEAR_LEAD = 0.15  # in likeness, over anything else on the board
@@ -49,7 +50,7 @@ class Figure:
 
     @property
     def side(self) -> float:
-        return math.sqrt(np.count_nonzero(self.template.mask))
+        return math.sqrt(cv2.countNonZero(self.template.mask))
 
     def likeness(self, pixels: Array) -> float:
         """The share of its colours that (n, 3) pixels have."""
@@ -94,7 +95,7 @@ class FigureReader:
         """`board` is false where the picture may show the table."""
         self._figure, self._others, self._stands, self._board = figure, others, stands, board
         self._window = round(WINDOW_SIDES * figure.side / CELL_PIXELS) | 1
-        self._areas = LEAST_AREAS * figure.side**2, MOST_AREAS * sum(each.side**2 for each in (figure, *others))
+        self._most_area = MOST_AREAS * sum(each.side**2 for each in (figure, *others))
         weights = np.sqrt(figure.areas)  # by roots, so that a small helmet has a say beside a large coat
         for other in others:
             weights = weights * np.where(_matches(other.colours, figure.colours).any(axis=0), WEAK_WEIGHT, 1)
@@ -112,7 +113,7 @@ class FigureReader:
         best, taken = placed[0], things | ~scene.shown
         alone = (
             len(placed) == 1
-            and self._areas[0] < best.area < self._areas[1]
+            and best.area < self._most_area
             and all(
                 cv2.getRectSubPix(taken, (PIECE_RADIUS,) * 2, tuple(at)).mean() < TAKEN_SHARE
                 for at in np.delete(self._stands, best.stand or 0, axis=0)
@@ -133,8 +134,9 @@ class FigureReader:
         beside = cv2.dilate((changed & ~board).view(np.uint8), None, iterations=2)
         if cv2.connectedComponentsWithStats(beside)[2][1:, 2:4].max(initial=0) > 3 * self._window:
             changed &= board
-        _, patches, stats, _ = cv2.connectedComponentsWithStats(things[_CELLS] & changed)
-        sizes = stats[:, cv2.CC_STAT_AREA] * CELL_PIXELS**2
+        count, patches = cv2.connectedComponents(things[_CELLS] & changed)
+        # What differs only faintly is more often glare than a thing.
+        sizes = np.bincount(patches[scene.changed[_CELLS] > 0], minlength=count) * CELL_PIXELS**2
         places = np.argwhere(changed)
         matches = _matches(figure.colours, _colours(scene.picture[_CELLS][changed]))
         likeness, plane = np.zeros(changed.shape, np.float32), np.zeros(changed.shape, np.float32)
@@ -156,15 +158,25 @@ class FigureReader:
             cv2.circle(likeness, np.rint(peak[::-1]).astype(int), round(1.25 * self._window), 0, -1)
             own = patches[changed][near.any(axis=0)]
             area = sizes[np.bincount(own[own > 0]).argmax()] if own.any() else 0
-            if area > self._areas[1]:  # a hand has a few of anybody's colours by chance
+            if area > self._most_area:  # a hand has a few of anybody's colours by chance
                 alike *= alike if len(figure.colours) > 2 else 0
             centre = peak[::-1] * CELL_PIXELS
             mask = _disc(solid, centre, 1.3 * figure.side)
             one = Candidate(alike, centre, mask, self._stand(centre, mask), area)
-            is_crumb = one.stand is None and (area < ENOUGH_SHARE * figure.side**2 or not (mask & self._board).any())
-            if alike >= CLEAR_LEAD and not is_crumb and not self._is_another(scene, one, things):
+            if alike >= CLEAR_LEAD and not self._is_crumb(scene, one) and not self._is_another(scene, one, things):
                 found.append(one)
         return sorted(found, key=lambda one: -one.likeness), things
+
+    def _is_crumb(self, scene: Scene, one: Candidate) -> bool:
+        """A small patch is a figure in the print's own colours only if it hides the print of a stand."""
+        is_small = one.area < ENOUGH_SHARE * self._figure.side**2
+        if one.stand is None:
+            return is_small or not (one.mask & self._board).any()
+        if not is_small:
+            return False
+        at, side = self._stands[one.stand], round(1.5 * PIECE_RADIUS)
+        printed = Template("", cv2.getRectSubPix(scene.empty, (side, side), tuple(at)))
+        return align(Pyramid(scene.picture), printed, pose_at(at, side), COARSE).correlation > BARE_CORRELATION
 
     def _is_another(self, scene: Scene, one: Candidate, things: Array) -> bool:
         """Whether one of the other figures would explain it, all by itself."""

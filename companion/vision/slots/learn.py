@@ -23,7 +23,6 @@ from companion.vision.slots.plan import (
     View,
     draw_plan,
     size_within,
-    with_telltales,
 )
 from companion.vision.slots.reader import Occupancy, SlotModel, SlotReader, unexplained
 from companion.vision.slots.slant import falloff, printed_alike, rectifying
@@ -90,7 +89,7 @@ def learn_slots(lesson: Lesson, set_out: SetOut) -> tuple[SlotModel, Occupancy]:
     figure, *others = _figures(plan, view, set_out, unexplained(view.scene, lying), hints)
     slots, stands = plan.places[:count], plan.places[count:]
     calibrations = calibrate(plan, slots, stands, tokens, [figure, *others])
-    model = SlotModel(with_telltales(plan, empty), slots, stands, tokens, figure, tuple(others), *calibrations)
+    model = SlotModel(plan, slots, stands, tokens, figure, tuple(others), *calibrations)
     return model, SlotReader(model).occupancy(view)
 
 

@@ -32,8 +32,9 @@ def put_back(picture: Image, scene: Scene) -> Image:
         off = cv2.threshold(off, 2 * CHANGE_LEVELS, 0, cv2.THRESH_TRUNC)[1].astype(np.float32)
         off = cv2.resize(off, cells, interpolation=cv2.INTER_AREA)
         # Shiftable windows: beside a seam, the one counts that lies on one part alone.
-        shifted = cv2.erode(cv2.blur(off, (WINDOW_CELLS,) * 2), np.ones((WINDOW_CELLS,) * 2, np.uint8))
-        mismatches.append(shifted + cv2.blur(off, (3, 3)) / 2)
+        centred = cv2.blur(off, (WINDOW_CELLS,) * 2)
+        shifted = cv2.erode(centred, np.ones((WINDOW_CELLS,) * 2, np.uint8))
+        mismatches.append(shifted + centred / 2 + cv2.blur(off, (3, 3)))
     moves = moves - REACH
     costs = (np.array(mismatches) + 1) * (1 + MOVE_COST * np.hypot(*moves.T))[:, None, None]
     # A mean of the best few moves is finer than their step.

@@ -7,7 +7,7 @@ import numpy as np
 
 from calibration.images import Array, Image
 from companion.vision.boards.board import Board
-from companion.vision.boards.refine import likest
+from companion.vision.boards.refine import Refiner, likest
 from companion.vision.boards.search import BoardFinder, BoardModel, learn_boards
 from companion.vision.geometry import (
     Pyramid,
@@ -17,6 +17,7 @@ from companion.vision.geometry import (
     pose_at,
     scale_of,
     shifting,
+    stretching,
     transform,
 )
 from companion.vision.slots.lighting import SHRINK, Lighting, Scene
@@ -28,6 +29,8 @@ HULL_PIXELS = 240  # the root of the area within the places, at which a small to
 INNER_MARGIN, OUTER_MARGIN = 19, 38
 PIECE_RADIUS = 15  # pixels about a place that what is put there usually covers
 MOST_CHANGED = 0.5  # of the board in view. All its pieces change a tenth of it, and an arm a third.
+UNMISTAKABLE = 0.88  # correlation: a mirror image has less, if only for its numbers
+CORRELATION_NOISE = 0.04  # between two refinements of one pose
 MOST_REPEATS = 6
 SAME_SIZE = 0.15  # as a logarithm: one search reaches that far
 BEYOND_DOUBT = 0.7  # correlation: rows of places look alike, so a board one row off or upside down has up to 0.6
@@ -42,8 +45,6 @@ class Plan:
     inner: Array  # and within the inner one
     places: Array  # (n, 2)
     board: BoardModel
-    # For each way in which a faulty camera could show the board and have it found, true where it would then differ.
-    telltales: tuple[Array, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -87,14 +88,6 @@ def draw_plan(photo: Image, taps: Array, rectify: Array, light: Array) -> Plan:
     return Plan(empty, solid, inner, places, model)
 
 
-def with_telltales(plan: Plan, photo: Image) -> Plan:
-    """A board is often nearly its own mirror image, but its places are not. `photo` shows it empty."""
-    locator = Locator(plan)
-    views = (locator.locate(Pyramid(np.ascontiguousarray(odd))) for odd in (photo[:, ::-1], photo[..., ::-1]))
-    marks = (view.scene.changed.view(bool) & view.scene.shown & plan.inner for view in views if view)
-    return replace(plan, telltales=tuple(mark for mark in marks if mark.sum() > PIECE_RADIUS**2))
-
-
 def _repeats(places: Array) -> list[Array]:
     """The shifts that lay most places on others."""
     shifts = (places[:, None] - places)[~np.eye(len(places), dtype=bool)]
@@ -113,8 +106,12 @@ class Locator:
         busy = (~plan.inner).astype(np.uint8)
         for place in np.rint(plan.places).astype(int):
             cv2.circle(busy, place, PIECE_RADIUS, 1, -1)
-        self._repeats = _repeats(plan.places)
+        self._refiner, self._repeats = Refiner(plan.board.templates, plan.board.stages), _repeats(plan.places)
         self.lighting = Lighting(plan.empty, plan.solid, busy > 0)
+        # A lamp's colour can explain much of a camera that swaps red and blue, but not these parts.
+        swapped = self.lighting.scene(np.ascontiguousarray(plan.empty[..., ::-1]), plan.solid)
+        telltale = swapped.changed.view(bool) & plan.inner
+        self._checked = [plan.inner, telltale] if telltale.sum() > (2 * PIECE_RADIUS) ** 2 else [plan.inner]
 
     def locate(self, photo: Pyramid, last: Detection | None = None) -> View | None:
         """`last` is where it lay a moment ago."""
@@ -132,7 +129,21 @@ class Locator:
             side = round(max(photo.size) / scale_of(found[0].from_picture, self.lighting.size))
             if abs(np.log(side / self._plan.board.photo_side)) > SAME_SIZE:
                 found += BoardFinder(replace(self._plan.board, photo_side=side), BEYOND_DOUBT).find(photo, 1)
-        return self._view(photo, self._in_step(photo, likest(found))) if found else None
+        view = self._view(photo, self._in_step(photo, likest(found))) if found else None
+        return None if view is None or self._is_mirrored(photo, view) else view
+
+    def _is_mirrored(self, photo: Pyramid, view: View) -> bool:
+        """A board is often nearly its own mirror image, and then every place would be taken for the one opposite."""
+        board = view.board
+        if board.correlation >= UNMISTAKABLE:
+            return False
+        mirror, flip = Pyramid(cv2.flip(photo.picture, 1)), shifting(photo.size[0] - 1, 0) @ stretching(-1, 1)
+        starts = (Detection(board.template, flip @ board.pose @ stretching(way, -way)) for way in (1, -1))
+        mirrored = likest(self._refiner.refine(mirror, start, tries=2) for start in starts)
+        # The correlation alone would be misled by parts that lie apart.
+        other = self._view(mirror, mirrored) if mirrored.correlation > board.correlation - CORRELATION_NOISE else None
+        inner = self._plan.inner
+        return other is not None and bool(other.scene.changed[inner].sum() < view.scene.changed[inner].sum())
 
     def _in_step(self, photo: Pyramid, board: Detection) -> Detection:
         """The same pose, or a better one that is a row or a column of places away."""
@@ -141,8 +152,8 @@ class Locator:
             if best.correlation >= BEYOND_DOUBT:
                 break
             start = Detection(board.template, board.from_picture @ shifting(*repeat) @ board.template.pose)
-            best = likest([best, self._finder.refind(photo, start) or best])
-        return best
+            best = likest([best, self._refiner.refine(photo, start, tries=2)])
+        return best if best is board else self._finder.refind(photo, best) or board
 
     def _view(self, photo: Pyramid, board: Detection) -> View | None:
         scene = self.lighting.scene_at(photo, board.from_picture)
@@ -151,7 +162,7 @@ class Locator:
                 put_back(photo.sample(board.from_picture, self.lighting.size), scene), scene.shown
             )
             scene = min(scene, moved, key=lambda each: np.count_nonzero(each.touched))
-        for part in (self._plan.inner, *self._plan.telltales):
+        for part in self._checked:
             shown = part & scene.shown
             if np.count_nonzero(scene.changed & shown) > MOST_CHANGED * np.count_nonzero(shown):
                 return None

@@ -68,7 +68,7 @@ class SlotReader:
     def read(self, photo: Image) -> Occupancy | None:
         """None where the board is not to be seen."""
         view = self._view(Pyramid(photo), None)
-        return view and self.occupancy(view)
+        return self.occupancy(view) if view else None
 
     def follow(self, frame: Image) -> Occupancy | None:
         """The same for a game's next frame. What two frames have read alike stands until it looks different."""
@@ -76,7 +76,7 @@ class SlotReader:
         if last and self._agreed and self._snapshot(photo, last.board).is_like(self._agreed):
             return last
         view = self._view(photo, self._board)
-        self._last, self._agreed = view and self.occupancy(view, self._memories), None
+        self._last, self._agreed = self.occupancy(view, self._memories) if view else None, None
         if self._last:
             self._board = self._last.board
             if last and last.answers == self._last.answers and None not in last.answers:

@@ -41,7 +41,8 @@ def rectifying(kinds: Sequence[Sequence[Pose]], size: Size) -> Array:
     camera = np.array([[focal, 0, size[0] / 2], [0, focal, size[1] / 2], [0, 0, 1]])
 
     def homography(tilt: Array) -> Array:
-        return np.asarray(camera @ cv2.Rodrigues(np.append(tilt, 0))[0] @ np.linalg.inv(camera))
+        turned: Array = camera @ cv2.Rodrigues(np.append(tilt, 0))[0] @ np.linalg.inv(camera)
+        return turned
 
     def residuals(tilt: Array) -> Array:
         shapes = [np.array([_shape(homography(tilt) @ pose) for pose in poses]) for poses in kinds if poses]

@@ -46,7 +46,7 @@ class Token:
 
     @property
     def area(self) -> float:
-        return float(np.count_nonzero(self.template.mask))
+        return float(cv2.countNonZero(self.template.mask))
 
 
 @dataclass(frozen=True)
