@@ -30,9 +30,9 @@ TOKEN_PIXELS = 24  # across a token's picture, when it is aligned
 SLOT_SIDES, SLOT_PIXELS = 1.2, 40  # across what is compared: in sides of the largest token's picture, and in pixels
 HALO_PIXELS = 3  # beyond a token's mask. Its tips may have lain on print of their own colour all through the lesson.
 # Factors. A token's size on the plan is known this well: far less than the way from one kind to another.
-MOST_GROWTH, MOST_STRETCH = 1.04, 1.06
+MOST_GROWTH, MOST_STRETCH = 1.03, 1.05
 PLAIN_RESIDUAL = 1.4  # nearly twice the least that is a change
-USUAL_MARGIN = 0.62  # of the right picture's residual over a wrong one's, as a share of their sum
+USUAL_MARGIN = 0.5  # of the right picture's residual over a wrong one's, as a share of their sum
 # A flame is nearly round, so its likeliest turn may be wrong. More are tried where the answer is in doubt.
 TRIES, BEYOND_DOUBT = (1, 5), 0.96
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
