@@ -1,12 +1,14 @@
 import math
 import shutil
+from dataclasses import replace
+from itertools import product
 from random import Random
 
 import cv2
 import numpy as np
 import pytest
 
-from calibration.errors import BadInput
+from calibration.errors import BadInput, NeedsTap
 from calibration.lessons import Lesson
 from companion.games.ambulance.practice.art import art_of as ambulance_art
 from companion.games.cat.practice.art import art_of as cat_art
@@ -15,9 +17,13 @@ from companion.practice.dice import FACE_PIXELS
 from companion.practice.hands import Hand
 from companion.practice.paint import INK, Canvas
 from companion.practice.stage import placed, put
+from companion.vision.dice import finding
 from companion.vision.dice.lesson import learn_die
+from companion.vision.dice.photos import candidates_in
 from companion.vision.dice.reader import DieReader
+from companion.vision.dice.sight import die_sight
 from companion.vision.sight import Silent
+from companion.vision.templates import Template
 from tests.vision.drawn import CLOTHS, Die, cloth, photograph, save
 
 TRAY, MIDDLE = (400, 300), (200, 150)
@@ -220,3 +226,93 @@ def test_a_small_die_is_followed_beside_the_board(tmp_path, pixels):
     # Without the die, neither the fires nor anything else may pass for a roll, or for a die that needs rolling again.
     gone = np.roll(table.scene(), (25, 40), (0, 1))
     assert {reader.follow(photograph(gone, look)).centre for look in range(12)} == {None}
+
+
+def cube(scene, die, faces, slant, at=MIDDLE, beyond=False):
+    """From that many degrees aside: the top, and a side below it, or `beyond` it in the picture."""
+    heights = [round(die.pixels * part(math.radians(slant))) for part in (math.cos, math.sin)]
+    top, side = (cv2.resize(die.sprites[face], (die.pixels, high)) for face, high in zip(faces, heights, strict=True))
+    down = sum(heights) / (-2 if beyond else 2)
+    put(scene, (side * [0.75, 0.75, 0.75, 1]).astype(np.uint8), (at[0], at[1] + down), 0, thick=5)
+    put(scene, top, at, 0, thick=0)
+    return scene
+
+
+def test_a_lesson_by_hand_needs_no_table_and_serves_another_camera(tmp_path):
+    chance = Random(3)
+    for number, (face, roll) in enumerate(product(DOTS, (1, 2, 3))):
+        die, at = Die(DOTS, chance.randint(70, 130)), (chance.uniform(200, 440), chance.uniform(160, 320))
+        scene = die.lay(cloth(CLOTHS[number % 5], (640, 480), number), face, at, chance.uniform(0, 360))
+        save(photograph(scene, number, [chance.uniform(0.7, 1)] * 3), tmp_path / face / f"{roll}.jpg")
+    reader, die = DieReader(learnt(tmp_path)), Die(DOTS, 34)
+    frames = [photograph(die.lay(cloth("plain", (1280, 720)), face, (900, 200), 30)) for face in DOTS]
+    assert [reader.follow(frame).face for frame in frames] == list(DOTS)
+
+
+def test_a_steep_camera_is_named_and_in_play_two_rolls_show_that_the_die_lies_flat(dots):
+    die, model = dots
+    reader = DieReader(model)
+    frames = [photograph(cube(cloth("plain", TRAY), die, ("car", "one"), 37, (x, 120))) for x in (100, 300)]
+    assert "too steep" in reader.read(frames[0]).reason
+    reader.follow(photograph(cloth("plain", TRAY)))
+    assert [reader.follow(frame).face for frame in (frames[0], frames[0], frames[1])] == [None, None, "car"]
+
+
+@pytest.mark.parametrize("slant", [25, 35, 41])
+def test_a_side_that_shows_beyond_the_top_is_not_read(dots, slant):
+    die, model = dots
+    photo = photograph(cube(cloth("plain", TRAY), die, ("car", "one"), slant, beyond=True))
+    reading = DieReader(replace(model, mounted=None)).read(photo)
+    assert reading.face == "car" or (slant > 35 and reading.verdict == "unsure")
+
+
+def test_swapped_colours_never_hide_the_die(pictures):
+    die, model = pictures
+    for face in die.sprites:
+        reading = DieReader(model).read(photograph(rolled(die, face))[..., ::-1].copy())
+        assert reading.face in (face, None)
+        assert math.dist(reading.centre, MIDDLE) < 4
+
+
+def test_an_example_settles_a_doubt(dots):
+    die, model = dots
+    reader, scene = DieReader(model), rolled(die, "one")
+    cv2.line(scene, (188, 140), (210, 137), INK, 3)  # a child has drawn on it
+    reader.follow(photograph(cloth("plain", TRAY)))
+    doubt = reader.follow(photo := photograph(scene)).doubt
+    assert (doubt.label, doubt.sure) == ("one", False)
+    assert reader.examples_from(photo, "car") == []
+    reader.add_example(*reader.examples_from(photo, "one"))
+    assert reader.read(photograph(scene, 1)).face == "one"
+    with pytest.raises(ValueError, match="no face"):
+        reader.add_example(Template("six", photo))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "said"),
+    [
+        (lambda scene: cv2.GaussianBlur(scene, (0, 0), 4), "blurred"),
+        (lambda scene: scene // 12, "too dark"),
+        (lambda scene: scene[:, : MIDDLE[0] + 10], "cut off"),
+    ],
+)
+def test_a_poor_photo_is_refused_for_its_true_fault_alone_and_in_its_lesson(dots_lesson, tmp_path, spoil, said):
+    folder = shutil.copytree(dots_lesson, tmp_path / "lesson")
+    (folder / "car/3.jpg").unlink()
+    save(photograph(spoil(rolled(Die(DOTS, 44), "car"))), folder / "car/2.jpg")
+    look = die_sight(lambda: {"car": "the car"}).steps()[0].look
+    assert look(Lesson(folder), "car/1", ()).marks
+    for attempt in (lambda: look(Lesson(folder), "car/2", ()), lambda: learnt(folder)):
+        with pytest.raises(BadInput, match=f"car/2.jpg.*{said}"):
+            attempt()
+
+
+def test_a_tap_shows_a_die_that_is_not_found_unaided(dots_lesson, tmp_path, monkeypatch):
+    folder = shutil.copytree(dots_lesson, tmp_path / "lesson")
+    save(photograph(rolled(Die(DOTS, 44), "car")), folder / "car/1.jpg")
+    monkeypatch.setattr(finding, "survey", lambda *_: ([], False))
+    with pytest.raises(NeedsTap):
+        candidates_in(Lesson(folder), "car/1")
+    (folder / "lesson.toml").write_text('[taps]\n"car/1" = [[206, 145]]\n')
+    top = candidates_in(Lesson(folder), "car/1")[0].top
+    assert (math.dist(top.centre, MIDDLE), top.side) == (pytest.approx(0, abs=3), pytest.approx(44, abs=4))

@@ -1,104 +1,165 @@
-"""What is known of a die, and how one of its faces is cut from a photo.
+"""What is known of a die, and which of its faces is on top."""
 
-A shape is the 2×2 part of a pose: a face's size, turn and slant, without its place.
-"""
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import math
-from dataclasses import dataclass
-
-import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.aligning import side_of
+from companion.vision.classify import Calibration, Catalogue, Classifier, calibrate
+from companion.vision.confidence import Separation
+from companion.vision.geometry import Pose, Pyramid, Size, anisotropy_of, centred, inverse, pose_at, side_of, turned
+from companion.vision.photometry import log_opponent, texture
+from companion.vision.register import align, capture
+from companion.vision.templates import MEDIUM, Detection, Grid, Template
 
-# About what the overhead camera sees of a face, and enough to tell a small 2 from a 3.
-FACE_PIXELS = 36
+# A template is the middle of a face, as the rim is rounded, and shows highlights and the table.
+PRINTED_SHARE = 0.88
+TEMPLATE_PIXELS = 48
+LIGHT_WIDENING = 2.5  # see FaceTemplate
+# Round corners can hide how a die is turned. These are tried if its outline leads to no face.
+OTHER_TURNS = (15, 30, 45, 60, 75)
+# A match that has moved or grown by more than this, in faces, is of part of the face: one pip of two, say.
+MOST_DRIFT = 0.25
+ROUGH_PIXELS, MOST_STARTS = 12, 6
+RIVAL_CORRELATION = 0.25  # a face that falls short of the best by more is no look-alike
+LEAST_LISTED = 0.35  # before aligning; with less, there is nothing to align
+BLOT_CORRELATION = 0.55  # what any dark spot reaches with a simple face
+OTHER_LIGHT = 0.05  # of correlation: what another lamp and camera may cost
+RESIDUAL_RATIO = 1.2  # Lowe's ratio test: a rival must leave this many times as much unexplained as the winner
+EVEN_ODDS = 0.5
+MOST_SQUEEZE = 1.15  # of a face that leans by 30°
+
+
+class FaceTemplate(Template):
+    """Most of a face is bare. Its light is judged over more of it than a tile's, or its noise would count as print."""
+
+    def grid(self, pixels: int) -> Grid:
+        if pixels not in self._grids:
+            self._grids[pixels] = _FaceGrid(self, pixels)
+        return self._grids[pixels]
+
+
+class _FaceGrid(Grid):
+    def __init__(self, template: Template, pixels: int) -> None:
+        super().__init__(template, pixels)
+        self.texture = self._texture(self.taught)
+
+    def seen(self, photo: Pyramid, pose: Pose) -> Array:
+        return self._texture(self.picture(photo, pose))
+
+    def masked(self, occluded: Array) -> Grid:
+        blind = super().masked(occluded)
+        blind.texture = texture(self.taught, LIGHT_WIDENING * self.pixels, blind.mask)
+        return blind
+
+    def _texture(self, picture: Image) -> Array:
+        return texture(picture, LIGHT_WIDENING * self.pixels, self.mask)
 
 
 @dataclass(frozen=True)
 class Face:
     name: str
-    picture: Array  # FACE_PIXELS square, the mean of its rolls
+    templates: tuple[Template, ...]  # its rolls, all the same way up
     symmetry: int
-
-
-@dataclass(frozen=True)
-class Rings:
-    """How the rings around each face's middle look, in any turn and light: a mean, and a matrix that whitens."""
-
-    means: Array
-    whiteners: Array
 
 
 @dataclass(frozen=True)
 class Die:
     faces: tuple[Face, ...]
-    rings: Rings
-    size: float  # a face's width in the lesson's photos, in pixels
-    slant: Array  # 2×2 with determinant 1: how the lesson's camera squeezes whatever lies flat
-    corner_slack: float  # in tones: how far the corners of a face may be from the taught ones
-    most_squeeze: float  # a face that is drawn this much longer than wide, beyond the slant, leans
-    photo_shape: tuple[int, int]
-    table: Image  # the lesson's table without the die, small
+    calibration: Calibration
+    size: float  # a face's width in the lesson's photos, as a share of their longer side
+    slant: Array  # how those photos squeeze a face, as a rule
+    mounted: Size | None  # their size, if they were all taken from one place
+    upright: int  # where two faces showed equally: how much oftener the upper was the top than the lower
+    body: Array  # see `body_hue`
+    coloured: bool
+    correlation: float  # that nearly all rolls of one face reach with each other
+    solidity: float  # the close look's confidence that nearly all of them reach
+
+    def widths(self, photo: Pyramid) -> list[float]:
+        """What a face's width may be in that photo, if it is like the lesson's, or a part of one like them."""
+        longest = {max(photo.size), max(self.mounted or photo.size)}
+        return [self.size * side for side in sorted(longest)]
 
 
-def rotation(degrees: float) -> Array:
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    return np.array([[cos, -sin], [sin, cos]])
+def printed(top: Pose) -> Pose:
+    return np.asarray(top @ pose_at((0, 0), PRINTED_SHARE))
 
 
-def pose_of(shape: Array, centre: Array | tuple[float, float]) -> Array:
-    return np.column_stack([shape, centre]).astype(np.float64)
+def cut(photo: Pyramid, pose: Pose, label: str) -> Template:
+    size = TEMPLATE_PIXELS, TEMPLATE_PIXELS
+    return FaceTemplate(label, photo.supersample(pose @ centred(size, TEMPLATE_PIXELS), size))
 
 
-def grid(pixels: int) -> tuple[Array, Array]:
-    """The x and y of each pixel of a face that is so wide."""
-    line = ((np.arange(pixels) + 0.5) / pixels - 0.5).astype(np.float32)
-    x, y = np.meshgrid(line, line)
-    return x, y
+def body_hue(face: Image) -> Array:
+    """The red-green and blue-yellow of a face's rim, where the die is bare."""
+    rim = np.concatenate([face[1], face[-2], face[:, 1], face[:, -2]])
+    return np.asarray(np.median(log_opponent(rim[None])[0, :, 1:], axis=0))
 
 
-def face_to_pixels(pixels: int) -> Array:
-    """The pose of a face that fills a picture of that width."""
-    return pose_of(np.eye(2) * pixels, ((pixels - 1) / 2, (pixels - 1) / 2))
+def leans(pose: Pose, slant: Array) -> bool:
+    """Whether a face is squeezed otherwise than by a camera of that slant, whose own squeeze varies over the table."""
+    return anisotropy_of(inverse(slant) @ pose) > MOST_SQUEEZE * anisotropy_of(slant)
 
 
-def cut(image: Array, pose: Array, pixels: int = FACE_PIXELS) -> Array:
-    """The face at that pose, upright."""
-    step = pose[:, :2] / pixels
-    warp = pose_of(step, pose[:, 2] - step.sum(axis=1) * (pixels - 1) / 2)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    face: Array = cv2.warpAffine(image, warp, (pixels, pixels), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    return face
+def calibrated(templates: Sequence[Template], between_rolls: float) -> Calibration:
+    """Unlike other pieces, a die is taught in several real photos, which show how well a right match does."""
+    calibration = calibrate(templates, MEDIUM, MEDIUM)
+    wrong = max(calibration.correlation.wrong, BLOT_CORRELATION)
+    right = max(calibration.correlation.right, between_rolls - OTHER_LIGHT)
+    return replace(calibration, correlation=Separation.measured([wrong], [right], least_gap=0.25))
 
 
-def surroundings(photo: Image, pose: Array, faces_wide: float, pixels: int = FACE_PIXELS) -> tuple[Array, Array]:
-    """A square of floats around a pose, in which a face is `pixels` wide, and the way from its pixels to the photo."""
-    side, wanted = max(2, round(side_of(pose) * faces_wide)), round(pixels * faces_wide)
-    left, top = (round(float(at) - side / 2) for at in pose[:, 2])
-    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-    square = cv2.warpAffine(
-        photo, pose_of(np.eye(2), (left, top)), (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
-    square = cv2.resize(square, (wanted, wanted), interpolation=cv2.INTER_AREA if side > wanted else cv2.INTER_CUBIC)
-    step = side / wanted
-    return square.astype(np.float32), pose_of(np.eye(2) * step, (left + (step - 1) / 2, top + (step - 1) / 2))
+class Faces:
+    def __init__(self, templates: Sequence[Template], calibration: Calibration) -> None:
+        self.templates, self._classifier = templates, Classifier(templates, calibration, MEDIUM)
+        self._rough = Catalogue(templates, ROUGH_PIXELS)
+
+    def identify(self, photo: Pyramid, pose: Pose) -> Detection:
+        """The face whose printed part is at that pose, up to a quarter turn."""
+        listed = self._classifier.catalogue.shortlist(photo, self.templates[0], [pose], 4 * len(self.templates))
+        if not listed or listed[0][0] < LEAST_LISTED:
+            return Detection(self.templates[0], pose)
+        best: dict[str, Detection] = {}
+        for alike, template, start in listed:
+            if template.label not in best and alike > listed[0][0] - RIVAL_CORRELATION:
+                best[template.label] = _unless_drifted(photo, align(photo, template, start, MEDIUM, 4), start)
+        first, *others = sorted(best.values(), key=lambda match: -match.correlation)
+        rivals = [other for other in others if other.correlation > first.correlation - RIVAL_CORRELATION]
+        found = self._classifier.decide(photo, [first, *rivals] if first.correlation > BLOT_CORRELATION else [first])
+        close = [
+            rival
+            for rival in (first, *rivals)
+            if rival.label != found.label and 1 - rival.correlation < RESIDUAL_RATIO * (1 - found.correlation)
+        ]
+        if close:
+            return replace(found, confidence=min(found.confidence, EVEN_ODDS), rivals=tuple(close))
+        return found
+
+    def may_be_at(self, photo: Pyramid, pose: Pose) -> bool:
+        return any(alike > LEAST_LISTED for alike, *_ in self._rough.shortlist(photo, self.templates[0], [pose], 1))
+
+    def search(self, photo: Pyramid, poses: Sequence[Pose]) -> Detection:
+        """Slower than `identify`, from rough poses in any turn."""
+        return self.identify(photo, best_fit(photo, self._rough, poses).pose)
 
 
-def inverse(pose: Array) -> Array:
-    back: Array = cv2.invertAffineTransform(pose)
-    return back
+def best_fit(photo: Pyramid, catalogue: Catalogue, poses: Sequence[Pose]) -> Detection:
+    """Of any of those templates, aligned coarse to fine from any of those poses, or the first in any turn."""
+    shape = catalogue.templates[0]
+    starts = [*poses, *(turned(poses[0], turn) for turn in OTHER_TURNS)]
+    listed = [guess for pose in starts for guess in catalogue.shortlist(photo, shape, [pose], 2)]
+    fits = [
+        _unless_drifted(photo, fit, start)
+        for _alike, template, start in sorted(listed, key=lambda guess: -guess[0])[:MOST_STARTS]
+        if (fit := capture(photo, template, start, BLOT_CORRELATION))
+    ]
+    return max(fits, key=lambda fit: fit.correlation, default=Detection(shape, poses[0]))
 
 
-# Keeps the noise of the darkest pixels from counting as contrast.
-BLACK_LEVELS = 20
-_LOGARITHM = np.log(np.arange(256, dtype=np.float32) + BLACK_LEVELS)
-_OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -0.6, 0.6], [-0.6, 0.3, 0.3]], np.float32)
-
-
-def tones(image: Array) -> Array:
-    """Lightness, redness and yellowness, as logarithms: another lamp only adds a constant to each."""
-    logarithm = cv2.LUT(image, _LOGARITHM) if image.dtype == np.uint8 else np.log(np.maximum(image, 0) + BLACK_LEVELS)
-    toned: Array = cv2.transform(logarithm, _OPPONENTS)
-    return toned
+def _unless_drifted(photo: Pyramid, match: Detection, start: Pose) -> Detection:
+    drift = inverse(start) @ match.pose
+    if max(*np.abs(drift[:2, 2]), abs(side_of(drift) - 1), (anisotropy_of(drift) - 1) / 2) > MOST_DRIFT:
+        return align(photo, match.template, start, MEDIUM, 0)
+    return match

@@ -1,85 +1,70 @@
 """Keeps track of the die through a game, and searches as little of each frame as it can."""
 
-from itertools import product
+import math
+from collections.abc import Sequence
 
-from calibration.images import Array, Image
-from companion.vision.aligning import centre_of
-from companion.vision.dice.changes import Changes
-from companion.vision.dice.faces import Die
-from companion.vision.dice.search import Box, Search, any_clear, around, whole
-from companion.vision.dice.sightings import MOST_MISFIT, Sighting, top_faces
+import numpy as np
 
-# A lost die may have been missed as it fell, so the table is searched again: in so many parts each way, one a frame.
-SWEEP_PARTS = 3
-BUMP_FACES = 4  # how far a knock on the camera moves the die
+from companion.vision.dice.faces import Die, Faces, leans
+from companion.vision.dice.finding import face_widths, slant_of
+from companion.vision.dice.search import BETTER_MATCH, Roll, Search
+from companion.vision.geometry import Pyramid, Window
+from companion.vision.track import Snapshot, changed_windows
+
+SNAPSHOT_PIXELS = 600  # of the frame's longer side at most: a die's outline still shows
+AROUND_FACES = 1.2  # of a change: all of the die that made it, and some table
+# A die may be missed as it falls, so while none is known the table is searched again: one of these strips a frame.
+STRIPS = 4
 
 
 class Follower:
-    def __init__(self, die: Die, search: Search) -> None:
-        self._die, self._search, self._changes = die, search, Changes()
-        self._last: Sighting | None = None
-        self._known: Sighting | None = None  # the die when it was last read, for its size under this camera
-        self._arrived = False  # what is seen to arrive is the die; what just lies there may be a look-alike
-        self._unswept: list[Box] = []
+    def __init__(self, die: Die) -> None:
+        self._die, self._looks = die, 0
+        self._before: Snapshot | None = None
+        self._last: Roll | None = None
+        self._known: list[Roll] = []  # the last two that were seen to arrive, in different places: they show the camera
 
-    def sightings(self, frame: Image, awaited: bool) -> list[Sighting]:
+    def rolls(self, frame: Pyramid, faces: Faces, awaited: bool) -> list[Roll]:
         """Best first. Without any, the die may still be somewhere that was not searched."""
-        changed = self._changes.since_last(frame, self._looks[0])
-        lying = self._last and self._search.judge.sighting(frame, self._last.lead, self._last.slant)
-        if lying and lying.clear:
-            elsewhere = [] if self._arrived else [box for box in changed or () if not _holds(box, lying)]
-            found = self._arrivals(frame, elsewhere, thorough=awaited)
-        elif changed is None:
-            found = self._anywhere(frame)
-        else:
-            found = self._arrivals(frame, changed, thorough=awaited or self._known is not None)
-        if lying and not any_clear(found):
-            found.append(lying)
-        # Among a game's pieces something always looks a little like a die, and nobody must be told to roll it again.
-        found = [one for one in found if one.fit.misfit < MOST_MISFIT]
-        if not found and self._last:
-            self._unswept = _parts(frame, self._looks[0])
-        elif not found and self._unswept:
-            found = self._search.clear_ones(frame, [self._unswept.pop()], *self._looks)
-        found = top_faces(found)
+        expected = [self._known[-1].top.side] if self._known else self._die.widths(frame)
+        first = self._before is None
+        widths = expected if self._known or (first and self._die.mounted) else face_widths(frame, expected)
+        search = Search(frame, self._die, faces, expected, firmly=bool(self._known or self._die.mounted))
+        changed = self._changes(frame, min(expected))
+        lying = search.at([self._last.top]) if self._last else []
+        # What is seen to arrive is the die; what just lies there may be a look-alike.
+        arrived = search.within(changed, widths) if awaited or not _read(lying) else []
+        if _read(lying) and self._known and self._known[-1].top.overlap(lying[0].top):
+            # There is only one die, so another has to be the better match.
+            arrived = [roll for roll in arrived if roll.face.correlation > lying[0].face.correlation + BETTER_MATCH]
+        found = _read(arrived) or _read(lying) or lying or ([] if first else arrived)
+        if not found and not first and awaited:
+            found = _read(search.within([self._strip(frame)], widths))
         self._last = found[0] if found else None
-        if found and found[0].clear:
-            self._known = found[0]
+        if _read(arrived) and not first:
+            elsewhere = (roll for roll in self._known if not roll.top.overlap(found[0].top))
+            self._known = [*elsewhere, found[0]][-2:]
         return found
 
-    @property
-    def _looks(self) -> tuple[float, Array]:
-        """A face's size and slant."""
-        return (self._known.size, self._known.slant) if self._known else (self._die.size, self._die.slant)
+    def is_cocked(self, roll: Roll) -> bool:
+        """Two rolls running, in different places, do not lean the same way, unless it is the camera that leans."""
+        elsewhere = [slant_of(other.pose) for other in self._known if not other.top.overlap(roll.top)]
+        return all(leans(roll.pose, slant) for slant in (np.eye(3), self._die.slant, *elsewhere))
 
-    def _arrivals(self, frame: Image, boxes: list[Box], thorough: bool) -> list[Sighting]:
-        """While nobody has a reason to roll, what arrives is mostly tokens and cards, and a quick look will do."""
-        if not boxes:
-            return []
-        found = (self._search.at_size if thorough else self._search.clear_ones)(frame, boxes, *self._looks)
-        if thorough and not self._arrived:  # the camera may be nearer or farther than it was
-            found = self._search.or_other_sizes(frame, boxes, found)
-        self._arrived |= any_clear(found)
-        return found
+    def _changes(self, frame: Pyramid, width: float) -> list[Window]:
+        halvings = max(0, math.ceil(math.log2(max(frame.size) / SNAPSHOT_PIXELS)))
+        before, self._before = self._before, Snapshot.of(frame.halved(halvings))
+        if before is None:
+            return [(0, 0, *frame.size)]
+        return changed_windows(self._before, before, 2**halvings, AROUND_FACES * width)
 
-    def _anywhere(self, frame: Image) -> list[Sighting]:
-        self._arrived, (size, slant) = False, self._looks
-        near = [around(centre_of(self._last.fit.pose), BUMP_FACES * size)] if self._last else []
-        found = self._search.clear_ones(frame, near, size, slant) or self._search.clear_ones(
-            frame, whole(frame), size, slant
-        )
-        if found or (self._search.taught_overhead(frame) and not self._last):
-            return found
-        return self._search.or_other_sizes(frame, whole(frame), found)
+    def _strip(self, frame: Pyramid) -> Window:
+        """Each overlaps the next by a fifth."""
+        self._looks += 1
+        step = frame.size[0] / (STRIPS + 0.25)
+        left = self._looks % STRIPS * step
+        return left, 0, left + 1.25 * step, frame.size[1]
 
 
-def _holds(box: Box, sighting: Sighting) -> bool:
-    x, y = centre_of(sighting.fit.pose)
-    return box[0] <= x < box[2] and box[1] <= y < box[3]
-
-
-def _parts(frame: Image, face_width: float) -> list[Box]:
-    """They overlap by a face."""
-    high, wide, lap = frame.shape[0] // SWEEP_PARTS, frame.shape[1] // SWEEP_PARTS, round(face_width)
-    corners = product(range(0, SWEEP_PARTS * wide, wide or 1), range(0, SWEEP_PARTS * high, high or 1))
-    return [(x, y, x + wide + lap, y + high + lap) for x, y in corners]
+def _read(rolls: Sequence[Roll]) -> list[Roll]:
+    return [roll for roll in rolls if roll.sure]

@@ -1,52 +1,93 @@
 """Reads the top face of a taught die."""
 
-from collections.abc import Sequence
-
 from calibration.images import Image, is_grey
-from companion.vision.aligning import centre_of, degrees_of
-from companion.vision.dice import hiding
-from companion.vision.dice.faces import Die
+from companion.vision import quality
+from companion.vision.dice import finding
+from companion.vision.dice.faces import BLOT_CORRELATION, Die, Faces, FaceTemplate, cut, leans
 from companion.vision.dice.following import Follower
 from companion.vision.dice.reading import DieReading
-from companion.vision.dice.search import Search, any_clear, whole
-from companion.vision.dice.sightings import Sighting, top_faces
+from companion.vision.dice.search import BETTER_MATCH, Roll, Search
+from companion.vision.geometry import Pyramid
+from companion.vision.templates import Detection, Template
 from companion.words import _
+
+SMALL_SHARE = 0.45  # of the taught width
+PLAINLY_SOLID = 0.98  # of the close look's confidence: its sides or its shadow show
 
 
 class DieReader:
     def __init__(self, die: Die) -> None:
-        self._die, self._search = die, Search(die)
-        self._follower = Follower(die, self._search)
+        self._die, self._follower = die, Follower(die)
+        self._doubt: Detection | None = None
+        self._faces = Faces([template for face in die.faces for template in face.templates], die.calibration)
+
+    def add_example(self, template: Template, /) -> None:
+        """One more picture of a face, cut at the pose of a `doubt` or of that face among its rivals."""
+        if all(face.name != template.label for face in self._die.faces):
+            raise ValueError(f"the die has no face {template.label!r}")
+        example = FaceTemplate(template.label, template.picture)
+        self._faces = Faces([*self._faces.templates, example], self._die.calibration)
+
+    def examples_from(self, frame: Image, answer: str, /) -> list[Template]:
+        """The face that was in doubt in the frame last followed, if it may well be the one answered."""
+        allowed = [self._doubt, *self._doubt.rivals] if self._doubt else []
+        fits = (match for match in allowed if match.label == answer and match.correlation > BLOT_CORRELATION)
+        return [Template(answer, cut(Pyramid(frame), match.pose, answer).picture) for match in fits][:1]
+
+    def unsure(self, reason: str) -> DieReading:
+        return DieReading("unsure", reason=reason)
 
     def read(self, photo: Image) -> DieReading:
-        if hiding.too_dark(photo, self._die.table):
-            return DieReading("unsure", reason=_("It is too dark to see. Is the camera covered?"))
-        die = self._die
-        found = self._search.at_size(photo, whole(photo), die.size, die.slant)
-        hidden = not any_clear(found) and hiding.something_reaches_in(photo, die.size, die.table)
-        # Under the lesson's camera, an arm explains a missing die better than another distance does.
-        if not hidden or photo.shape[:2] != die.photo_shape:
-            found = self._search.or_other_sizes(photo, whole(photo), found)
-        if found or hidden or self._lacks_colour(photo):
-            return self._reading(photo, top_faces(found))
-        return DieReading("seen")
+        if quality.is_dark(photo):
+            return DieReading("unsure", reason=quality.too_dark_words())
+        pyramid = Pyramid(photo)
+        widths, same_camera = self._die.widths(pyramid), pyramid.size == self._die.mounted
+        search = Search(pyramid, self._die, self._faces, widths, firmly=self._die.mounted is not None)
+        rolls = search.within([(0, 0, *pyramid.size)], finding.face_widths(pyramid, widths))
+        if not any(roll.sure for roll in rolls) and (fault := self._camera_fault(photo)):
+            return DieReading("unsure", reason=fault)
+        # A leaflet shows the die's faces too, small and flat.
+        solid = [
+            roll for roll in rolls if roll.top.side > SMALL_SHARE * widths[0] or roll.top.confidence > PLAINLY_SOLID
+        ]
+        if not solid and not search.saw_arm and (same_camera or not rolls):
+            return DieReading("seen")
+        rolls = solid
+        # One photo cannot tell a die that leans from a camera that does, so only the lesson's own camera is judged.
+        if rolls and same_camera and leans(rolls[0].pose, self._die.slant):
+            return _unsure(rolls[0], _("I see the die from the side. It leans, or the camera is too steep."))
+        return self._reading(rolls)
 
     def follow(self, frame: Image, awaited: bool = True) -> DieReading:
         """It never says that there is no die, as it does not look everywhere. It looks harder for an awaited roll."""
-        if hiding.too_dark(frame, self._die.table):
-            return self.read(frame)
-        return self._reading(frame, self._follower.sightings(frame, awaited))
+        reading = self._followed(frame, awaited)
+        self._doubt = reading.doubt
+        return reading
 
-    def _lacks_colour(self, photo: Image) -> bool:
-        return is_grey(photo) and not is_grey(self._die.table)
+    def _followed(self, frame: Image, awaited: bool) -> DieReading:
+        rolls = self._follower.rolls(Pyramid(frame), self._faces, awaited)
+        if not any(roll.sure for roll in rolls) and (fault := self._camera_fault(frame)):
+            return DieReading("unsure", reason=fault)
+        if rolls and self._follower.is_cocked(rolls[0]):
+            return _unsure(rolls[0], _("I can't read the die. Please roll again."))
+        return self._reading(rolls)
 
-    def _reading(self, photo: Image, found: Sequence[Sighting]) -> DieReading:
-        if not any_clear(found) and self._lacks_colour(photo):
-            return DieReading("unsure", reason=_("This photo is grey, and I need to see the colours."))
-        if not found:
+    def _camera_fault(self, photo: Image) -> str:
+        if quality.is_dark(photo):
+            return quality.too_dark_words()
+        return quality.grey_words() if self._die.coloured and is_grey(photo) else ""
+
+    def _reading(self, rolls: list[Roll]) -> DieReading:
+        if not rolls:
             return DieReading("unsure", reason=_("I can't see the die. Roll again where I can see it."))
-        best, *others = found
-        centre, size, face = centre_of(best.fit.pose), best.size, self._die.faces[best.face]
-        if not best.clear or any(other.clear and other.face != best.face for other in others):
-            return DieReading("unsure", None, centre, size=size, reason=_("I can't read the die. Please roll again."))
-        return DieReading("seen", face.name, centre, degrees_of(best.upright), size, face.symmetry)
+        best, face = rolls[0], rolls[0].face
+        equals = (roll.face for roll in rolls if roll.sure and roll.face.correlation > face.correlation - BETTER_MATCH)
+        if not best.sure or any(other.label != face.label for other in equals):
+            doubt = None if best.sure or not face.correlation else face
+            return _unsure(best, _("I can't read the die. Please roll again."), doubt)
+        symmetry = next(taught.symmetry for taught in self._die.faces if taught.name == face.label)
+        return DieReading("seen", face.label, face.centre, face.degrees, best.top.side, symmetry, found=face)
+
+
+def _unsure(roll: Roll, reason: str, doubt: Detection | None = None) -> DieReading:
+    return DieReading("unsure", None, roll.top.centre, size=roll.top.side, reason=reason, doubt=doubt, found=roll.face)

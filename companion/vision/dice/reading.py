@@ -7,6 +7,7 @@ from typing import Any, Literal
 from calibration.images import Point
 from companion.vision.marks import Mark
 from companion.vision.sight import Locate
+from companion.vision.templates import Detection
 from companion.words import _
 
 
@@ -19,6 +20,12 @@ class DieReading:
     size: float = 0  # the face's width in pixels
     symmetry: int = 360  # degrees after which this face looks the same; 0 if it is round
     reason: str = ""
+    doubt: Detection | None = None  # the likeliest face of a die that was not read for sure, with its rivals
+    found: Detection | None = None  # the best match where the die lies, sure or not
+
+    @property
+    def detections(self) -> Sequence[Detection]:
+        return [self.found] if self.found else []
 
     def as_json(self, locate: Locate) -> dict[str, Any]:
         told: dict[str, Any] = {"verdict": self.verdict, "face": self.face}

@@ -1,143 +1,153 @@
-"""Searches parts of a photo for the die: as it was taught, then leaning, then nearer and farther."""
+"""Searches a photo for the taught die: the networks propose top faces, and the core tells which they are."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calibration.images import Array, Image, Point
-from companion.vision.aligning import centre_of, side_of
-from companion.vision.dice.faces import Die, rotation
-from companion.vision.dice.sightings import CLEAN_MISFIT, MOST_MISFIT, RIVAL_CORRELATION, Judge, Sighting, top_faces
-from companion.vision.dice.spotting import Lead, Spotter
+from companion.vision.confidence import logistic
+from companion.vision.dice import finding
+from companion.vision.dice.faces import (
+    BLOT_CORRELATION,
+    EVEN_ODDS,
+    OTHER_LIGHT,
+    Die,
+    Faces,
+    cut,
+    printed,
+)
+from companion.vision.geometry import Pose, Pyramid, Window, anisotropy_of, side_of
+from companion.vision.photometry import log_opponent
+from companion.vision.templates import Detection
 
-# A true face correlates above 0.8, and in hard light above 0.7. At a guessed size, only a good one is believed.
-LEAST_CORRELATION, LEAST_AT_OTHER_SIZES = 0.6, 0.75
-LEAST_IN_PLAIN_VIEW = 0.8
-LEAST_UNLEANED = 0.55  # a leaning face that is taken for a flat one has 0.6 or more, wherever the pixels fall
-PATIENCE = 4  # so many poor leads that come to nothing end a search
-SAME_PLACE_FACES = 0.12
-MOST_CLOSE_LOOKS, LEAST_NEARBY = 2, 0.5  # so many leads, that correlate so well, may lie just beside a face
-MOST_LEADS = 14  # nine fires may look more like a face than the die does in poor light
-LEAST_FACE_PIXELS = 28
-SIZE_STEP = 1.3  # what one search covers
-# A face narrower than this share of the lesson's photos was taught from the camera's place in play.
-OVERHEAD_SHARE = 1 / 30
-# A die on its edge shows two faces, each this much as wide as it is long.
-LEANS = [rotation(turn) @ np.diag([0.72, 1]) @ rotation(-turn) for turn in range(0, 180, 36)]
-LEAST_FLAT_SHARE = 0.88
-MOST_LEANING_PLACES = 2
-
-Box = tuple[int, int, int, int]  # left, top, right, bottom
-
-
-def whole(photo: Image) -> list[Box]:
-    return [(0, 0, photo.shape[1], photo.shape[0])]
-
-
-def around(middle: Point, reach: float) -> Box:
-    left, top, right, bottom = (max(0, round(at + way * reach)) for way in (-1, 1) for at in middle)
-    return left, top, right, bottom
+# Of a network's confidence. From the second, the finder is believed even if a finger hides part of the die.
+LIKELY, PLAIN_PLACE = 0.55, 0.85
+MOST_RESIZING, SPOILT_CORRELATION = 0.15, 0.85  # in logarithms: how far a match that poor may be off its outline
+PLAINLY_A_SIDE = 1.35  # a face that is squeezed this many times as much as its neighbour
+BETTER_MATCH = 0.02  # of correlation: more than noise
+MOST_THOROUGH = 3  # looks in one search, as each takes several quick ones' time
+BARE_SHARE = 0.4  # of a face, beside its print and a fingertip
+ASKEW_DEGREES = 12  # a die's print is square to its edges, which only very round corners hide
+LAMP_HUE = 0.28  # in logarithms: how much another lamp changes a colour
+SAME_SIZE, FIRM_SIZE = 1.7, 1.35  # times as large or as small as expected: from any camera, and from a known one
+# The close look is no surer of a die that shows no sides, and may be less sure than in the lesson by these log odds.
+SOLID_FROM_ABOVE, SOLIDITY_SLACK = 0.85, 1.5
 
 
-def any_clear(found: Sequence[Sighting]) -> bool:
-    return any(one.clear for one in found)
+@dataclass(frozen=True)
+class Roll:
+    """Something that is shaped like a die."""
 
+    top: Detection  # its outline
+    face: Detection  # the best that a taught face does there
 
-def _holds_die(found: Sequence[Sighting]) -> bool:
-    """Even if it cannot be read, there is no need to look further."""
-    return any(one.clear or one.fit.misfit < 0.7 * MOST_MISFIT for one in found)
+    @property
+    def sure(self) -> bool:
+        return self.face.sure
+
+    @property
+    def pose(self) -> Pose:
+        """The best that is known of it."""
+        return self.face.pose if self.sure else self.top.pose
 
 
 class Search:
-    def __init__(self, die: Die) -> None:
-        self._die, self._spotter, self.judge = die, Spotter(die), Judge(die)
+    """Of one photo. A face is `expected` to have one of some widths; firmly so if the camera is known."""
 
-    def at_size(self, photo: Image, boxes: Sequence[Box], size: float, slant: Array) -> list[Sighting]:
-        leads = self._leads(photo, boxes, size, slant)
-        found = self._flat(photo, leads, LEAST_CORRELATION, size, slant)
-        # A face that leans is smaller than one that lies flat, and a simple picture may pass for flat all the same.
-        if _holds_die([one for one in found if one.size > LEAST_FLAT_SHARE * size]):
-            return found
-        likely = [lead for lead in leads[:MOST_LEANING_PLACES] if lead.score > LEAST_UNLEANED]
-        near = [around(centre_of(lead.pose), 1.2 * size) for lead in likely]
-        leaning = [lead for lean in LEANS for lead in self._leads(photo, near, size, slant @ lean, most=4)]
-        return found + self._judged(photo, _best(leaning, MOST_LEANING_PLACES), LEAST_AT_OTHER_SIZES, slant)
+    def __init__(self, photo: Pyramid, die: Die, faces: Faces, expected: Sequence[float], firmly: bool) -> None:
+        self._photo, self._die, self._faces, self._expected, self._firmly = photo, die, faces, expected, firmly
+        self.saw_arm = False
 
-    def clear_ones(self, photo: Image, boxes: Sequence[Box], size: float, slant: Array) -> list[Sighting]:
-        """Only a die that lies flat and in plain view, which is quicker."""
-        found = self._flat(photo, self._leads(photo, boxes, size, slant), LEAST_IN_PLAIN_VIEW, size, slant)
-        return found if any_clear(found) else []
+    def within(self, windows: Sequence[Window], widths: Iterable[float]) -> list[Roll]:
+        """Best first. It tries one width of a face after another, until a face is read."""
+        rolls: list[Roll] = []
+        for width in widths:
+            surveys = [finding.survey(self._photo, window, width) for window in windows]
+            self.saw_arm |= any(arm for _places, arm in surveys)
+            found = self.at([place for places, _arm in surveys for place in places])
+            if any(roll.sure for roll in found):
+                return found
+            rolls += found
+        return _best_first(rolls)
 
-    def or_other_sizes(self, photo: Image, boxes: Sequence[Box], found: list[Sighting]) -> list[Sighting]:
-        """What was found, unless it is no die and another size shows one."""
-        if _holds_die(found):
-            return found
-        for sizes, slant in self._other_sizes(photo):
-            leads = _best([lead for size in sizes for lead in self._leads(photo, boxes, size, slant)], MOST_LEADS)
-            size = side_of(leads[0].pose) if leads else 0
-            if any_clear(others := self._flat(photo, leads, LEAST_AT_OTHER_SIZES, size, slant)):
-                return others
-        return found  # at other sizes, too many things look a little like a die
-
-    def taught_overhead(self, photo: Image) -> bool:
-        longest = max(self._die.photo_shape)
-        return self._die.size < longest * OVERHEAD_SHARE and max(photo.shape[:2]) <= longest
-
-    def _flat(self, photo: Image, leads: Sequence[Lead], least: float, size: float, slant: Array) -> list[Sighting]:
-        found = self._judged(photo, leads, least, slant)
-        best = top_faces(found)[0] if found else None
-        if best and best.clear and best.fit.misfit < CLEAN_MISFIT:
-            return found
-        # Part of one face may pass for another, as one pip of two does, and hide the true one from the rings.
-        likely = [best.lead] if best else [lead for lead in leads[:MOST_CLOSE_LOOKS] if lead.score > LEAST_NEARBY]
-        close = [other for lead in likely for other in self._spotter.close_by(photo, lead.pose[:, 2], size, slant)]
-        tried = [centre_of(lead.pose) for lead in leads if lead.score > least]
-        fresh = [
-            lead for lead in close if all(math.dist(centre_of(lead.pose), at) > SAME_PLACE_FACES * size for at in tried)
-        ]
-        least = max(least, LEAST_AT_OTHER_SIZES, *(lead.score - RIVAL_CORRELATION for lead in likely))
-        return found + self._judged(photo, _best(fresh, MOST_CLOSE_LOOKS), least, slant)
-
-    def _other_sizes(self, photo: Image) -> Iterator[tuple[list[float], Array]]:
-        die, longest = self._die, max(photo.shape[:2])
-        resized = die.size * longest / max(die.photo_shape)
-        if abs(math.log(resized / die.size)) > 0.1 and resized >= LEAST_FACE_PIXELS * 0.65:
-            yield [resized], die.slant
-        powers = range(-1, 2) if self.taught_overhead(photo) else range(-12, 9)
-        sizes = [die.size * SIZE_STEP**power for power in powers]
-        least = min(LEAST_FACE_PIXELS, die.size / SIZE_STEP)
-        # Another distance most likely means another camera, and that one looks straight down.
-        searched = die.size if abs(die.slant - np.eye(2)).max() < 0.05 else None
-        yield [size for size in sizes if least <= size <= min(photo.shape[:2]) / 3 and size != searched], np.eye(2)
-
-    def _leads(self, photo: Image, boxes: Sequence[Box], size: float, slant: Array, most: int = 0) -> list[Lead]:
-        leads = [
-            lead
-            for left, top, right, bottom in boxes
-            for lead in self._spotter.leads(photo[top:bottom, left:right], size, slant, (left, top), most)
-        ]
-        return _best(leads, MOST_LEADS)
-
-    def _judged(self, photo: Image, leads: Sequence[Lead], least: float, slant: Array) -> list[Sighting]:
-        found: list[Sighting] = []
-        misses = 0
-        for lead in leads:
-            clear = (one for one in found if one.clear)
-            if lead.score <= least or misses >= PATIENCE:
-                break
-            if any(one.apart(lead.pose) < SAME_PLACE_FACES or _outdone(lead, one.lead) for one in clear):
+    def at(self, places: Sequence[Detection]) -> list[Roll]:
+        """A quick look at each; and only if that reads nothing, a thorough one."""
+        read: list[Roll] = []
+        unread: list[tuple[Detection, Roll]] = []
+        for place in sorted(places, key=lambda place: -place.confidence):
+            if any(place.confidence < LIKELY or roll.top.overlap(place) for roll in read):
                 continue
-            if sighting := self.judge.sighting(photo, lead, slant):
-                found.append(sighting)
-            else:
-                misses += lead.score < LEAST_IN_PLAIN_VIEW
-        return found
+            top = finding.look_closely(self._photo, place.pose)
+            if top.confidence > finding.MAYBE_A_DIE and top.side > finding.LEAST_FACE_PIXELS:
+                roll = self._roll(top)
+                if not roll.sure:
+                    unread.append((place, roll))
+                elif not self._is_token(roll):
+                    read.append(roll)
+        unread.sort(key=lambda pair: -pair[1].face.correlation - pair[1].top.confidence * self._has_size(pair[1].top))
+        del unread[MOST_THOROUGH:]
+        found = read or [better for place, rough in unread if (better := self._thoroughly(place, rough))]
+        return _best_first([self._on_top(roll) for roll in found])
+
+    def _roll(self, top: Detection) -> Roll:
+        return _fitting(top, self._faces.identify(self._photo, printed(top.pose)))
+
+    def _on_top(self, upper: Roll) -> Roll:
+        """Where two faces show about equally, only the lesson can tell which way up the camera is."""
+        below = None if self._die.upright > 0 else finding.face_below(self._photo, upper.top)
+        if below is None or not (lower := self._roll(below)).sure:
+            return upper
+        if self._die.upright < 0 or anisotropy_of(upper.pose) > PLAINLY_A_SIDE * anisotropy_of(lower.pose):
+            return lower
+        return Roll(upper.top, replace(upper.face, confidence=EVEN_ODDS))
+
+    def _is_token(self, roll: Roll) -> bool:
+        """It bears a face's picture, but is not solid, or askew in its outline, or of another size and make."""
+        askew = math.remainder(roll.face.degrees - roll.top.degrees, 90) / ASKEW_DEGREES
+        usual = min(self._die.solidity, SOLID_FROM_ABOVE)
+        if roll.top.confidence < logistic(math.log(usual / (1 - usual)) - SOLIDITY_SLACK + min(askew**2, 3)):
+            return True
+        unlike = roll.face.correlation < self._die.correlation - OTHER_LIGHT / 2
+        return self._firmly and unlike and not self._has_size(roll.top)
+
+    def _has_size(self, top: Detection) -> bool:
+        factor = FIRM_SIZE if self._firmly else SAME_SIZE
+        return any(1 / factor < top.side / width < factor for width in self._expected)
+
+    def _has_body(self, top: Detection) -> bool:
+        """Of the die's colour, even to a camera that swaps red and blue."""
+        face = cut(self._photo, printed(top.pose), "").picture
+        off = (np.abs(log_opponent(seen)[..., 1:] - self._die.body).max(axis=2) for seen in (face, face[..., ::-1]))
+        return any((apart < LAMP_HUE).mean() > BARE_SHARE for apart in off)
+
+    def _thoroughly(self, place: Detection, roll: Roll) -> Roll | None:
+        """Read after all, or a die that cannot be read, or no die."""
+        top = roll.top
+        shaped = (
+            place.confidence > LIKELY and top.confidence > LIKELY / 2 and self._has_size(top) and self._has_body(top)
+        )
+        if not shaped and not self._faces.may_be_at(self._photo, printed(top.pose)):
+            return None
+        others = finding.other_looks(self._photo, top.pose)
+        searched = _fitting(top, self._faces.search(self._photo, [printed(each.pose) for each in (top, *others)]))
+        roll = max(roll, searched, key=lambda one: one.face.correlation)
+        if roll.sure:
+            return None if self._is_token(roll) else roll
+        # One view of a tile may pass for a die. Several seldom do.
+        solidity = np.median([other.confidence for other in others])
+        if roll.face.correlation > BLOT_CORRELATION:
+            return roll if solidity > LIKELY and (self._has_size(top) or not self._firmly) else None
+        return roll if shaped and (solidity > finding.SURELY_A_DIE or place.confidence > PLAIN_PLACE) else None
 
 
-def _outdone(lead: Lead, other: Lead) -> bool:
-    return lead.score < other.score - RIVAL_CORRELATION
+def _fitting(top: Detection, face: Detection) -> Roll:
+    """Blurred, a large fire may pass for a small one, but then that is not of the outline's size."""
+    resized = abs(math.log(face.side / side_of(printed(top.pose)))) > MOST_RESIZING
+    if face.sure and resized and face.correlation < SPOILT_CORRELATION:
+        return Roll(top, replace(face, confidence=EVEN_ODDS))
+    return Roll(top, face)
 
 
-def _best(leads: Sequence[Lead], most: int) -> list[Lead]:
-    return sorted(leads, key=lambda lead: -lead.score)[:most]
+def _best_first(rolls: Sequence[Roll]) -> list[Roll]:
+    return sorted(rolls, key=lambda roll: (not roll.sure, -roll.face.correlation - BETTER_MATCH * roll.top.confidence))

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from calibration.images import Point, fit_within
+from calibration.images import Point
 from calibration.lessons import Lesson
-from companion.vision.dice import outlines
 from companion.vision.dice.faces import Die
-from companion.vision.dice.lesson import TABLE, learn_die
+from companion.vision.dice.lesson import learn_die
+from companion.vision.dice.photos import candidates_in, check
 from companion.vision.dice.reader import DieReader
 from companion.vision.dice.reading import DieReading
 from companion.vision.marks import Mark
@@ -27,25 +27,13 @@ def die_sight(faces: Callable[[], Mapping[str, str]] | None) -> Sight[Die, DieRe
             return ()
         roll = _("Lay the die with this on top: {face}. Move and turn it for each photo.")
         return [
-            Step(TABLE, _("Take the die off the table."), least=0),
-            *(
-                Step(f"{name}/{{}}", roll.format(face=words), look=_look, least=ROLLS)
-                for name, words in faces().items()
-            ),
+            Step(f"{name}/{{}}", roll.format(face=words), look=_look, least=ROLLS) for name, words in faces().items()
         ]
 
-    return Sight(learn, DieReader, steps)
+    return Sight(learn, DieReader, steps, finds_any=True)
 
 
 def _look(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
-    photo = lesson.photo(name)
-    small = fit_within(photo, outlines.SMALL_PIXELS)
-    table = fit_within(lesson.photo(TABLE), outlines.SMALL_PIXELS) if lesson.has(TABLE) else None
-    if table is None or table.shape != small.shape:
-        return Found(_("Can you see the whole die?"))  # it is found once there are enough photos to compare
-    blob = outlines.new_thing(small, table)
-    if blob is None:
-        raise lesson.retake(name, _("I see no die."))
-    zoom = photo.shape[1] / small.shape[1]
-    ring = Mark(((blob.centre[0] * zoom, blob.centre[1] * zoom),), "right", radius=blob.width * zoom)
-    return Found(_("Is the die in the ring?"), [ring])
+    die = candidates_in(lesson, name)[0]
+    check(lesson, die)
+    return Found(_("Is the die in the ring?"), [Mark((die.top.centre,), "right", radius=die.top.side)])

@@ -1,0 +1,95 @@
+"""Finds the die in one photo of a lesson, or says what is wrong with that photo."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from calibration.lessons import Lesson
+from companion.vision import quality
+from companion.vision.dice import finding
+from companion.vision.dice.faces import TEMPLATE_PIXELS, cut, printed
+from companion.vision.geometry import Pose, Pyramid, Size, centred, corners_of, inverse, overlap, pose_at
+from companion.vision.templates import MEDIUM, Detection, Template
+from companion.words import _
+
+MOST_CANDIDATES = 3
+LEAST_SHOWN = 0.9  # of the face with a margin, as the outline of a cut face ends at the cut
+KEPT_FACES = 3  # of each photo, only a square this wide around the die is kept
+FINEST_PRINT_PIXELS = 2  # on a face of MEDIUM pixels: the stroke of a numeral
+# A picture on a face can pass for a small die. It is between these shares of the face's width.
+PRINT_SHARES = 0.2, 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """What may be the die in one photo."""
+
+    photo: str
+    size: Size  # of that photo
+    top: Detection  # in that photo
+    near: Pyramid  # the part of it around the die
+    pose: Pose  # of the printed part of the top face, in `near`
+    upright: int  # of two faces that might be on top, 1 for the upper and -1 for the lower; else 0
+
+    @cached_property
+    def starts(self) -> list[Pose]:
+        """That pose, and other guesses at it."""
+        return [self.pose, *(printed(top.pose) for top in finding.other_looks(self.near, self.pose))]
+
+    def template(self, label: str = "") -> Template:
+        return cut(self.near, self.pose, label)
+
+
+def candidates_in(lesson: Lesson, name: str) -> list[Candidate]:
+    """Likeliest first, and at least one."""
+    photo, taps = Pyramid(quality.lesson_photo(lesson, name)), lesson.hints(name)
+    widths = finding.face_widths(photo)
+    if len(taps):
+        sides = np.geomspace(finding.LEAST_FACE_PIXELS, 2 * widths[0], 4 * len(widths) + 2)
+        places = [Detection(finding.ANY_FACE, pose_at(taps[-1], side)) for side in sides]
+    else:
+        places = [place for width in widths for place in finding.survey(photo, (0, 0, *photo.size), width)[0]]
+    looked = [(place.confidence, finding.look_closely(photo, place.pose, looks=4)) for place in places]
+    tops: list[Detection] = []
+    for _likely, top in sorted(looked, key=lambda pair: -pair[0] - 2 * pair[1].confidence):
+        meant = math.dist(top.centre, taps[-1]) < top.side if len(taps) else top.confidence > finding.MAYBE_A_DIE
+        if meant and not any(top.overlap(other) > 0.5 and not _is_print_on(other, top) for other in tops):
+            tops.append(top)
+    if not tops:
+        quality.check_sharp(lesson, name, photo.picture, max(photo.size) / 200)
+        raise lesson.needs_tap(name, no_die_words())
+    tops = sorted(tops, key=lambda top: any(_is_print_on(top, other) and other.confidence > 0.5 for other in tops))
+    candidates = []
+    for top in tops[:MOST_CANDIDATES]:
+        below = finding.face_below(photo, top)
+        either = [(top, 1), (below, -1)] if below else [(top, 0)]
+        candidates += [_candidate(name, photo, *face) for face in either]
+    return candidates
+
+
+def no_die_words() -> str:
+    return _("I see no die. If it is there, tap its top face.")
+
+
+def check(lesson: Lesson, die: Candidate, whole: bool = True) -> None:
+    """Refuses the photo if that die is too small or blurred; or cut off, if it has to be whole."""
+    if die.top.side < finding.LEAST_FACE_PIXELS:
+        raise lesson.retake(die.photo, _("The die is too small. Bring the camera nearer."))
+    around_top = die.top.template.corners(die.top.pose @ pose_at((0, 0), 1.2))
+    if whole and overlap(around_top, corners_of(die.size)) < LEAST_SHOWN:
+        raise lesson.retake(die.photo, _("something is cut off by the edge of the photo."))
+    around = die.near.shrunk(TEMPLATE_PIXELS / MEDIUM)[MEDIUM // 2 : -MEDIUM // 2, MEDIUM // 2 : -MEDIUM // 2]
+    quality.check_sharp(lesson, die.photo, around, FINEST_PRINT_PIXELS)
+
+
+def _is_print_on(small: Detection, large: Detection) -> bool:
+    return PRINT_SHARES[0] < small.side / large.side < PRINT_SHARES[1] and small.overlap(large) > 0.8
+
+
+def _candidate(name: str, photo: Pyramid, top: Detection, upright: int) -> Candidate:
+    size = KEPT_FACES * TEMPLATE_PIXELS, KEPT_FACES * TEMPLATE_PIXELS
+    to_photo = pose_at(top.centre, top.side) @ centred(size, TEMPLATE_PIXELS)
+    near = Pyramid(photo.supersample(to_photo, size))
+    return Candidate(name, photo.size, top, near, inverse(to_photo) @ printed(top.pose), upright)
