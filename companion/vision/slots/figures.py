@@ -31,7 +31,7 @@ CELL_PIXELS = 2  # colours are counted in cells of this size
 WINDOW_SIDES = 1.8  # of the root of a figure's area, so that the window holds a tall one
 ENOUGH_SHARE = 0.5  # of a colour's taught area: from straight above, or from behind, less of it shows
 WEAK_WEIGHT = 0.3  # of a colour that says little, since the print there has it too, or another figure does
-MOST_AREAS = 4  # times that of all figures: a larger patch is a hand
+MOST_AREAS = 3  # times that of all figures: a larger patch is a hand
 BARE_CORRELATION = 0.8  # of a stand with its print; with its number hidden it has less
 ALONE_LIKENESS = 0.3  # what it is worth to be the only thing on any stand, and of a figure's size
 TAKEN_SHARE = 0.35  # of a stand's middle; less is noise
@@ -159,7 +159,7 @@ class FigureReader:
             own = patches[changed][near.any(axis=0)]
             area = sizes[np.bincount(own[own > 0]).argmax()] if own.any() else 0
             if area > self._most_area:  # a hand has a few of anybody's colours by chance
-                alike *= alike if len(figure.colours) > 2 else 0
+                alike *= alike**2 if len(figure.colours) > 2 else 0
             centre = peak[::-1] * CELL_PIXELS
             mask = _disc(solid, centre, 1.3 * figure.side)
             one = Candidate(alike, centre, mask, self._stand(centre, mask), area)
