@@ -9,13 +9,13 @@ import numpy as np
 
 from calibration.images import Array
 from companion.vision.confidence import Separation, spoilt_view
-from companion.vision.geometry import Pose, Pyramid, centred, inverse, stretching, turned
+from companion.vision.geometry import UNIT_SIDES, Pose, Pyramid, centred, inverse, pose_at, stretching, turned
 from companion.vision.pairwise import Comparison, Outcome
 from companion.vision.photometry import texture
 from companion.vision.register import align, occlusion_masked
 from companion.vision.templates import FINE, MEDIUM, RIM_SIDES, SURE, Detection, Template
 
-THUMB_PIXELS = 24
+THUMB_PIXELS = PIXEL_STEP = 24
 # Aligning and masking make up at most this much correlation against the head of a shortlist.
 LISTED_CORRELATION = 0.3
 # A template that falls short of the best score by more than this share of it is no look-alike.
@@ -27,7 +27,13 @@ LEAST_VISIBLE = 0.2
 # Crops of one shape of piece differ in their proportions by up to this factor.
 SAME_SHAPE = 1.2
 # Templates this alike are always set against each other.
-TWIN_CORRELATION, MOST_TWINS = 0.9, 6
+TWIN_CORRELATION, MOST_TWINS = 0.86, 6
+ASKEW_CORRELATION = 0.7  # with itself or another turned by 45°: its print does not say how a piece is turned
+# Two crops of one print may be this differently framed.
+REFRAMINGS = [pose_at(shift, side) for side in (0.9, 1, 1.1) for shift in ((0, 0), *(UNIT_SIDES * 0.12))]
+# Another copy of a piece, really photographed, correlates up to this much less than a spoilt view of the first.
+COPY_SHORTFALL = 0.17
+SPECK = 0.03  # square sides: misprints well below this are all alike. The leg of an R, or a pip, is half of it.
 CALIBRATION_VIEWS = 36
 
 Guess = tuple[float, Template, Pose]  # with its correlation before aligning
@@ -41,10 +47,11 @@ class Calibration:
 
 
 class Catalogue:
-    """Templates in their quarter turns. With fewer pixels it tells them apart less well, and forgives a rougher pose."""
+    """Templates in quarter turns. With fewer pixels it tells them apart less well, but forgives a rougher pose."""
 
     def __init__(self, templates: Sequence[Template], pixels: int = THUMB_PIXELS) -> None:
         self.templates, self._pixels = templates, pixels
+        self._askew: dict[Template, bool] = {}
         self._twins: dict[Template, list[Detection]] = {}
         thumbs = [_thumb(each.pyramid, each, each.pose, pixels) for each in templates]
         self._thumbs = np.array([np.rot90(thumb, -quarters).ravel() for thumb in thumbs for quarters in range(4)])
@@ -74,12 +81,36 @@ class Catalogue:
             if close and not is_among(matches, template, pose):
                 matches.append(occlusion_masked(photo, align(photo, template, pose, MEDIUM, 3)))
         leader = max(matches, key=lambda match: match.score)
-        for twin in self.twins(leader.template):
-            if not is_among(matches, twin.template, pose := leader.pose @ twin.pose):
-                matches.append(occlusion_masked(photo, align(photo, twin.template, pose, MEDIUM, 0)))
         matches.sort(key=lambda match: -match.score)
-        best = matches[0].score
-        return [match for match in matches if match.score >= best - _doubt(best, RIVAL_SHORTFALL * abs(best))]
+        least = leader.score - _doubt(leader.score, RIVAL_SHORTFALL * abs(leader.score))
+        kept = [match for match in matches if match.score >= least]
+        for twin in self.twins(leader.template):
+            if not is_among(kept, twin.template, pose := leader.pose @ twin.pose):
+                kept.append(occlusion_masked(photo, align(photo, twin.template, pose, MEDIUM, 0)))
+        return kept
+
+    def beneath(self, photo: Pyramid, found: Detection, tried: Sequence[Detection], most: int) -> list[Detection]:
+        """More matches, chosen by what is not occluded: a figure looks like one template's house and another's pip."""
+        listed = self.shortlist(photo, found.template, [found.pose], most, found.occluded) if found.visible < 1 else []
+        fresh = (guess for guess in listed if not is_among(tried, *guess[1:]))
+        return [occlusion_masked(photo, align(photo, template, pose, MEDIUM, 0)) for _, template, pose in fresh]
+
+    def upright(self, photo: Pyramid, match: Detection) -> Detection:
+        """A disc matches in any turn, and a square matches a diamond. Only the piece's corners tell."""
+        template = match.template
+        if template not in self._askew:
+            listed = self.shortlist(template.pyramid, template, [turned(template.pose, 45)], 1)
+            self._askew[template] = any(
+                align(template.pyramid, *guess[1:]).correlation > ASKEW_CORRELATION for guess in listed
+            )
+        if not self._askew[template]:
+            return match
+        listed = [
+            guess for by in range(15, 90, 15) for guess in self.shortlist(photo, template, [turned(match.pose, by)], 1)
+        ]
+        turns = [align(photo, *guess[1:], MEDIUM, 2) for guess in listed if guess[0] > ASKEW_CORRELATION]
+        best = max([match, *turns], key=lambda one: one.score)
+        return match if best is match else align(photo, best.template, best.pose, MEDIUM, 3)
 
     def twins(self, template: Template) -> list[Detection]:
         """The templates that differ from this one by a mark at most, each posed on it.
@@ -87,22 +118,26 @@ class Catalogue:
         A shortlist can miss them: a crop that is a little off costs more correlation than another number does.
         """
         if template not in self._twins:
-            near = self.look_alikes(template, TWIN_CORRELATION - LISTED_CORRELATION, MOST_TWINS)
-            self._twins[template] = [twin for twin in near if twin.correlation > TWIN_CORRELATION]
+            listed = self.shortlist(
+                template.pyramid, template, [template.pose @ by for by in REFRAMINGS], 4 * MOST_TWINS
+            )
+            itself = [Detection(template, template.pose)]
+            near = [
+                guess
+                for guess in listed
+                if guess[0] > TWIN_CORRELATION - LISTED_CORRELATION and not is_among(itself, *guess[1:])
+            ]
+            matches = [align(template.pyramid, other, pose, projective=True) for _, other, pose in near[:MOST_TWINS]]
+            self._twins[template] = [
+                replace(match, pose=inverse(template.pose) @ match.pose)
+                for match in matches
+                if match.correlation > TWIN_CORRELATION
+            ]
         return self._twins[template]
-
-    def look_alikes(self, template: Template, least: float, most: int) -> list[Detection]:
-        itself, to_template = [Detection(template, template.pose)], inverse(template.pose)
-        matches = (
-            align(template.pyramid, other, pose)
-            for alike, other, pose in self.shortlist(template.pyramid, template, [template.pose], most)
-            if alike > least and not is_among(itself, other, pose)
-        )
-        return [replace(match, pose=to_template @ match.pose) for match in matches]
 
 
 class Classifier:
-    """`pixels` is the resolution of its pairwise tests; more than the photos have is of no use."""
+    """`pixels` is the highest resolution of its pairwise tests."""
 
     def __init__(self, templates: Sequence[Template], calibration: Calibration, pixels: int = FINE) -> None:
         self.catalogue, self.calibration, self._pixels = Catalogue(templates), calibration, pixels
@@ -110,19 +145,25 @@ class Classifier:
     def classify(self, photo: Pyramid, found: Detection) -> Detection:
         return self.decide(photo, self.catalogue.contenders(photo, [occlusion_masked(photo, found)]))
 
+    def comparison(self, photo: Pyramid, found: Detection) -> Comparison:
+        # More pixels than the photo has show nothing more. Steps keep the templates' grids few.
+        return Comparison(photo, found, min(self._pixels, PIXEL_STEP * max(2, math.ceil(found.side / PIXEL_STEP))))
+
     def decide(self, photo: Pyramid, contenders: Sequence[Detection]) -> Detection:
         """Of matches at one place, best first, the one that wins its pairwise tests, with its confidence."""
         best, confidences = contenders[0], {}
         if len(contenders) > 1:
-            comparison = Comparison(photo, best, self._pixels)
-            outcomes: dict[Detection, Outcome] = {}
+            comparison = self.comparison(photo, best)
             for rival in contenders[1:]:
-                outcomes[rival] = outcome = comparison.test(best, rival)
-                if outcome.lead < 0 and outcome.visible >= LEAST_VISIBLE:
-                    best, outcomes = rival, {best: replace(outcome, lead=-outcome.lead)}
+                outcome = comparison.test(best, rival)
+                # Another turn of the same template correlates worse, and has to win clearly.
+                if (
+                    outcome.lead < (self.calibration.lead.wrong / 2 if rival.label == best.label else 0)
+                    and outcome.visible >= LEAST_VISIBLE
+                ):
+                    best = rival
             for rival in (rival for rival in contenders if rival is not best):
-                outcome = outcomes.get(rival) or comparison.test(best, rival)
-                confidences[rival] = self.calibration.lead.confidence(_evidence(outcome))
+                confidences[rival] = self.calibration.lead.confidence(_evidence(comparison.test(best, rival)))
         own = self.calibration.correlation.confidence(best.correlation)
         others = (confidence for rival, confidence in confidences.items() if rival.label != best.label)
         rivals = tuple(rival for rival, confidence in confidences.items() if confidence < SURE)
@@ -138,7 +179,7 @@ def calibrate(templates: Sequence[Template], side: float, pixels: int = FINE) ->
         covered = number % 3 == 0
         view, pose = spoilt_view(template, min(side, FINE), random, covered)
         own = occlusion_masked(view, align(view, template, pose, MEDIUM, 3))
-        correlations.append(own.correlation)
+        correlations.append(own.correlation - COPY_SHORTFALL)
         # Another template out of its place stands in for whatever else may lie on a table.
         stranger = templates[random.integers(len(templates))]
         astray = turned(pose, random.uniform(25, 65)) @ centred((2, 2), 2)
@@ -161,8 +202,7 @@ def calibrate(templates: Sequence[Template], side: float, pixels: int = FINE) ->
 
 
 def log_misprint(square_sides: float) -> float:
-    """Specks of a few pixels are all alike."""
-    return math.log(square_sides + 0.004)
+    return math.log(square_sides + SPECK)
 
 
 def is_among(matches: Sequence[Detection], template: Template, pose: Pose) -> bool:

@@ -30,6 +30,12 @@ def log_opponent(picture: Image) -> Array:
     return opponents
 
 
+def in_grey(picture: Image) -> Image:
+    """Still of three channels."""
+    grey: Image = cv2.transform(picture, np.full((3, 3), 1 / 3))
+    return grey
+
+
 def box_mean(values: Array, width: float) -> Array:
     """The mean over a square about that many pixels wide."""
     box = max(3, int(width) // 2 * 2 + 1)

@@ -2,19 +2,8 @@
 
 from dataclasses import dataclass
 
-from calibration.images import Image
-from companion.vision.pieces.spotting import Glimpses
-
-BACK = "back"
-
-
-@dataclass(frozen=True)
-class Pack:
-    """Cards of one size."""
-
-    pictures: dict[str, Image]  # each face by its card's name, and the back
-    side: float  # the shorter one, in the lesson's pixels
-    glimpses: Glimpses
+from companion.vision.cards.pack import Pack
+from companion.vision.templates import Template
 
 
 @dataclass(frozen=True)
@@ -22,7 +11,6 @@ class Model:
     ends: dict[str, dict[str, str]]
     streets: Pack  # with the hospital
     emergencies: Pack
-    ambulance: Image
-    ambulance_mask: Image
-    photo_side: int  # the longer side of the lesson's photos
+    ambulance: Template  # at the scale of the street cards' pictures
+    photo_side: int  # the longer side of a picture of the whole table, in which cards are as large as the packs say
     billboards_alike: bool = False  # they are one print, so a photo cannot say which is which

@@ -2,21 +2,23 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 from calibration.images import Point
 from companion.games.ambulance.deck import HOSPITAL, SIDES, STREETS, Ends
 from companion.games.ambulance.deck_words import card_label, card_words
+from companion.vision.joints import meeting
+from companion.vision.joints.meeting import Edge
 from companion.vision.marks import Mark, Tone
 from companion.vision.sight import Locate
+from companion.vision.templates import Detection
 from companion.words import _
 
-# Children leave gaps and steps of up to a third of a card, and lay it up to this much askew.
-JOINED_SIDES, JOINED_DEGREES = 0.35, 30
 # Only this far away is a card plainly not meant to join.
 APART_SIDES = 0.7
+NO_ROAD = "no road"
 
 Outline = tuple[Point, ...]  # clockwise from the corner that was top left in the lesson
 Trouble = Literal["grey", "no_cards", "no_hospital", "unclear_card", "card_count", "gap", "emergency", "ambulance"]
@@ -32,19 +34,18 @@ class Card:
 
     @property
     def centre(self) -> Point:
-        return _between(self.outline[0], self.outline[2])
+        return Edge(self.outline[0], self.outline[2], None).middle
 
     @property
     def width(self) -> float:
         return min(math.dist(self.outline[1], self.outline[other]) for other in (0, 2))
 
-    def middle_of(self, side: str) -> Point:
+    def edge(self, side: str, colour: str = NO_ROAD) -> Edge:
         first = SIDES.index(side)
-        return _between(self.outline[first], self.outline[(first + 1) % 4])
+        return Edge(self.outline[first], self.outline[(first + 1) % 4], colour)
 
-    def facing(self, side: str) -> float:
-        (x, y), (to_x, to_y) = self.centre, self.middle_of(side)
-        return math.degrees(math.atan2(to_y - y, to_x - x))
+    def middle_of(self, side: str) -> Point:
+        return self.edge(side).middle
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class Streets:
     ambulance_on: str | None = None  # the card under it
     ambulance_at: Point | None = None
     grey: bool = False
+    reason: str = ""  # why the camera shows nothing
+    detections: tuple[Detection, ...] = field(default=(), compare=False)
 
     def card(self, name: str) -> Card | None:
         return next((card for card in self.cards if card.name == name), None)
@@ -74,22 +77,26 @@ class Streets:
         """The cards that follow on from that side of a card, as far as the first that does not join properly."""
         free = [card for card in self.cards if card.name not in laid and card is not last]
         while True:
-            gaps = [
-                (math.dist(last.middle_of(side), card.middle_of(touching)) / last.width, number, touching)
-                for number, card in enumerate(free)
+            open_end = last.edge(side, self.ends[last.name][side])
+            meetings = [
+                (
+                    meeting.Joint(open_end, card.edge(touching, self.ends[card.name].get(touching, NO_ROAD))),
+                    card,
+                    touching,
+                )
+                for card in free
                 for touching in SIDES
-                if _askew(last, side, card, touching) <= 45
             ]
-            if not gaps or min(gaps)[0] > APART_SIDES:
+            facing = [one for one in meetings if one[0].askew <= 45 and one[0].gap <= APART_SIDES]
+            if not facing:
                 return
-            gap, number, touching = min(gaps)
-            card = free.pop(number)
+            joint, card, touching = min(facing, key=lambda one: one[0].gap)
+            free.remove(card)
             ends = self.ends[card.name]
-            close = gap <= JOINED_SIDES and _askew(last, side, card, touching) <= JOINED_DEGREES
-            if ends.get(touching) != self.ends[last.name][side]:
-                yield Joint(card, touching, "wrong_colour" if touching in ends else "no_road", close)
+            if joint.verdict == "wrong":
+                yield Joint(card, touching, "wrong_colour" if touching in ends else "no_road", joint.closed)
                 return
-            yield Joint(card, touching, None, close)
+            yield Joint(card, touching, None, joint.closed)
             last, side = card, next(end for end in ends if end != touching)
 
     @cached_property
@@ -135,7 +142,7 @@ class Streets:
 
     def words(self) -> str:
         if self.trouble:
-            return trouble_words(self.trouble)
+            return self.reason or trouble_words(self.trouble)
         if self.road and self.road[-1].flaw:
             ruling = _("Card {number} of the road does not join.").format(number=len(self.road))
         else:
@@ -167,12 +174,3 @@ def trouble_words(trouble: Trouble) -> str:
         "emergency": _("I can't tell which emergency card is turned up."),
         "ambulance": _("I can't see which card the ambulance is on."),
     }[trouble]
-
-
-def _askew(last: Card, side: str, card: Card, touching: str) -> float:
-    """By how many degrees two sides miss facing each other."""
-    return abs((card.facing(touching) - last.facing(side)) % 360 - 180)
-
-
-def _between(one: Point, other: Point) -> Point:
-    return (one[0] + other[0]) / 2, (one[1] + other[1]) / 2

@@ -1,19 +1,31 @@
 """What one photo shows of the boards."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import dist
 from typing import Any, Literal
 
 from calibration.images import Point
+from companion.vision.joints.meeting import verdict_on
 from companion.vision.marks import Mark, Tone
 from companion.vision.sight import Locate
+from companion.vision.templates import Detection
 from companion.words import _
 
 Verdict = Literal["complete", "broken", "short", "unsure"]
 Ends = tuple[int, int]  # left and right, 1 to 5 from the top
 CROSSWISE: Ends = (0, 0)
 TONES: dict[Verdict, Tone] = {"complete": "right", "broken": "fault", "short": "plain", "unsure": "unsure"}
+
+
+def first_bad_joint(start: int, tiles: Sequence[Ends | None]) -> int | None:
+    """The number of the first tile that does not join the one before it. One after a gap joins nothing."""
+    open_end: int | None = start
+    for number, tile in enumerate(tiles, 1):
+        if tile is not None and (not open_end or verdict_on(open_end, tile[0]) == "wrong"):
+            return number
+        open_end = tile[1] if tile else None
+    return None
 
 
 @dataclass(frozen=True)
@@ -74,6 +86,7 @@ class BoardReading:
 class Reading:
     boards: tuple[BoardReading, ...] = ()
     reason: str = ""  # why there are none
+    detections: tuple[Detection, ...] = field(default=(), compare=False)
 
     def as_json(self, locate: Locate) -> dict[str, Any]:
         if not self.boards:

@@ -83,16 +83,6 @@ class Count(Action):
 ACTIONS = (Sit, Leave, Ready, Start, WaterOn, NoClaim, Claim, Count)
 
 
-def first_bad_joint(start: int, tiles: Sequence[Tile | None]) -> int | None:
-    """The number of the first tile that does not join the one before it."""
-    open_end: int | None = start
-    for number, tile in enumerate(tiles, 1):
-        if tile is not None and tile[0] != open_end:
-            return number
-        open_end = tile[1] if tile else None
-    return None
-
-
 def start(setup: Setup) -> Outcome[State]:
     longest = setup.taught["longest_hose"]
     return Outcome(State(longest - setup.taught["hydrant_spaces"] + 1, longest))

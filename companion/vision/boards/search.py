@@ -1,5 +1,6 @@
 """The search itself: propose, swing into line, refine."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -21,7 +22,8 @@ from companion.vision.boards.refine import (
     templates_of,
 )
 from companion.vision.confidence import Separation
-from companion.vision.geometry import Pyramid, enlarging, scale_of, shifting, transform
+from companion.vision.geometry import Pyramid, centre_of, enlarging, pose_at, scale_of, shifting, stretching, transform
+from companion.vision.plane import TopView, is_level, plane_of
 from companion.vision.propose.landmarks import Landmarks, Proposal, learn_landmarks, propose
 from companion.vision.templates import Detection, Template
 
@@ -41,8 +43,11 @@ SURELY_EXACT = 0.68
 MOST_REFUTED, REFINING_EFFORT = 16, 3
 # Until the first thing is found it is likely that one is there, so fainter proposals are refined and more are tried.
 FIRST_WORTH_REFINING, FIRST_MOST_REFUTED = 0.18, 100
-# Against the lesson, in the order tried. One search reaches about a fifth either way.
-SCALES = (1, 0.72, 1.4, 0.52, 1.95)
+# Sizes against the lesson's, in the order tried; one search reaches about a fifth either way. And a squeeze, for a
+# camera that looks from the table's side.
+LOOKS = ((1, 1), (0.72, 1), (1, 1.12), (1.4, 1), (0.52, 1), (1.95, 1))
+FAR_SIDE = 0.8
+PLANE_SHORTFALL = 0.12  # a board that correlates this much less than the best may be out of shape, and has no say
 
 
 @dataclass(frozen=True)
@@ -73,20 +78,50 @@ class BoardFinder:
 
     def find(self, photo: Pyramid, most: int, known: Sequence[Detection] = ()) -> list[Detection]:
         """The known boards and all further ones."""
-        if known:
-            return self._search(photo, self._scale(known), most, list(known))
+        found = list(known) or self._at_any_size(photo, most)
+        if not known and len(found) == 1 < most:  # one board says little of the slant, and the far ones are smaller
+            found = self._search(photo, FAR_SIDE * self._scale(found), most, found)
+        if not found or (len(found) >= most and min(map(_correlation, found)) >= SURELY_EXACT):
+            return found
+        # A board is one rectangle wherever it lies, so those that are found tell how the camera is held.
+        exact = [board for board in found if board.correlation >= _best(found) - PLANE_SHORTFALL]
+        plane = plane_of([board.corners for board in exact], photo.size, max(self._size) / min(self._size))
+        if is_level(plane, photo.size):
+            return self._search(photo, self._scale(found), most, found) if known else found
+        view = TopView(photo, plane)
+        scale = self._scale([view.of(board) for board in exact])
+        seen = {view.of(board): board for board in known}
+        starts = list(seen) or [self._straightened(view, view.of(board), scale) for board in found]
+        return [seen.get(board) or view.in_photo(board) for board in self._search(view, scale, most, starts)]
+
+    def _at_any_size(self, photo: Pyramid, most: int) -> list[Detection]:
         best: list[Detection] = []
-        for nearer in SCALES:
+        for nearer, squeeze in LOOKS:
+            view = TopView(photo, stretching(1 / squeeze, squeeze)) if squeeze != 1 else None
             scale = nearer * max(photo.size) / self._model.photo_side
-            found = self._search(photo, scale, most, [], eager=nearer == 1)
+            found = self._search(view or photo, scale, most, [], eager=nearer == 1)
             if found and abs(np.log(self._scale(found) / scale)) > 0.12:
-                found = self._search(photo, self._scale(found), most, found)
+                found = self._search(view or photo, self._scale(found), most, found)
             # At an unlikely size, a faint find is more often a cloth's pattern than the thing.
             if nearer == 1 or _best(found) >= BEYOND_DOUBT:
-                best = max(best, found, key=_best)
+                best = max(best, [view.in_photo(board) for board in found] if view else found, key=_best)
             if _best(best) >= BEYOND_DOUBT:
                 break
         return best
+
+    def _straightened(self, view: TopView, board: Detection, scale: float) -> Detection:
+        """Seen from above it has its own shape and size. One end may have been held a few repeats out of place."""
+        if board.correlation >= SURELY_EXACT + 0.05:
+            return board
+        tried = [board]
+        for end in np.array([(0.85, 0.5), (0.15, 0.5)]) * self._size:
+            near = board.from_picture @ shifting(*end)
+            (x, y), (to_x, to_y) = transform(board.from_picture, [(0, end[1]), (self._size[0], end[1])])
+            start = pose_at(centre_of(near), scale, math.degrees(math.atan2(to_y - y, to_x - x))) @ shifting(*-end)
+            tried.append(self._refiner.refine(view, replace(board, pose=start @ board.template.pose), tries=2))
+            if tried[-1].correlation >= SURELY_EXACT:
+                break
+        return _believed(likest(tried))
 
     def refind(self, photo: Pyramid, last: Detection) -> Detection | None:
         """The thing where it was, or a finger's width from there."""
@@ -118,7 +153,7 @@ class BoardFinder:
         if len(found) >= most or min(photo.size) < 16 * max(shrink, 1):
             return found
         small = photo.shrunk(shrink)
-        landmarks = self._model.grey_landmarks if is_grey(photo.halved(2)) else self._model.landmarks
+        landmarks = self._model.grey_landmarks if is_grey(photo.picture) else self._model.landmarks
         coarse = scale * self._side / STAGE_PIXELS[0]
         field = edge_field(photo.shrunk(coarse))
         refuted, second_chances = 0, SECOND_CHANCES

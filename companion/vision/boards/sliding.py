@@ -10,7 +10,7 @@ COLUMNS, ROWS = 8, 3  # the parts
 REACH_PIXELS = 12
 # How far a camera above a table usually strains a flat thing from its own shape: it is drawn out lengthwise, sheared,
 # and nearer at one end or side. In the units of `strain_of`.
-USUAL_STRAINS = np.array([0.05, 0.06, 0.025, 0.025])
+USUAL_STRAINS = np.array([0.06, 0.07, 0.03, 0.03])
 STRAIN_COST = 0.012  # a usual strain has to gain this share of the agreement
 # What each of a homography's eight numbers adds to each strain.
 STRAINING = np.array([[1, 0, 0, 0, -1, 0, 0, 0], [0, 1, 0, 1, 0, 0, 0, 0], np.eye(8)[6], np.eye(8)[7]])

@@ -6,7 +6,7 @@ from calibration.box import Box
 from calibration.errors import BadInput, Retake
 from calibration.lessons import Lesson
 from companion.games.ambulance.deck import COLOURS, HOSPITAL, SIDES
-from companion.games.ambulance.lesson.ends import miscoloured, propose_ends
+from companion.games.ambulance.lesson.order import miscoloured, propose_ends
 from companion.games.ambulance.practice.art import art_of
 from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.sight import SIGHT
@@ -76,6 +76,21 @@ def test_emergency_cards_in_the_wrong_column_are_a_warning(tmp_path):
     assert warning.endswith("another colour: blue house 1 and purple house 1.")
 
 
+@pytest.mark.parametrize(
+    ("pack", "one", "other", "said"),
+    [
+        ("streets", "red-1", "red-3", "match their emergency cards: red house 1 and red house 3."),
+        ("streets", "yellow-2", "blue-2", "match their emergency cards: yellow house 2 and blue house 2."),
+        ("emergencies", "blue-1", "blue-2", "another number: blue house 1 and blue house 2."),
+    ],
+)
+def test_two_cards_that_changed_places_are_named(tmp_path, pack, one, other, said):
+    table = table_with(0)
+    for cards in (getattr(table.art, pack), *([table.art.ends] if pack == "streets" else [])):
+        cards[one], cards[other] = cards[other], cards[one]
+    assert warnings_of(table, tmp_path)[0].endswith(said)
+
+
 @pytest.mark.parametrize("cloth", [checks, flowers])
 def test_it_is_taught_on_a_patterned_cloth(tmp_path, cloth):
     spread(table := table_with(3, 2), cloth())
@@ -88,7 +103,7 @@ def test_pale_cards_on_a_pale_cloth_are_cut_out_whole(tmp_path):
         for frame in (card[:8], card[:100, :7], card[:100, -7:]):  # only its lower edge stays red
             frame[..., :3] = PAPER[::-1] * (frame[..., 3:] / 255)
     model = learnt(table, tmp_path)
-    assert {picture.shape[0] > picture.shape[1] for picture in model.emergencies.pictures.values()} == {True}
+    assert {card.extent[1] > card.extent[0] for card in model.emergencies.templates.values()} == {True}
     assert model.emergencies.side == pytest.approx(84, abs=3)
     table.stage = table_with().stage
     assert said(TableReader(model).read(photo_of(table))) == truth_of(table)
@@ -141,8 +156,12 @@ def test_a_slip_in_laying_out_names_the_photo_to_take_again(tmp_path, slip, phot
 @pytest.mark.parametrize(
     ("spoil", "why"),
     [
+        (lambda photo, folder: photo[::-1, ::-1], "upside down"),
+        (lambda photo, folder: cv2.GaussianBlur(photo, (0, 0), 4), "blurred"),
+        (lambda photo, folder: photo // 12, "too dark"),
+        (lambda photo, folder: photo[:, : WIDTH // 2 + 300], "out of the picture"),
         (lambda photo, folder: np.repeat(photo[..., 1:2], 3, axis=2), "grey"),
-        (lambda photo, folder: cv2.imread(str(folder / "table.jpg")), "I count 0 things"),
+        (lambda photo, folder: table_with(0).stage.empty(), "I count 0 things"),
         (lambda photo, folder: cv2.imread(str(folder / "emergencies.jpg")), "larger or smaller"),
     ],
 )

@@ -16,8 +16,10 @@ from companion.games.ambulance.reader.table import TableReader
 from companion.practice.hands import Hand
 from companion.practice.stage import put
 from companion.teaching.shelf import model_of
-from companion.vision.aligning import Pyramid, pose_at
+from companion.vision.geometry import Pyramid, pose_at
 from companion.vision.marks import draw_marks
+from companion.vision.plane import TopView
+from companion.vision.templates import Template
 from tests.games.ambulance.tables import (
     checks,
     fitting,
@@ -193,14 +195,15 @@ def test_an_ambulance_printed_on_a_card_is_not_the_ambulance(tmp_path):
 
 
 def test_an_oblong_card_is_looked_for_crosswise_too(model):
-    pictures = {name: cv2.resize(picture, (150, 116)) for name, picture in model.streets.pictures.items()}
-    search = Search(replace(model, streets=replace(model.streets, pictures=pictures)))
+    pictures = {name: cv2.resize(card.picture, (150, 116)) for name, card in model.streets.templates.items()}
+    oblong = replace(model.streets, templates={name: Template(name, picture) for name, picture in pictures.items()})
+    search = Search(replace(model, streets=oblong))
     photo = np.full((600, 600, 3), (90, 60, 120), np.uint8)
     photo[242:358, 100:250], photo[225:375, 250:366] = pictures[HOSPITAL], np.rot90(pictures["red-1"])
-    scene = search.afresh(Pyramid(photo), 1)
-    scene.streets = [search.streets.at(scene.photo, search.streets.faces[HOSPITAL], pose_at((175, 300), 116), 1, [])]
+    scene = search.afresh(TopView(Pyramid(photo)), 1)
+    scene.streets = [search.streets.at(scene.photo, oblong.templates[HOSPITAL], pose_at((175, 300), 116), 1, [])]
     search.follow_roads(scene)
-    assert [fit.face.name for fit in scene.face_up] == [HOSPITAL, "red-1"]
+    assert [card.label for card in scene.face_up] == [HOSPITAL, "red-1"]
 
 
 @pytest.mark.parametrize(

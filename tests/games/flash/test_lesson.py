@@ -8,14 +8,15 @@ import pytest
 from calibration.errors import BadInput, Retake
 from calibration.lessons import Lesson
 from companion.games.flash.lesson.answers import Answers
-from companion.games.flash.lesson.boards import learn_boards, tapped_run
-from companion.games.flash.lesson.learning import _learn_tiles, learn
+from companion.games.flash.lesson.boards import learn_frames, tapped_run
+from companion.games.flash.lesson.learning import learn, learn_faces
 from companion.games.flash.lesson.steps import steps
 from companion.games.flash.lesson.tiles import cut_tiles
 from companion.games.flash.practice.art import Art
 from companion.games.flash.practice.layout import MIDDLE, Board, Piece, all_pieces, write_lesson
 from companion.games.flash.reader import FlashReader
 from companion.practice.stage import Stage, put
+from companion.vision.rows.tiles import kinds_of
 from companion.vision.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, sure, truths
 from tests.games.mishaps import CLOTHS, Clothed, shot
@@ -93,8 +94,8 @@ def test_an_example_hose_that_does_not_join_is_refused(folder):
 
 
 def test_a_missing_photo_is_named(folder):
-    (folder / "table.jpg").unlink()
-    with pytest.raises(BadInput, match=r"table\.jpg"):
+    (folder / "starts.jpg").unlink()
+    with pytest.raises(BadInput, match=r"starts\.jpg"):
         learn(Lesson(folder), Silent())
 
 
@@ -103,9 +104,8 @@ def test_a_hose_of_the_tables_colour_does_not_cut_its_tile_in_two(tmp_path):
     for position in range(1, 6):
         tile, level = np.full((84, 60, 4), (60, 150, 70, 255), np.uint8), position * 14
         sprites += [cv2.line(tile.copy(), (0, level), (60, end), (225, 225, 225, 255), 8) for end in (level, 28)]
-    stage.save(stage.empty(), tmp_path / "table.jpg")
     stage.save(spread(sprites, stage=stage), tmp_path / "tiles-1.jpg")
-    sizes = [sorted(tile.size) for tile in cut_tiles(Lesson(tmp_path), "tiles-1").tiles]
+    sizes = [sorted(tile.size) for tile in cut_tiles(Lesson(tmp_path), "tiles-1").rectangles]
     assert np.array(sizes) == pytest.approx(np.tile((60, 84), (10, 1)), abs=3)
 
 
@@ -115,7 +115,7 @@ def test_a_tile_that_the_lens_squeezes_in_a_corner_is_kept(folder):
         put(scene, cv2.resize(tile, None, fx=0.76, fy=0.88), at, thick=0)
     STAGE.save(scene, folder / "tiles-1.jpg")
     cut = cut_tiles(Lesson(folder), "tiles-1")
-    assert (len(cut.tiles), [round(other.centre[1], -1) for other in cut.others]) == (17, [700])
+    assert (len(cut.rectangles), [round(other.centre[1], -1) for other in cut.others]) == (17, [700])
 
 
 def test_the_ends_of_narrow_tiles_with_a_faint_winding_hose_are_learnt(folder):
@@ -131,24 +131,25 @@ def test_the_ends_of_narrow_tiles_with_a_faint_winding_hose_are_learnt(folder):
     for number in (1, 2):
         sprites = [narrow(piece.printed, piece.copy) for piece in pieces[number - 1 :: 2]]
         STAGE.save(spread(sprites), folder / f"tiles-{number}.jpg")
-    joints, _size = _learn_tiles(Lesson(folder), Silent(), 56 / 120)
-    assert sorted(map(tuple, joints.ends + 1)) == sorted(piece.printed for piece in pieces)
+    faces, _levels = learn_faces(Lesson(folder), Silent(), 56 / 120)
+    fronts = [kinds for face, kinds in faces.items() if face.label.endswith("front")]
+    assert sorted(fronts) == sorted(kinds_of(piece.printed, 5) for piece in pieces)
 
 
 def test_tiles_in_close_rows_are_not_joined(folder):
     STAGE.save(spread(tiles(24), ART.tile_height + 14), folder / "tiles-1.jpg")
-    assert len(cut_tiles(Lesson(folder), "tiles-1").tiles) == 24
+    assert len(cut_tiles(Lesson(folder), "tiles-1").rectangles) == 24
 
 
 def test_a_board_whose_rim_is_lost_in_the_table_is_learnt_in_its_true_shape(folder):
     whole, scene = Lesson(folder), stacked(50)
     taps = tapped_run(whole, whole.answers(Answers).hose_corners)
     STAGE.save(scene, folder / "boards.jpg")
-    wanted = learn_boards(whole, taps)[0][0].picture
+    wanted = learn_frames(whole, taps).boards[0].picture
     rim = slice(200 + ART.height // 2 - 12, 200 + ART.height // 2 + 10)
     scene[rim] = STAGE.empty()[rim]
     STAGE.save(scene, folder / "boards.jpg")
-    learnt = learn_boards(whole, taps)[0][0].picture
+    learnt = learn_frames(whole, taps).boards[0].picture
     upper = np.s_[: len(wanted) * 3 // 4, : min(wanted.shape[1], learnt.shape[1])]
     assert cv2.absdiff(wanted[upper], learnt[upper]).mean() < 5
 

@@ -9,15 +9,16 @@ from calibration.box import Box
 from calibration.lessons import Lesson
 from companion.games.cat.practice.layout import Layout
 from companion.games.flash.lesson.learning import learn
-from companion.games.flash.model import Nozzle
 from companion.games.flash.practice.art import Art
 from companion.games.flash.practice.layout import Piece, write_lesson
 from companion.games.flash.reader import FlashReader
 from companion.practice.hands import Hand
 from companion.practice.stage import put
 from companion.teaching.shelf import model_of
-from companion.vision.finding import Finder
+from companion.vision.boards.search import BoardFinder
+from companion.vision.rows.tiles import kinds_of
 from companion.vision.sight import Silent
+from companion.vision.templates import Template
 from tests.games.flash.tables import ART, STAGE, drawn, laid, reading_of, sure, told, truth, truths
 from tests.games.mishaps import BLIND, CLOTHS, REFRAMINGS, Clothed, glare, shadow, shot, sleeve, smeared
 from tests.helpers import SEED
@@ -83,12 +84,25 @@ def test_a_straight_first_tile_is_not_taken_for_the_starting_tile(reader):
     )
 
 
-def test_a_tile_pushed_out_of_place_is_trusted_less_where_some_were_never_taught(model):
+def test_a_tile_pushed_along_its_row_is_read(reader):
     board = replace(laid(10)[0], tiles=[])
     put(scene := drawn([board]), ART.tile((2, 4), 0), middle_of(board, 1, along=0.18), board.angle)
-    faces = replace(model.faces, crosswise=np.arange(len(model.faces.ends)) == 0)
-    tiles = [FlashReader(one).read(photo(scene)).boards[0].tiles[0] for one in (model, replace(model, faces=faces))]
-    assert tiles == [(2, 4), None]
+    assert reader.read(photo(scene)).boards[0].tiles[0] == (2, 4)
+
+
+def without(model, *printed):
+    """As if the tiles with those ends had never been taught."""
+    unknown = {kinds_of(way, 5) for a, b in printed for way in ((a, b), (b, a), (6 - b, 6 - a), (6 - a, 6 - b))}
+    known = [face for face in model.tiles.templates if model.tiles.edges[face.label] not in unknown]
+    return replace(model, tiles=replace(model.tiles, templates=known))
+
+
+@pytest.mark.parametrize("along", [0, 0.18])
+def test_a_tile_that_was_never_taught_is_read_by_its_ends_or_not_at_all(model, along):
+    board, reader = replace(laid(10)[0], tiles=[]), FlashReader(without(model, (2, 4)))
+    put(scene := drawn([board]), ART.tile((2, 4), 0), middle_of(board, 1, along=along), board.angle)
+    (seen,) = reader.read(photo(scene)).boards
+    assert seen.tiles[0] == (2, 4) or (along and seen.unseen == 1)
 
 
 def test_neither_a_hose_tile_nor_a_bare_track_is_taken_for_a_starting_tile(reader):
@@ -149,9 +163,9 @@ def test_the_nozzle_at_the_end_of_a_short_hose(reader):
 def test_a_spare_nozzle_beside_the_board_is_no_claim(model):
     board = replace(laid(9, 2)[0], nozzle=False)
     small, picture = (
-        cv2.resize(one, None, None, 1, 0.25, cv2.INTER_AREA) for one in (ART.nozzle, model.nozzle.picture)
+        cv2.resize(one, None, None, 1, 0.25, cv2.INTER_AREA) for one in (ART.nozzle, model.nozzle.template.picture)
     )
-    reader, claims = FlashReader(replace(model, nozzle=Nozzle(picture, np.ones(picture.shape[:2], bool)))), []
+    reader, claims = FlashReader(replace(model, nozzle=replace(model.nozzle, template=Template("marker", picture)))), []
     for across in (0, -ART.height / 2 - len(small) / 2 - 2):
         put(scene := drawn([board]), small, board.spot((ART.place(0)[0], across)), board.angle)
         claims.append(reader.read(photo(scene)).boards[0].nozzle)
@@ -282,6 +296,6 @@ def test_following_recovers_from_the_dark(reader):
 def test_following_does_not_search_a_table_on_which_only_tiles_moved(reader, monkeypatch):
     boards = laid(18, 2)
     reader.follow(photo(drawn(boards)))
-    monkeypatch.delattr(Finder, "find")
+    monkeypatch.delattr(BoardFinder, "find")
     boards[1].tiles.pop()
     assert sure(reader.follow(photo(drawn(boards)))) == truths(boards)

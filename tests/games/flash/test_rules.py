@@ -6,6 +6,7 @@ import pytest
 from companion.engine.rules import Refusal, Setup
 from companion.games.flash.game import GAME
 from companion.games.flash.practice.players import FlashPractice
+from companion.games.flash.reading import first_bad_joint
 from companion.games.flash.rules import (
     Claim,
     Count,
@@ -14,7 +15,6 @@ from companion.games.flash.rules import (
     Start,
     WaterOn,
     apply,
-    first_bad_joint,
     start,
 )
 from companion.practice.script import Expect

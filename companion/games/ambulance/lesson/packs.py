@@ -1,105 +1,95 @@
 """What each of the lesson's two photos shows, card by card."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from calibration.cutting import Cutout
 from calibration.images import Image
 from calibration.lessons import Lesson
 from companion.games.ambulance.deck import HOSPITAL, HOUSES, STREETS
 from companion.games.ambulance.deck_words import card_words, cards_words
-from companion.games.ambulance.lesson.layout import SIDE_SPREAD, TABLE, card_pictures, figure_picture, things_in
-from companion.games.ambulance.lesson.mending import mended
-from companion.games.ambulance.model import BACK
-from companion.vision.aligning import Face, Fit, within
-from companion.vision.pieces.naming import Catalogue, fight
+from companion.games.ambulance.lesson.layout import (
+    COLUMNS,
+    LEAST_AREA_CARDS,
+    ROWS,
+    card_pictures,
+    cards_in,
+    in_columns,
+    miscounted,
+)
+from companion.vision.cards.pack import BACK, same_prints, twins_in
+from companion.vision.segment.figures import figure_template
+from companion.vision.segment.rectangles import rectangle_over, thing_near
+from companion.vision.segment.things import Thing
+from companion.vision.templates import Template
 from companion.words import _
 
 STREETS_PHOTO, EMERGENCIES_PHOTO = "streets", "emergencies"
-# The ambulance's outline takes in its flanks, which change wherever it stands.
-FLANK_SIDES = 0.07
 # It has to stand on a card and leave some of it to be seen.
 LARGEST_AMBULANCE_CARDS = 0.7
 # Cut-outs of one size differ by less than this factor, so beyond it the two backs can be told by their sizes.
-OTHER_SIZE = 1.1
-# Two photos of one print differ by less than this misfit; an emergency card's large number makes ten times as much.
-SAME_PRINT_MISFIT = 0.05
+OTHER_SIZE = 1.12
 
 
 @dataclass(frozen=True)
-class Spread:
-    """Cards of one size, by name."""
+class Cards:
+    """Of one size, by name."""
 
-    places: dict[str, Cutout]
+    places: dict[str, Thing]
     pictures: dict[str, Image]
-    side: float  # the shorter one, in the photo's pixels
+    side: float  # the shorter one, in the pixels of the photo of the streets
 
 
 @dataclass(frozen=True)
 class Extras:
     """What lies beside the emergency cards."""
 
-    places: tuple[Cutout, ...]
+    places: tuple[Thing, ...]
     street_back: Image
-    ambulance: Image
-    ambulance_mask: Image
+    ambulance: Template
 
 
-def cut_streets(lesson: Lesson) -> Spread:
-    photo, things = things_in(lesson, STREETS_PHOTO)
-    things = mended(photo, lesson.photo(TABLE), things)
-    return _spread(lesson, STREETS_PHOTO, photo, dict(zip((*STREETS, HOSPITAL), things, strict=True)))
+def cut_streets(lesson: Lesson) -> Cards:
+    spread = cards_in(lesson, STREETS_PHOTO, COLUMNS * ROWS, COLUMNS * ROWS)
+    if len(spread.rectangles) > COLUMNS * ROWS:
+        raise miscounted(lesson, STREETS_PHOTO, len(spread.rectangles))
+    names, (things, _beyond) = (*STREETS, HOSPITAL), in_columns(lesson, STREETS_PHOTO, spread, COLUMNS)
+    pictures = dict(zip(names, card_pictures(spread, things, spread.size), strict=True))
+    return Cards(dict(zip(names, things, strict=True)), pictures, float(spread.size[0]))
 
 
-def cut_emergencies(lesson: Lesson, streets: Spread) -> tuple[Spread, Extras]:
-    name = EMERGENCIES_PHOTO
-    photo, (*houses, street_back, back, figure) = things_in(lesson, name)
-    table = lesson.photo(TABLE)
-    as_street, as_emergency = (min(thing.size) for thing in (street_back, back))
-    *houses, back = mended(photo, table, [*houses, back])
-    usual = float(np.median([min(house.size) for house in houses]))
-    swapped = _ratio(as_emergency, usual) > OTHER_SIZE * _ratio(as_street, usual)
-    too_large = figure.area > LARGEST_AMBULANCE_CARDS * street_back.area
-    if swapped or too_large or _ratio(as_street, streets.side) > SIDE_SPREAD:
-        why = _("the last column needs a street card face down, an emergency card face down, and the ambulance.")
+def cut_emergencies(lesson: Lesson, streets: Cards) -> tuple[Cards, Extras]:
+    name, street = EMERGENCIES_PHOTO, min(streets.pictures[HOSPITAL].shape[:2])
+    spread = cards_in(lesson, name, len(HOUSES) + 1, len(HOUSES))
+    houses, places = in_columns(lesson, name, spread, COLUMNS - 1)
+    length = max(streets.pictures[HOSPITAL].shape[:2]) / street
+    last = [
+        thing_near(spread, at, LEAST_AREA_CARDS, shape)
+        for at, shape in zip(places, (length, spread.size[1] / spread.size[0], None), strict=True)
+    ]
+    street_back, back, figure = last
+    why = _("the last column needs a street card face down, an emergency card face down, and the ambulance.")
+    if not (street_back and back and figure):
+        raise lesson.needs_tap(name, why)
+    if spread.share_of(back) < 1 / OTHER_SIZE**2:  # only its emblem stands out from the cloth
+        back = rectangle_over(spread, back)[1]
+    as_street = float(np.sqrt(spread.size_of(street_back).prod() / length))
+    swapped = (
+        abs(np.log(spread.share_of(back))) / 2 > np.log(OTHER_SIZE) + abs(np.log(spread.share_of(street_back))) / 4
+    )
+    if swapped or spread.share_of(figure) > LARGEST_AMBULANCE_CARDS * spread.share_of(street_back):
         raise lesson.retake(name, why)
-    spread = _spread(lesson, name, photo, dict(zip((*HOUSES, BACK), (*houses, back), strict=True)))
-    check_face_up(lesson, name, spread.pictures)
-    if pair := next(same_prints(spread.pictures, HOUSES), None):
+    cards = dict(zip((*HOUSES, BACK), (*houses, back), strict=True))
+    pictures = dict(zip(cards, card_pictures(spread, list(cards.values()), spread.size), strict=True))
+    check_face_up(lesson, name, pictures)
+    if pair := next(same_prints({house: pictures[house] for house in HOUSES}), None):
         why = _("two cards look the same: {cards}. Check the cards, the light and the focus.")
         raise lesson.retake(name, why.format(cards=cards_words(pair)))
-    (picture,), _side = card_pictures(lesson, name, photo, [street_back])
-    scale = min(streets.pictures[HOSPITAL].shape[:2]) / as_street
-    ambulance, mask = figure_picture(photo, table, figure, scale)
-    rim = 2 * round(FLANK_SIDES * min(mask.shape)) + 1
-    mask = cv2.erode(mask, np.ones((rim, rim), np.uint8), borderValue=0)
-    return spread, Extras((street_back, figure), picture, ambulance, mask)
+    (picture,) = card_pictures(spread, [street_back], as_street * np.array([1, length]))
+    extras = Extras((street_back, figure), picture, figure_template("ambulance", spread, figure, street / as_street))
+    return Cards(cards, pictures, streets.side * float(spread.size[0]) / as_street), extras
 
 
 def check_face_up(lesson: Lesson, name: str, pictures: dict[str, Image]) -> None:
-    catalogue = Catalogue([Face(card, picture) for card, picture in pictures.items()])
-    for twin in catalogue.twins(catalogue.faces[list(pictures).index(BACK)]):
-        if twin.face.name != BACK:
-            raise lesson.retake(name, _("this card lies face down: {card}.").format(card=card_words(twin.face.name)))
-
-
-def same_prints(pictures: dict[str, Image], names: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """The pairs of those cards that no photo could tell apart."""
-    catalogue = Catalogue([Face(name, pictures[name]) for name in names])
-    for face in catalogue.faces:
-        for twin in (twin for twin in catalogue.twins(face) if twin.face is not face):
-            laid_over = Fit(twin.face, within(face.pose, twin.pose), twin.likeness)
-            if fight(face.pyramid, Fit(face, face.pose, 1), laid_over).difference < SAME_PRINT_MISFIT:
-                yield face.name, twin.face.name
-
-
-def _spread(lesson: Lesson, name: str, photo: Image, places: dict[str, Cutout]) -> Spread:
-    pictures, side = card_pictures(lesson, name, photo, list(places.values()))
-    return Spread(places, dict(zip(places, pictures, strict=True)), side)
-
-
-def _ratio(one: float, other: float) -> float:
-    return max(one / other, other / one)
+    for card in twins_in(pictures, BACK):
+        raise lesson.retake(name, _("this card lies face down: {card}.").format(card=card_words(card)))

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from calibration.cutting import Cutout
 from calibration.images import Point
 from calibration.lessons import Lesson
 from companion.games.ambulance.deck import COLOURS, SIDES
-from companion.games.ambulance.deck_words import card_label, card_words, cards_words, colour_words
-from companion.games.ambulance.lesson.ends import miscoloured, propose_ends
-from companion.games.ambulance.lesson.layout import TABLE
+from companion.games.ambulance.deck_words import card_label, card_words, colour_words
+from companion.games.ambulance.lesson.order import miscoloured, order_doubts, propose_ends, seems_upside_down
 from companion.games.ambulance.lesson.packs import EMERGENCIES_PHOTO, STREETS_PHOTO, cut_emergencies, cut_streets
-from companion.games.ambulance.model import BACK
 from companion.games.ambulance.reading import Card, Outline
+from companion.vision.cards.pack import BACK
+from companion.vision.geometry import outline_of
 from companion.vision.marks import Mark
+from companion.vision.segment.things import Thing
 from companion.vision.sight import Found, Pick, Step
 from companion.words import _
 
@@ -28,7 +28,6 @@ def steps() -> Sequence[Step]:
         _("In a fifth column: a street card face down, the back of an emergency card, then the small ambulance."),
     )
     return (
-        Step(TABLE, _("Clear the table.")),
         Step(STREETS_PHOTO, " ".join(streets), look=_streets),
         Step(EMERGENCIES_PHOTO, " ".join(emergencies), look=_emergencies),
     )
@@ -46,22 +45,22 @@ def _streets(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
             Pick(("ends", card_name, side), card_words(card_name), _options(side), ends.get(side), card.centre)
             for side in SIDES
         ]
-    return Found(
-        _("Check each card: where does its road leave it, and what colour are the houses there?"), marks, picks
-    )
+    words = _("Check each card: where does its road leave it, and what colour are the houses there?")
+    if seems_upside_down(streets.pictures):
+        words = f"{_('Is this photo upside down? The hospital belongs at the bottom right.')} {words}"
+    return Found(words, marks, picks)
 
 
 def _emergencies(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
-    emergencies, extras = cut_emergencies(lesson, cut_streets(lesson))
+    streets = cut_streets(lesson)
+    emergencies, extras = cut_emergencies(lesson, streets)
     odd = miscoloured(emergencies.pictures)
     marks = [Mark(_outline(thing), "right") for thing in extras.places] + [
         Mark(_outline(thing), "unsure" if card in odd else "right", "" if card == BACK else card_label(card))
         for card, thing in emergencies.places.items()
     ]
-    if odd:
-        words = _("Check the order of the emergency cards. These seem to have another colour: {cards}.")
-        return Found(words.format(cards=cards_words(odd)), marks)
-    return Found(_("I see 12 emergency cards, two backs and the ambulance."), marks)
+    doubts = " ".join(order_doubts(lesson, STREETS_PHOTO, streets.pictures, emergencies.pictures))
+    return Found(doubts or _("I see 12 emergency cards, two backs and the ambulance."), marks)
 
 
 def _options(side: str) -> tuple[tuple[str | None, str], ...]:
@@ -69,5 +68,5 @@ def _options(side: str) -> tuple[tuple[str | None, str], ...]:
     return tuple((value, f"{ARROWS[side]} {words}") for value, words in choices)
 
 
-def _outline(thing: Cutout) -> Outline:
-    return tuple((x, y) for x, y in thing.corners.tolist())
+def _outline(thing: Thing) -> Outline:
+    return outline_of(thing.corners)

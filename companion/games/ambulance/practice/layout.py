@@ -80,7 +80,6 @@ class Layout:
 
     def write_lesson(self, folder: Path) -> None:
         art, stage = self.art, self.stage
-        stage.save(stage.empty(), folder / "table.jpg")
         photos = {
             "streets": [art.streets[card] for card in (*STREETS, HOSPITAL)],
             "emergencies": [*art.emergencies.values(), art.street_back, art.emergency_back, art.ambulance],

@@ -3,37 +3,37 @@
 from dataclasses import dataclass, field
 
 from companion.games.ambulance.deck import HOSPITAL, STREETS
-from companion.games.ambulance.model import BACK
-from companion.vision.aligning import Fit, Pyramid
-from companion.vision.pieces.naming import Named
+from companion.vision.cards.pack import BACK
+from companion.vision.plane import TopView
+from companion.vision.templates import Detection
 
 ALL_CARDS = len(STREETS) + 1  # with the hospital
 
 
 @dataclass
 class Scene:
-    photo: Pyramid
+    photo: TopView
     scale: float  # against the lesson's photos
-    streets: list[Named] = field(default_factory=list)
-    emergencies: list[Named] = field(default_factory=list)
-    ambulance: Fit | None = None
-    followed: set[tuple[Fit, str]] = field(default_factory=set)  # the sides of cards that have been looked beyond
+    streets: list[Detection] = field(default_factory=list)
+    emergencies: list[Detection] = field(default_factory=list)
+    ambulance: Detection | None = None
+    followed: set[tuple[Detection, str]] = field(default_factory=set)  # the sides of cards that have been looked beyond
 
     @property
-    def cards(self) -> list[Named]:
+    def cards(self) -> list[Detection]:
         return self.streets + self.emergencies
 
     @property
-    def face_up(self) -> list[Fit]:
-        return [card.fit for card in self.streets if card.fit.face.name != BACK]
+    def face_up(self) -> list[Detection]:
+        return [card for card in self.streets if card.label != BACK]
 
     @property
     def has_hospital(self) -> bool:
-        return any(fit.face.name == HOSPITAL for fit in self.face_up)
+        return any(match.label == HOSPITAL for match in self.face_up)
 
     @property
     def has_emergency(self) -> bool:
-        return any(card.fit.face.name != BACK for card in self.emergencies)
+        return any(card.label != BACK for card in self.emergencies)
 
     @property
     def complete(self) -> bool:

@@ -4,25 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from companion.games.ambulance.deck import BILLBOARDS, SIDES, Ends
-from companion.games.ambulance.reading import Card, Outline, Streets
-from companion.vision.aligning import Fit, degrees_of
-from companion.vision.pieces.naming import Named
+from companion.games.ambulance.reading import Card, Streets
+from companion.vision.geometry import outline_of
+from companion.vision.templates import Detection
 
 
-def outline_of(fit: Fit) -> Outline:
-    return tuple((x, y) for x, y in fit.corners.tolist())
-
-
-def as_cards(found: Sequence[Named], ends: Ends) -> tuple[Card, ...]:
-    certain = {card.fit.face.name for card in found if card.sure}
+def as_cards(found: Sequence[Detection], ends: Ends) -> tuple[Card, ...]:
+    certain = {card.label for card in found if card.sure}
     cards = []
     for card in found:
-        fits = [card.fit, *card.rivals]
-        best, *others = fits if card.sure else [fit for fit in fits if fit.face.name not in certain] or fits
-        maybe = {
-            other.face.name for other in others if other.face is not best.face or _leads_elsewhere(best, other, ends)
-        }
-        cards.append(Card(best.face.name, outline_of(best), tuple(sorted(maybe))))
+        matches = [card, *card.rivals]
+        best, *others = matches if card.sure else [match for match in matches if match.label not in certain] or matches
+        maybe = {other.label for other in others if other.label != best.label or _leads_elsewhere(best, other, ends)}
+        maybe |= set() if card.sure or card.rivals else {best.label}  # it is like no other, but hardly like this one
+        cards.append(Card(best.label, outline_of(best.corners), tuple(sorted(maybe))))
     return tuple(cards)
 
 
@@ -43,10 +38,10 @@ def _renamed(card: Card, name: str, ends: Ends) -> Card:
     return card
 
 
-def _leads_elsewhere(fit: Fit, turned: Fit, ends: Ends) -> bool:
+def _leads_elsewhere(match: Detection, turned: Detection, ends: Ends) -> bool:
     """Whether it matters which of two ways round a card lies."""
-    own = ends.get(fit.face.name, {})
-    return own != _turned(own, round((degrees_of(turned.pose) - degrees_of(fit.pose)) / 90))
+    own = ends.get(match.label, {})
+    return own != _turned(own, round((turned.degrees - match.degrees) / 90))
 
 
 def _turned(ends: Mapping[str, str], quarters: int) -> dict[str, str]:

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from calibration.cutting import Cutout
 from calibration.images import Array, Point
 from calibration.lessons import Lesson
-from companion.games.flash.lesson.boards import LONGEST_HOSES, cut_boards, learn_boards, tapped_run
+from companion.games.flash.lesson.boards import LONGEST_HOSES, cut_boards, learn_frames, tapped_run
 from companion.games.flash.lesson.tiles import cut_starts, cut_tiles
+from companion.vision.geometry import outline_of
 from companion.vision.marks import Mark, Tone
+from companion.vision.segment.things import Thing
 from companion.vision.sight import Found, Pick, Step, Tap
 from companion.words import _, ngettext
 
@@ -24,7 +25,6 @@ def steps() -> Sequence[Step]:
         _("Tap the bottom left corner of the first hose tile."),
     )
     return (
-        Step("table", _("Clear the table.")),
         Step("boards", _("Lay the empty boards one above the other, not touching, fire on the right."), look=_boards),
         Step("tiles-{}", _("Spread out hose tiles, not touching. Go on until I have seen them all."), look=_tiles),
         Step(
@@ -42,34 +42,34 @@ def steps() -> Sequence[Step]:
 
 
 def _boards(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
-    boards = cut_boards(lesson)
+    boards = cut_boards(lesson).rectangles
     words = ngettext("I see {count} board.", "I see {count} boards.", len(boards))
     return Found(words.format(count=len(boards)), _outlined(boards, "right"))
 
 
 def _tiles(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
     spread = cut_tiles(lesson, name)
-    words = ngettext("I see {count} tile.", "I see {count} tiles.", len(spread.tiles)).format(count=len(spread.tiles))
+    words = ngettext("I see {count} tile.", "I see {count} tiles.", len(spread.rectangles)).format(
+        count=len(spread.rectangles)
+    )
     if spread.others:
         words += " " + _("Those marked red touch or are cut off. Show them again in another photo.")
-    return Found(words, _outlined(spread.tiles, "right") + _outlined(spread.others, "fault"))
+    return Found(words, _outlined(spread.rectangles, "right") + _outlined(spread.others, "fault"))
 
 
 def _starts(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
-    starts, nozzle = cut_starts(lesson)
+    _spread, starts, nozzle = cut_starts(lesson)
     return Found(_("I see five starting tiles and the nozzle."), _outlined([*starts, nozzle], "right"))
 
 
 def _hose(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
     corners = np.array(taps, np.float64)
-    run = learn_boards(lesson, tapped_run(lesson, corners))[2]
+    run = learn_frames(lesson, tapped_run(lesson, corners)).run
     along, down = np.linalg.norm(run[[1, 3]] + run[2] - run[0] - run[[3, 1]], axis=1) / 2
-    sizes = [sorted(tile.size) for photo in lesson.names("tiles")[:1] for tile in cut_tiles(lesson, photo).tiles]
     longest = None
-    if sizes:
-        short, long = np.median(sizes, axis=0)
-        shape = short / long if abs(long - down) < abs(short - down) else long / short
-        width = (shape * down + (short if shape < 1 else long)) / 2
+    for photo in lesson.names("tiles")[:1]:
+        short, long = cut_tiles(lesson, photo).size
+        width = down * short / long  # a tile is no wider than high, as a rule
         longest = int(np.clip(round(along / width), LONGEST_HOSES[0], LONGEST_HOSES[-1]))
     picks = (
         Pick(("longest_hose",), _("How many hose tiles, without the starting tile?"), _numbers(LONGEST_HOSES), longest),
@@ -82,9 +82,9 @@ def _numbers(numbers: range) -> tuple[tuple[int, str], ...]:
     return tuple((number, str(number)) for number in numbers)
 
 
-def _outlined(things: Iterable[Cutout], tone: Tone) -> list[Mark]:
+def _outlined(things: Iterable[Thing], tone: Tone) -> list[Mark]:
     return [_outline(thing.corners, tone) for thing in things]
 
 
 def _outline(corners: Array, tone: Tone) -> Mark:
-    return Mark(tuple((x, y) for x, y in corners.tolist()), tone)
+    return Mark(outline_of(corners), tone)

@@ -85,7 +85,6 @@ def joining(end: int, pile: list[Piece], fits: bool = True) -> Piece:
 
 
 def write_lesson(art: Art, stage: Stage, chance: Random, folder: Path) -> None:
-    stage.save(stage.empty(), folder / "table.jpg")
 
     scene = stage.empty()
     for number in range(4):

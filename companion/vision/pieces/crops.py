@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.aligning import RIM_SIDES
-from companion.vision.comparing import energy, tones
+from companion.vision.photometry import energy, log_opponent
+from companion.vision.templates import RIM_SIDES
 
 PIXELS = 64
 # A crop may be this loose, and off its middle by that many of those pixels.
 SCALES, NUDGES = (1.0, 0.96, 0.92, 0.88), (0, -1.5, 1.5)
-# In logarithms: from the piece to the table, the tones step by more than this along most of the outline.
+# In logarithms: from the piece to the table, the log_opponent step by more than this along most of the outline.
 LEAST_STEP, OUTLINE_SHARE = 0.15, 0.85
 # One or two pieces may have a ring in their print. An outline is what most of them have.
 LEAST_CROPS_SHARE = 0.7
@@ -27,7 +27,7 @@ _SIXTH = np.pi / 3
 def trimmed(crop: Image) -> Image:
     """Without strips of table, which would outweigh a sparse print. A strip on every side is the piece's border."""
     pixel = min(crop.shape[:2]) / PIXELS
-    toned = tones(cv2.resize(crop, None, fx=1 / pixel, fy=1 / pixel, interpolation=cv2.INTER_AREA))
+    toned = log_opponent(cv2.resize(crop, None, fx=1 / pixel, fy=1 / pixel, interpolation=cv2.INTER_AREA))
     top, right, bottom, left = strips = [round(_strip(np.rot90(toned, turn)) * pixel) for turn in range(4)]
     return crop if all(strips) else crop[top : crop.shape[0] - bottom, left : crop.shape[1] - right].copy()
 
@@ -55,7 +55,7 @@ def common_mask(crops: Sequence[Image]) -> Image | None:
     """255 on the pieces, to be stretched over each crop. None where they are rectangles."""
     if np.median([max(crop.shape[:2]) / min(crop.shape[:2]) for crop in crops]) > MOST_OBLONG:
         return None
-    smalls = [tones(cv2.resize(crop, (PIXELS, PIXELS), interpolation=cv2.INTER_AREA)) for crop in crops]
+    smalls = [log_opponent(cv2.resize(crop, (PIXELS, PIXELS), interpolation=cv2.INTER_AREA)) for crop in crops]
     outlines = [outline * scale for outline in _outlines() for scale in SCALES]
     steps = [np.quantile([_step(small, line) for small in smalls], 1 - LEAST_CROPS_SHARE) for line in outlines]
     if max(steps) < LEAST_STEP:

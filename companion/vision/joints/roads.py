@@ -10,8 +10,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.games.ambulance.deck import COLOURS, HOSPITAL, HOUSES, SIDES
-from companion.vision.comparing import tones
+from companion.vision.photometry import log_opponent
 
 PIXELS = 48  # across a card
 # The strip in which a road is compared, in pixels: clear of the rim, and too shallow for a curve to have begun.
@@ -24,28 +23,22 @@ BIN_CONTRAST, BINS = 0.1, 48
 GROUND_SHARE = 0.2
 # Walls and roofs are at least this colourful, in logarithms. Windows, kerbs and shade are not.
 LEAST_COLOURFUL = 0.15
-# What the colours' names mean, in degrees of hue, and how far print may stray from that.
-HUES, HUE_SPREAD = dict(zip(COLOURS, (0, 50, 212, 283), strict=True)), 25
+HUE_SPREAD = 25  # degrees by which print may stray from what a colour's name means
 
 _HALVES = np.linspace(0.5, PIXELS - 0.5, PIXELS) / PIXELS
 
 
-def propose_ends(pictures: Mapping[str, Image]) -> dict[str, dict[str, str]]:
-    squares = {name: _square(picture) for name, picture in pictures.items()}
-    roads = _road_sides(squares)
+def road_ends(pictures: Mapping[str, Image], terminus: str, hues: Mapping[str, float]) -> dict[str, dict[int, str]]:
+    """For each card, the colour at each side with a road, counted clockwise from the top. `hues` are in degrees."""
+    roads = road_sides(pictures, terminus)[1]
     ends = [(name, side) for name, sides in roads.items() for side in sides]
-    colours = _house_colours([squares[name] for name, _ in ends], [_around(side, roads[name]) for name, side in ends])
-    proposed: dict[str, dict[str, str]] = {name: {} for name in pictures}
+    colours = house_colours(
+        [pictures[name] for name, _ in ends], [_around(side, roads[name]) for name, side in ends], hues
+    )
+    proposed: dict[str, dict[int, str]] = {name: {} for name in pictures}
     for (name, side), colour in zip(ends, colours, strict=True):
-        proposed[name][SIDES[side]] = colour
+        proposed[name][side] = colour
     return proposed
-
-
-def miscoloured(emergencies: Mapping[str, Image]) -> list[str]:
-    """The emergency cards whose house does not seem to have the colour in their name."""
-    middle = np.minimum(_HALVES, _HALVES[::-1]) > 0.1
-    seen = _house_colours([_square(emergencies[house]) for house in HOUSES], [np.outer(middle, middle)] * len(HOUSES))
-    return [house for house, colour in zip(HOUSES, seen, strict=True) if not house.startswith(colour)]
 
 
 def _square(picture: Image) -> Image:
@@ -53,24 +46,29 @@ def _square(picture: Image) -> Image:
     return square
 
 
-def _road_sides(squares: Mapping[str, Image]) -> dict[str, list[int]]:
-    """One of the hospital's sides shows a road. It is the one that recurs twice on each street, and only once there."""
-    turned = np.array([[np.rot90(tones(square), side)[STRIP] for side in range(4)] for square in squares.values()])
+def road_sides(pictures: Mapping[str, Image], terminus: str) -> tuple[float, dict[str, list[int]]]:
+    """How clearly there are roads, and on which sides. A road shows once on the terminus and twice on the rest."""
+    squares = {name: _square(picture) for name, picture in pictures.items()}
+    turned = np.array(
+        [[np.rot90(log_opponent(square), side)[STRIP] for side in range(4)] for square in squares.values()]
+    )
     strips = turned.mean(axis=2)
-    wanted = np.array([1 if name == HOSPITAL else 2 for name in squares])
-    cards, hospital = np.arange(len(squares)), list(squares).index(HOSPITAL)
+    wanted = np.array([1 if name == terminus else 2 for name in squares])
+    cards, last = np.arange(len(squares)), list(squares).index(terminus)
     tries = []
-    for road in strips[hospital]:
+    for road in strips[last]:
         for _ in range(2):
             unlike = np.sqrt(np.square(strips - road).sum(axis=3).mean(axis=2))
             order = np.argsort(unlike, axis=1)
             road = np.median(strips[cards, order[:, 0]], axis=0)
         ranked = np.sort(unlike, axis=1) + BIN_CONTRAST
         clear = np.log(ranked[cards, wanted] / ranked[cards, wanted - 1])
-        # Plain ground recurs twice on each street too. It is more colourful than a road, and all round the hospital.
-        tries.append((clear.mean() + clear[hospital] - float(np.linalg.norm(road.mean(axis=0)[1:])), order))
-    order = max(tries, key=lambda tried: tried[0])[1]
-    return {name: sorted(order[number, : wanted[number]].tolist()) for number, name in enumerate(squares)}
+        # Plain ground recurs twice on each street too. It is more colourful than a road, and all round the terminus.
+        tries.append((clear.mean() + clear[last] - float(np.linalg.norm(road.mean(axis=0)[1:])), order))
+    clearly, order = max(tries, key=lambda tried: tried[0])
+    return float(clearly), {
+        name: sorted(order[number, : wanted[number]].tolist()) for number, name in enumerate(squares)
+    }
 
 
 def _around(side: int, sides: Sequence[int]) -> Array:
@@ -84,9 +82,12 @@ def _around(side: int, sides: Sequence[int]) -> Array:
     return weights
 
 
-def _house_colours(squares: Sequence[Image], places: Sequence[Array]) -> list[str]:
+def house_colours(pictures: Sequence[Image], places: Sequence[Array] | None, hues: Mapping[str, float]) -> list[str]:
+    """The name of the colour that stands out in each picture, where its place has weight; or anywhere but its rim."""
+    squares, middle = [_square(picture) for picture in pictures], np.minimum(_HALVES, _HALVES[::-1]) > 0.1
+    places = [_square(place) for place in places] if places else [np.outer(middle, middle)] * len(squares)
     pixels = _white_balanced(np.array(squares))
-    shades = tones(pixels.reshape(len(squares), -1, 3))
+    shades = log_opponent(pixels.reshape(len(squares), -1, 3))
     weights = np.array(places, np.float32).reshape(len(squares), -1)
     bins = np.clip(shades[..., 1:] / BIN_CONTRAST + BINS / 2, 0, BINS - 1).astype(int) @ (BINS, 1)
     counts = np.array([np.bincount(*counted, BINS**2) for counted in zip(bins, weights, strict=True)])
@@ -94,10 +95,10 @@ def _house_colours(squares: Sequence[Image], places: Sequence[Array]) -> list[st
     little, much = np.quantile(counts, (0.2, 0.9), axis=0)
     weights *= np.clip(1 - little / (GROUND_SHARE * much + 1e-6), 0, 1)[bins]
     weights *= np.clip(np.hypot(shades[..., 1], shades[..., 2]) / LEAST_COLOURFUL - 1, 0, 1)
-    hues = cv2.cvtColor(pixels.reshape(len(squares), -1, 3), cv2.COLOR_BGR2HSV)[..., :1] * 2.0
-    off = (hues - list(HUES.values()) + 180) % 360 - 180
+    seen = cv2.cvtColor(pixels.reshape(len(squares), -1, 3), cv2.COLOR_BGR2HSV)[..., :1] * 2.0
+    off = (seen - list(hues.values()) + 180) % 360 - 180
     votes = np.einsum("ep,epc->ec", weights, np.exp(-0.5 * np.square(off / HUE_SPREAD)))
-    return [COLOURS[best] for best in votes.argmax(axis=1)]
+    return [list(hues)[best] for best in votes.argmax(axis=1)]
 
 
 def _white_balanced(squares: Array) -> Image:

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.aligning import PLAIN, Face, Fit, Pyramid, pose_at
-from companion.vision.comparing import energy, smoothed, tones
+from companion.vision.geometry import Pyramid, pose_at
+from companion.vision.photometry import box_mean, energy, log_opponent
 from companion.vision.pieces.search import MOST_OVERLAP
+from companion.vision.templates import MEDIUM, SURE, Detection, Template
 
 PIXELS = 16  # across a card
 PATTERN_PIXELS = 1.5  # a blur of this width evens out a pattern that repeats four times across the card
@@ -28,39 +29,39 @@ LEAST_FILL, SIZE_SPREAD = 0.78, 1.25
 
 
 class PlainBacks:
-    def __init__(self, back: Face) -> None:
+    def __init__(self, back: Template) -> None:
         self._back = back
-        self._colour, share = _usual(back.grid(PLAIN).taught)
+        self._colour, share = _usual(back.grid(MEDIUM).taught)
         self.is_plain = share >= PLAIN_SHARE
 
-    def find(self, photo: Pyramid, side: float, taken: Sequence[Fit]) -> list[Fit]:
+    def find(self, photo: Pyramid, side: float, taken: Sequence[Detection]) -> list[Detection]:
         step = side / PIXELS
-        width, height = (max(PIXELS, int(length / step)) for length in photo.photo.shape[1::-1])
+        width, height = (max(PIXELS, int(length / step)) for length in photo.size)
         colours = _colours(photo.sample(pose_at((0, 0), step), (width, height)))
-        means = smoothed(colours, EVEN_PIXELS)
-        even = smoothed(energy(colours), EVEN_PIXELS) - energy(means) < (SAME_COLOUR / 2) ** 2
+        means = box_mean(colours, EVEN_PIXELS)
+        even = box_mean(energy(colours), EVEN_PIXELS) - energy(means) < (SAME_COLOUR / 2) ** 2
         off = np.where(even, _distance(means, self._colour), np.inf)
-        best: list[Fit] = []
+        best: list[Detection] = []
         for _ in range(COLOURS_TRIED):
             if off.min() > OTHER_LAMP:
                 break
             nearest = means.reshape(-1, 3)[off.argmin()]
             alike = _distance(means, nearest) < SAME_COLOUR
             found, usual = list(taken), np.median(means[alike & even], axis=0)
-            for fit in self._cards(_distance(colours, usual), step):
-                if all(fit.overlap(other) < MOST_OVERLAP for other in found) and self._is_filled(photo, fit, usual):
-                    found.append(fit)
+            for match in self._cards(_distance(colours, usual), step):
+                if all(match.overlap(other) < MOST_OVERLAP for other in found) and self._is_filled(photo, match, usual):
+                    found.append(match)
             best = max(best, found[len(taken) :], key=len)
             off[alike] = np.inf
         return best
 
-    def _is_filled(self, photo: Pyramid, fit: Fit, colour: Array) -> bool:
+    def _is_filled(self, photo: Pyramid, match: Detection, colour: Array) -> bool:
         """A ring of cloth round a street card has a card's outline too."""
-        usual, share = _usual(self._back.grid(PLAIN).picture(photo, fit.pose))
+        usual, share = _usual(self._back.grid(MEDIUM).picture(photo, match.pose))
         return share >= SEEN_PLAIN_SHARE and bool(np.linalg.norm(usual - colour) < SAME_COLOUR)
 
-    def _cards(self, distance: Array, step: float) -> Iterator[Fit]:
-        """The patches of that colour that have a card's shape. A row with no seams is not cut up by guess."""
+    def _cards(self, distance: Array, step: float) -> Iterator[Detection]:
+        """The patches of that colour that have a card's shape. A row with no seams is not cut up by proposal."""
         reach, extent = np.ones((7, 7), np.uint8), self._back.extent
         near, beyond = cv2.erode(distance, reach) < SAME_COLOUR, cv2.dilate(distance, reach)
         for share, rim in EDGES:
@@ -72,19 +73,19 @@ class PlainBacks:
                 if sized and cv2.contourArea(outline) > LEAST_FILL * size[0] * size[1]:
                     degrees += 90 * ((size[0] > size[1]) != (extent[0] > extent[1]))
                     side = step * PIXELS * float(sizes.mean())
-                    yield Fit(self._back, pose_at((x * step, y * step), side, degrees), 1)
+                    yield Detection(self._back, pose_at((x * step, y * step), side, degrees), 1, confidence=SURE)
 
 
 def _usual(card: Image) -> tuple[Array, float]:
     """A card's usual colour, and the share of it that has it. Blur evens out a pattern, but spreads a small emblem."""
-    views = [_colours(card, blur)[INSIDE] for blur in (PATTERN_PIXELS * PLAIN / PIXELS, 0.5)]
+    views = [_colours(card, blur)[INSIDE] for blur in (PATTERN_PIXELS * MEDIUM / PIXELS, 0.5)]
     usual = [np.median(colours, axis=(0, 1)) for colours in views]
     shares = [float((_distance(*pair) < SAME_COLOUR).mean()) for pair in zip(views, usual, strict=True)]
     return usual[int(np.argmax(shares))], max(shares)
 
 
 def _colours(small: Image, blur: float = PATTERN_PIXELS) -> Array:
-    colours: Array = tones(cv2.GaussianBlur(small, (0, 0), blur))
+    colours: Array = log_opponent(cv2.GaussianBlur(small, (0, 0), blur))
     colours[..., 0] *= BRIGHTNESS_SHARE
     return colours
 

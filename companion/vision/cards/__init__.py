@@ -1,0 +1,1 @@
+"""Cards of a known pack and size, lying anywhere on the table, and a figure that stands on them."""

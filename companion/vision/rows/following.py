@@ -1,0 +1,100 @@
+"""Finds the boards of a table and has each read; and in play, only those that have changed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import cv2
+import numpy as np
+
+from companion.vision.boards.search import BoardFinder, BoardModel
+from companion.vision.geometry import Pyramid, enlarging, filled
+from companion.vision.rows.row import EmptyBoard, Row
+from companion.vision.rows.strip import Strip
+from companion.vision.templates import Detection
+from companion.vision.track import Snapshot, without_specks
+
+R = TypeVar("R")
+
+SNAPSHOT_SHRINK = 2  # of a strip: a hose is still two pixels wide
+TABLE_SHRINK = 16
+# A board can have come only where outlines this long, in sides of a board, changed since the table was last searched.
+NEW_BOARD_SIDES = 2
+BUSY_SHARE = 0.02  # of a board: with so much changed since the last frame, a hand is at work on it
+
+
+@dataclass(frozen=True)
+class Seen(Generic[R]):
+    board: Detection
+    snapshot: Snapshot
+    reading: R
+
+
+class Boards(Generic[R]):
+    """`clear` says whether a reading leaves no doubt, and `lasts` whether it may stand for a like frame."""
+
+    def __init__(
+        self,
+        model: BoardModel,
+        row: Row,
+        empty: Sequence[EmptyBoard],
+        read: Callable[[Strip], R],
+        clear: Callable[[R], bool],
+        lasts: Callable[[R], bool],
+    ) -> None:
+        self._finder, self._row, self._empty = BoardFinder(model), row, empty
+        self._read, self._clear, self._lasts = read, clear, lasts
+        self._last: list[Seen[R]] = []
+        self._searched: Snapshot | None = None
+
+    def read(self, photo: Pyramid, most: int) -> list[Seen[R]]:
+        return [self.read_board(photo, board) for board in self._finder.find(photo, most)]
+
+    def follow(self, frame: Pyramid, most: int) -> list[Seen[R]]:
+        kept = [again for last in self._last if (again := self._again(frame, last))]
+        boards = [seen.board for seen in kept]
+        if len(kept) < max(1, len(self._last)) or (len(kept) < most and self._room_for_more(frame, boards)):
+            known = {seen.board: seen for seen in kept}
+            kept = [
+                known.get(board) or self.read_board(frame, board) for board in self._finder.find(frame, most, boards)
+            ]
+            self._searched = Snapshot.of(frame.shrunk(TABLE_SHRINK))
+        self._last = kept
+        return kept
+
+    def read_board(self, photo: Pyramid, board: Detection, thorough: bool = True) -> Seen[R]:
+        readings = []
+        for strip in self._strips(photo, board):
+            readings.append(self._read(strip))
+            if self._clear(readings[-1]) or not thorough:
+                return Seen(board, self._snapshot(photo, board), readings[-1])
+        return Seen(board, self._snapshot(photo, board), readings[0])
+
+    def _strips(self, photo: Pyramid, board: Detection) -> Iterator[Strip]:
+        """The board as it was found; then, if that is unclear, laid better."""
+        yield Strip(self._row, self._empty[int(board.label)], photo, board)
+        if (better := self._finder.unstuck(photo, board)) is not board:
+            yield Strip(self._row, self._empty[int(better.label)], photo, better)
+
+    def _again(self, frame: Pyramid, last: Seen[R]) -> Seen[R] | None:
+        changed = without_specks(self._snapshot(frame, last.board).changed_since(last.snapshot)).mean()
+        if self._lasts(last.reading) and not changed:
+            return last
+        board = self._finder.refind(frame, last.board)
+        # A hand at work explains a doubt. One that lasts into the next frame is looked into then.
+        return self.read_board(frame, board, thorough=changed < BUSY_SHARE) if board else None
+
+    def _snapshot(self, photo: Pyramid, board: Detection) -> Snapshot:
+        width, height = (side // SNAPSHOT_SHRINK for side in self._row.size)
+        return Snapshot.of(
+            photo.sample(board.from_picture @ self._row.to_board @ enlarging(SNAPSHOT_SHRINK), (width, height))
+        )
+
+    def _room_for_more(self, frame: Pyramid, boards: list[Detection]) -> bool:
+        if self._searched is None:
+            return True
+        changed = without_specks(Snapshot.of(frame.shrunk(TABLE_SHRINK)).changed_since(self._searched))
+        for board in boards:
+            changed &= filled(board.corners / TABLE_SHRINK, (changed.shape[1], changed.shape[0])) == 0
+        boxes = cv2.connectedComponentsWithStats(cv2.dilate(changed.view(np.uint8), None))[2][1:, 2:4]
+        return bool(boxes.max(initial=0) * TABLE_SHRINK > NEW_BOARD_SIDES * 0.7 * boards[0].side)

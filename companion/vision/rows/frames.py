@@ -1,0 +1,98 @@
+"""Cuts boards that hold a row out of a lesson's photo. They may be open frames, and alike or different."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from calibration.images import Array
+from companion.vision.boards.board import Board
+from companion.vision.boards.refine import likest, refiner_of
+from companion.vision.geometry import Pyramid, Size, between, corners_of, filled, inverse, transform
+from companion.vision.segment.rectangles import Spread
+from companion.vision.templates import Detection
+
+ROOM_HEIGHTS = 0.1  # kept around a board's picture, for its outline to show
+HEIGHT_PIXELS = 160  # of a board's picture: more than it is ever compared at
+ALIKE = 0.45  # the correlation of two boards that share a frame, if not their pictures
+MOST_LOST_HEIGHTS = 0.2
+CLEAR_LEAD = 0.2  # in correlation; a frame is much like itself turned round
+RIM_HEIGHTS = 0.06  # of the row: its rim shows between tiles
+
+
+@dataclass(frozen=True)
+class Frames:
+    boards: list[Board]  # upright, and of one size
+    outline: Array  # in their pictures: the board's corners
+    run: Array  # and the tapped ones of a run of tiles
+    example: Detection  # where the board with that run lies, in its own photo
+
+
+def cut_frames(spread: Spread, example: Pyramid, around: Array, taps: Array) -> Frames:
+    """`around` are the rough corners of the board in the example's photo, and `taps` those of its run of tiles."""
+    width, room = round(HEIGHT_PIXELS * spread.size[1] / spread.size[0]), round(ROOM_HEIGHTS * HEIGHT_PIXELS)
+    size, outline = (width + 2 * room, HEIGHT_PIXELS + 2 * room), corners_of((width, HEIGHT_PIXELS)) + room
+    to_example = between(outline, _lengthwise(around, taps[1] - taps[0]))
+    track = _track(transform(inverse(to_example), taps), size)
+    inside = filled(outline, size) > 0
+
+    def cut(to_photo: Array) -> Board:
+        solid = inside & (spread.found.chances_in(to_photo, size)[..., 0] > 0.5)
+        # The track is all open or all printed, and the rest all card but for small holes.
+        solid = np.where(
+            track,
+            solid[track].mean() > 0.5,
+            inside & (cv2.morphologyEx(solid.view(np.uint8), cv2.MORPH_OPEN, None) > 0)
+            | inside & ~_holes(solid | ~inside | track),
+        )
+        return Board(spread.found.photo.supersample(to_photo, size), solid, ~track)
+
+    poses = []
+    for thing in sorted(spread.rectangles, key=lambda thing: thing.centre[1]):
+        corners = _lengthwise(thing.corners, np.array([1, 0.01]))
+        ways = [between(outline, np.roll(corners, half_turns, axis=0)) for half_turns in (0, 2)]
+        straight, round_ = (_laid(cut(way), example, to_example).correlation for way in ways)
+        poses.append(
+            ways[round_ > straight + CLEAR_LEAD]
+        )  # a board laid the wrong way round is forgiven, if that is clear
+    # Where a board's rim is the table's colour it was cut askew, so each is laid like the best of them.
+    usual = cut(max(poses, key=lambda pose: _laid(cut(pose), example, to_example).correlation))
+    boards = [cut(_like(usual, spread.found.photo, pose)) for pose in poses]
+    refiner = refiner_of(boards)
+    best = likest(refiner.refine_fully(example, refiner.at(which, to_example)) for which in range(len(boards)))
+    return Frames(boards, outline, transform(inverse(best.from_picture), taps), best)
+
+
+def _holes(solid: Array) -> Array:
+    """Gaps that are small, and lie within."""
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats((~solid).view(np.uint8))
+    small = boxes[:count, 2:4].max(axis=1) < HEIGHT_PIXELS / 5
+    return np.asarray(small[labels] & ~solid)
+
+
+def _like(other: Board, photo: Pyramid, to_photo: Array) -> Array:
+    found, corners = _laid(other, photo, to_photo), corners_of(other.size)
+    moved = np.abs(transform(inverse(to_photo) @ found.from_picture, corners) - corners).max() / other.size[1]
+    return found.from_picture if found.correlation > ALIKE and moved < MOST_LOST_HEIGHTS else to_photo
+
+
+def _laid(board: Board, photo: Pyramid, to_photo: Array) -> Detection:
+    refiner = refiner_of([board])
+    return refiner.refine_fully(photo, refiner.at(0, to_photo))
+
+
+def _lengthwise(corners: Array, way: Array) -> Array:
+    """The same corners, starting so that the first side is a long one and runs that way."""
+    sides = np.roll(corners, -1, axis=0) - corners
+    lengths = np.linalg.norm(sides, axis=1)
+    first = np.where(lengths >= np.median(lengths), sides @ way, -np.inf).argmax()
+    return np.roll(corners, -first, axis=0).astype(np.float32)
+
+
+def _track(run: Array, size: Size) -> Array:
+    """True where tiles are laid: the run, and the starting tile before it."""
+    left, right, top, bottom = run[[0, 3], 0].mean(), run[1:3, 0].mean(), run[:2, 1].mean(), run[2:, 1].mean()
+    rim, track = RIM_HEIGHTS * (bottom - top), np.zeros(size[::-1], bool)
+    first = max(left - (bottom - top), 1.6 * ROOM_HEIGHTS * size[1])
+    track[round(top + rim) : round(bottom - rim), round(min(first, left)) : round(right - rim)] = True
+    return track

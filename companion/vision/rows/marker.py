@@ -1,0 +1,47 @@
+"""Looks for a loose marker that is laid on a board, such as a nozzle."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from companion.vision.confidence import Separation
+from companion.vision.geometry import Pyramid, Window, anisotropy_of
+from companion.vision.photometry import correlation
+from companion.vision.propose.dense import DenseSearch
+from companion.vision.register import align
+from companion.vision.rows.strip import Strip
+from companion.vision.templates import Detection, Template
+
+SEARCH_PIXELS, PIXELS = 7, 14  # across it, when it is searched for and when it is aligned
+PLACES_TRIED = 3
+LEAST_LEAD = 0.1  # in correlation, over the empty board at the same spot
+MOST_GROWTH = 1.3
+
+
+@dataclass(frozen=True)
+class Marker:
+    template: Template  # at a strip's scale
+    likeness: Separation  # its own correlation, against the best that the boards and the tiles reach
+
+
+class MarkerReader:
+    def __init__(self, marker: Marker) -> None:
+        self._marker, self._search = marker, DenseSearch(marker.template, SEARCH_PIXELS)
+        self._side = float(min(marker.template.pyramid.size))
+
+    def find(self, strip: Strip, window: Window) -> Detection | None:
+        """With its middle in that window of the strip."""
+        grid, empty = self._marker.template.grid(PIXELS), Pyramid(strip.board.picture)
+        for found in self.matches(strip.pyramid, window):
+            found = replace(found, confidence=self._marker.likeness.confidence(found.correlation))
+            bare = correlation(grid.seen(empty, found.pose), grid.seen(strip.pyramid, found.pose))
+            if found.sure and found.correlation > bare + LEAST_LEAD:
+                return found
+        return None
+
+    def matches(self, picture: Pyramid, window: Window) -> Iterator[Detection]:
+        for pose in islice(self._search.poses(picture, self._side, window), PLACES_TRIED):
+            found = align(picture, self._marker.template, pose, PIXELS, 4)
+            if abs(math.log(found.side / self._side)) < math.log(MOST_GROWTH) > math.log(anisotropy_of(found.pose)):
+                yield found

@@ -1,0 +1,156 @@
+"""Learns a row's tiles and its marker from upright cut-outs, and where the row lies from an example."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import cv2
+import numpy as np
+
+from calibration.images import Array, Image
+from companion.vision.boards.board import Board
+from companion.vision.classify import COPY_SHORTFALL
+from companion.vision.confidence import Separation, spoilt_view
+from companion.vision.geometry import Pyramid, Size, between, corners_of, filled, inverse, shifting, transform
+from companion.vision.joints.edges import MOST_LOOK, EdgeReader, Kinds, learn_edges
+from companion.vision.photometry import correlation, in_grey, log_opponent
+from companion.vision.register import align
+from companion.vision.rows.marker import PIXELS as MARKER_PIXELS
+from companion.vision.rows.marker import Marker, MarkerReader
+from companion.vision.rows.row import TILE_ROWS, Row
+from companion.vision.rows.strip import Strip
+from companion.vision.rows.tiles import TileReader, Tiles, kinds_of
+from companion.vision.segment.rectangles import Spread, upright
+from companion.vision.segment.things import Thing
+from companion.vision.templates import COARSE, Template
+
+# Against the size at which a starting tile is as wide as the others, since its photo was taken from another distance.
+START_SCALES = np.exp(np.linspace(-0.16, 0.16, 9))
+START_SLACK_ROWS = 2
+SEAT_PIXELS = 7  # by which a figure is wider than its peg
+EXAMPLE_LOG_ODDS = 40  # what a perfect correlation with the example counts
+CLOTH_CORRELATION = 0.3  # what the pattern of a cloth or of wood reaches with some tile
+MARKER_VIEWS = 12
+
+
+def learn_tiles(faces: Mapping[Template, Kinds], positions: int) -> Tiles:
+    """As yet without the starting tiles."""
+    edges = {face.label: kinds for face, kinds in faces.items()}
+    model = learn_edges(list(faces), edges)
+    return Tiles(list(faces), [], edges, model, positions, Separation(CLOTH_CORRELATION, model.naming.right))
+
+
+def with_starts(tiles: Tiles, pictures: Sequence[Image]) -> Tiles:
+    # What stands out on nearly all of them is a seat for a figure, which says nothing and never shows in play.
+    colours = np.array([log_opponent(picture) for picture in pictures])
+    marks = np.sqrt(np.square(colours - np.median(colours, axis=(1, 2), keepdims=True)).sum(axis=3))
+    seat = cv2.morphologyEx(
+        (np.sort(marks, axis=0)[1] > 0.5 * np.quantile(marks, 0.95)).view(np.uint8), cv2.MORPH_OPEN, None
+    )
+    seat = cv2.dilate(seat, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (SEAT_PIXELS, SEAT_PIXELS)))
+    mask = (1 - seat) * np.uint8(255) if 0 < seat.mean() < 0.5 else None
+    starts = [Template(f"start-{n}", picture, mask) for n, picture in enumerate(pictures, 1)]
+    edges = {start.label: kinds_of((0, n), tiles.positions) for n, start in enumerate(starts, 1)}
+    return replace(tiles, starts=starts, edges=tiles.edges | edges)
+
+
+def tile_picture(photo: Pyramid, corners: Array, size: Size) -> Image:
+    """Without its outermost pixels, which are half table, whose colour may stand out more than the line's."""
+    return np.pad(upright(photo, corners, size)[1:-1, 1:-1], ((1, 1), (1, 1), (0, 0)), "edge")
+
+
+def greyed(template: Template) -> Template:
+    return replace(template, picture=in_grey(template.picture))
+
+
+def resized(photo: Image, factor: float) -> Image:
+    return Pyramid(photo).shrunk(1 / factor)
+
+
+@dataclass(frozen=True)
+class Starts:
+    pictures: list[Image]  # of as much of each as lies in the row, by position
+    scale: float  # a strip's pixels for each of their photo's table
+    log_odds: Array  # of each one's end
+
+
+def sorted_starts(spread: Spread, starts: Sequence[Thing], tiles: Tiles, example: Strip) -> Starts:
+    """A starting tile may be taller than the row, and its photo was taken from any distance.
+
+    Where the row crosses it, and how large it is, shows in two things: the five ends are at the five positions, and one
+    of the tiles lies in the example's first place.
+    """
+    size, count = np.median([spread.size_of(start) for start in starts], axis=0), len(starts)
+    reader, shape, width = EdgeReader(tiles.edge_model, {}), tiles.templates[0], example.row.tile_width
+    grid, orders = shape.grid(COARSE), np.array([*permutations(range(count))])
+    lying = np.array(
+        [grid.seen(example.pyramid, example.row.pose_of(0) @ shifting(x, 0)).ravel() for x in (-0.08, 0, 0.08)]
+    )
+    best = -np.inf, Starts([], 1, np.full(count, -np.inf))
+    for scale in (*(START_SCALES * width / size[0]), TILE_ROWS / size[1]):
+        across, down = np.rint(size * scale).astype(int).tolist()
+        pictures = np.array([tile_picture(spread.found.photo, start.corners, (across, down)) for start in starts])
+        pictures = np.pad(pictures, ((0, 0), (START_SLACK_ROWS,) * 2, (width, 0), (0, 0)), "edge")[:, :, -width:]
+        for top in range(pictures.shape[1] - TILE_ROWS + 1):
+            parts = [Pyramid(picture[top : top + TILE_ROWS].copy()) for picture in pictures]
+            looks = np.array([reader.look(part, shape, shape.pose)[1, :count] for part in parts]).clip(
+                -MOST_LOOK, 2 * MOST_LOOK
+            )
+            order = orders[looks[orders, np.arange(count)].sum(axis=1).argmax()]
+            own = looks[order, np.arange(count)]
+            if own.sum() + EXAMPLE_LOG_ODDS > best[0]:
+                alike = max(correlation(grid.seen(part, shape.pose), seen) for part in parts for seen in lying)
+                found = (
+                    own.sum() + EXAMPLE_LOG_ODDS * alike,
+                    Starts([parts[n].picture for n in order], float(scale), own),
+                )
+                best = max(best, found, key=lambda tried: tried[0])
+    return best[1]
+
+
+def marker_template(spread: Spread, thing: Thing, scale: float) -> Template:
+    across, down = (max(6, round(side * scale)) for side in spread.size_of(thing))
+    to_photo = between(corners_of((across, down)), thing.corners)
+    mask = filled(transform(inverse(to_photo), thing.outline), (across, down)) * np.uint8(255)
+    return Template(
+        "marker", tile_picture(spread.found.photo, thing.corners, (across, down)), None if mask.mean() > 215 else mask
+    )
+
+
+def learn_marker(template: Template, others: Sequence[Image]) -> Marker:
+    """`others` are pictures of what else may be where it is looked for."""
+    random, reader = np.random.default_rng(0), MarkerReader(Marker(template, Separation(0, 1)))
+    wrong = [
+        found.correlation for other in others for found in reader.matches(Pyramid(other), (0, 0, *other.shape[1::-1]))
+    ]
+    views = (spoilt_view(template, min(template.pyramid.size), random) for _ in range(MARKER_VIEWS))
+    right = [align(view, template, pose, MARKER_PIXELS, 2).correlation - COPY_SHORTFALL for view, pose in views]
+    return Marker(template, Separation.measured(wrong or [0], right, least_gap=0.15))
+
+
+def trued(strip: Strip, taught: Tiles) -> Row:
+    """The row where an example's tiles lie, which is more exact than where they were tapped."""
+    row, reader = strip.row, TileReader(taught)
+    read = {place: reader.tile_at(strip, place, shifting(0, 0)) for place in range(1, row.places)}
+    tiles = {place: tile.found for place, tile in read.items() if tile.evident}
+    if len(tiles) < max(3, row.places / 2):
+        return row
+    centres = np.array([tile.centre for tile in tiles.values()])
+    pitch, left = np.polyfit(np.array(list(tiles)) + 0.5, centres[:, 0], 1)
+    height = np.median([np.diff(np.sort(tile.corners[:, 1]).reshape(2, 2).mean(axis=1)) for tile in tiles.values()])
+    steps = np.diag(row.to_board)[:2] * (pitch / row.tile_width, height / TILE_ROWS)
+    start = transform(row.to_board, (left, np.median(centres[:, 1])))[0]
+    return Row.on(transform(row.to_board, row.outline), start, steps, row.tile_width, row.places)
+
+
+def with_marker(board: Board, row: Row, levels: Array, marker: Image) -> Board:
+    """With looks of it with the marker at each position past the row's end, where it hides much of the print."""
+    looks = []
+    for level in levels:
+        to_board = row.to_board @ shifting(
+            row.left_of(row.places), row.top + (level + 0.5) * TILE_ROWS - len(marker) / 2
+        )
+        looks.append(
+            cv2.warpPerspective(marker, to_board, board.size, board.picture.copy(), borderMode=cv2.BORDER_TRANSPARENT)
+        )
+    return replace(board, looks=tuple(looks))

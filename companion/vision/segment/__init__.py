@@ -1,0 +1,1 @@
+"""The separate things in a lesson's photo, from that photo alone."""

@@ -1,0 +1,151 @@
+"""Instance segmentation: a network says which pixels are on a thing and which on its rim, and the rims part them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from calibration.images import Array, Image, Point
+from companion.vision import networks
+from companion.vision.geometry import Pyramid, Size, Window, enlarging, inverse, shifting, transform
+
+FIRST_LOOK_PIXELS, MOST_PIXELS = 640, 1280  # along a photo, as the network gets it
+SIDES_PIXELS = (48, 30, 72)  # across the usual thing; it was trained on 17 to 85
+LEAST_AREA_PIXELS = 40  # of what the network gets; anything smaller is a crumb
+# The mean chance of a rim along an outline. A patch of light or of the cloth's pattern has hardly any rim.
+LEAST_RIM = 0.22
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    """All points are in the photo's pixels."""
+
+    outline: Array  # (n, 2)
+    corners: Array  # (4, 2): of the four-sided figure that fits it, clockwise from the top left
+    whole: bool = True  # false where the photo's edge cuts it
+
+    @property
+    def centre(self) -> Point:
+        x, y = self.corners.mean(axis=0)
+        return float(x), float(y)
+
+    @property
+    def size(self) -> Array:
+        """Its width and height, as it lies."""
+        return sides_of(self.corners)
+
+    @property
+    def area(self) -> float:
+        return float(cv2.contourArea(self.outline.astype(np.float32)))
+
+    def holds(self, point: Point | Array) -> bool:
+        return bool(
+            cv2.pointPolygonTest(self.corners.astype(np.float32), (float(point[0]), float(point[1])), False) >= 0
+        )
+
+
+class Segmentation:
+    """What the network makes of a window of a photo, that many times smaller."""
+
+    def __init__(self, photo: Pyramid, shrink: float, window: Window) -> None:
+        left, top, right, bottom = window
+        self.photo, self._shrink, self._to_photo = photo, shrink, shifting(left, top) @ enlarging(shrink)
+        size = max(8, int((right - left) / shrink)), max(8, int((bottom - top) / shrink))
+        logits = networks.run(
+            "things", networks.against_table(photo.supersample(self._to_photo, size), photo.shrunk(shrink))
+        )
+        self._chances = Pyramid(np.dstack(list((1 + np.tanh(logits / 2)) / 2)))
+
+    def chances_in(self, to_photo: Array, size: Size) -> Array:
+        """(h, w, 2), as `photo.sample` gives the picture: the chance that a pixel is on a thing, and on a rim."""
+        return self._chances.sample(inverse(self._to_photo) @ to_photo, size)
+
+    def things(self, bridged: int = 0) -> list[Thing]:
+        """Largest first. Rims part them, unless gaps of so many of the network's pixels are to be bridged."""
+        on_thing, on_rim = cv2.split(self._chances.picture)
+        if bridged:
+            on_thing = cv2.morphologyEx(
+                on_thing, cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (bridged,) * 2)
+            )
+        cores = (on_thing > 0.5) & (bool(bridged) | (on_rim < 0.5))
+        count, labels, boxes, _ = cv2.connectedComponentsWithStats(cores.view(np.uint8), connectivity=4)
+        things = []
+        for label, (x, y, width, height, area) in enumerate(boxes[1:count].tolist(), 1):
+            if area < LEAST_AREA_PIXELS:
+                continue
+            box = np.s_[max(0, y - 4) : y + height + 4, max(0, x - 4) : x + width + 4]
+            outline = _outline(labels[box], label, on_thing[box]) + np.array([box[1].start, box[0].start], np.float32)
+            if cv2.remap(on_rim, outline[None], None, cv2.INTER_LINEAR).mean() >= LEAST_RIM:
+                outline, margin = transform(self._to_photo, outline), self._shrink
+                whole = bool(((outline > margin) & (outline < np.subtract(self.photo.size, 1 + margin))).all())
+                things.append(Thing(outline, quadrilateral(outline, self._shrink), whole))
+        return sorted(things, key=lambda thing: -thing.area)
+
+
+def segmentations(photo: Image, taps: Array | Sequence[Point] = ()) -> Iterator[Segmentation]:
+    """A first look tells where the things are, and how large. The others are at sizes that suit them; best first."""
+    pyramid = Pyramid(photo)
+    first = Segmentation(pyramid, max(pyramid.size) / FIRST_LOOK_PIXELS, (0, 0, *pyramid.size))
+    things = first.things(bridged=1)
+    sides = np.sort([min(thing.size) for thing in things if thing.whole])
+    if not len(sides):
+        yield Segmentation(pyramid, max(pyramid.size) / MOST_PIXELS, (0, 0, *pyramid.size))
+        return
+    side = float(sides[np.searchsorted(np.cumsum(sides), sides.sum() / 2)])  # crumbs are many, but small
+    points = np.vstack([*(thing.corners for thing in things), np.reshape(taps, (-1, 2))])
+    left, top = np.maximum(points.min(axis=0) - 3 * side, 0)
+    right, bottom = np.minimum(points.max(axis=0) + 3 * side, pyramid.size)
+    least = max(right - left, bottom - top) / MOST_PIXELS
+    for shrink in dict.fromkeys(max(side / pixels, least) for pixels in SIDES_PIXELS):
+        yield Segmentation(pyramid, shrink, (left, top, right, bottom))
+
+
+def _outline(labels: Array, label: int, on_thing: Array) -> Array:
+    """(n, 2), between pixels: that core grown over its rim, as far as the chance of a thing is above a half."""
+    cores = labels == label, (labels != label) & (labels > 0)
+    own, other = (cv2.distanceTransform((~core).view(np.uint8), cv2.DIST_L2, 3) for core in cores)
+    fine = cv2.resize(on_thing * (own <= np.minimum(other, 2.5)), None, fx=3, fy=3) > 0.5
+    outlines = cv2.findContours(fine.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    outline = max(outlines, key=cv2.contourArea).reshape(-1, 2)
+    return np.asarray((outline - 1) / 3, np.float32)
+
+
+def sides_of(corners: Array) -> Array:
+    """The mean width and the mean height of a four-sided figure."""
+    lengths = np.linalg.norm(np.roll(corners, -1, axis=0) - corners, axis=1)
+    return np.asarray((lengths[:2] + lengths[2:]) / 2)
+
+
+def quadrilateral(outline: Array, slack: float) -> Array:
+    """Each side fitted by itself with RANSAC, as a slanted camera sees it. A bump or a bay does not move it."""
+    hull = cv2.convexHull(outline.astype(np.float32)).reshape(-1, 2)
+    if cv2.contourArea(outline.astype(np.float32)) < 0.7 * cv2.contourArea(hull):  # a frame with a break in it
+        walked = np.cumsum([0, *np.linalg.norm(np.roll(hull, -1, axis=0) - hull, axis=1)])
+        outline = np.column_stack(
+            [np.interp(np.linspace(0, walked[-1], 400), walked, [*way, way[0]]) for way in hull.T]
+        )
+    box = cv2.boxPoints(cv2.minAreaRect(outline.astype(np.float32))).astype(np.float64)
+    box = np.roll(box, -int(box.sum(axis=1).argmin()), axis=0)
+    steps, random = np.roll(box, -1, axis=0) - box, np.random.default_rng(0)
+    lengths = np.linalg.norm(steps, axis=1) + 1e-6
+    alongs = steps / lengths[:, None]
+    outwards = alongs[:, ::-1] * (1, -1)
+    outs = ((outline[:, None] - box) * outwards).sum(axis=2)
+    lines = []
+    for side in range(4):
+        own = outs.argmax(axis=1) == side
+        way, out = (outline[own] - box[side]) @ alongs[side], outs[own, side]
+        slope = offset = 0.0
+        if len(way) > 8:
+            one, other = random.integers(len(way), size=(2, 60))
+            run = way[one] - way[other]
+            slopes = ((out[one] - out[other]) * run / (run**2 + 1e-6)).clip(-0.35, 0.35)
+            misses = np.abs(out - out[one, None] - slopes[:, None] * (way - way[one, None]))
+            on_it = misses[np.minimum(misses, slack).sum(axis=1).argmin()] < slack
+            slope, offset = np.linalg.lstsq(np.column_stack([way, way**0])[on_it], out[on_it], rcond=None)[0]
+        normal = outwards[side] - slope * alongs[side]
+        lines.append([*normal, -(normal @ box[side] + offset)])
+    meetings = np.cross(np.roll(lines, 1, axis=0), lines)
+    corners = meetings[:, :2] / (meetings[:, 2:] + 1e-12)
+    return np.asarray(corners if np.abs(corners - box).max() < 0.5 * lengths.min() else box)
