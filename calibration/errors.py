@@ -16,3 +16,9 @@ class Retake(BadInput):
 
 class NeedsTap(Retake):
     """Something in a photo cannot be found unaided. A tap on it will do as well as another photo."""
+
+    def __str__(self) -> str:
+        return (
+            f"{super().__str__()}\nOr tap what I missed: add its pixel in that photo to the end of lesson.toml, "
+            f'as\n[taps]\n"{self.photo}" = [[x, y]]'
+        )

@@ -79,7 +79,13 @@ class Lesson:
         return NeedsTap(self.retake(name, why).photo, why)
 
     def has_answers(self) -> bool:
-        return self._answers_path() is not None
+        """Taps on what was not found unaided are no answers."""
+        path = self._answers_path()
+        if path is None:
+            return False
+        from calibration.toml_files import holds_only_hints
+
+        return not holds_only_hints(path)
 
     def answers(self, form: type[F]) -> F:
         from calibration.toml_files import read_lesson_form  # pydantic is slow to import; reading never needs it

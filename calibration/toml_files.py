@@ -91,6 +91,10 @@ def read_lesson_form(path: Path, form: type[F]) -> F:
     return fill_form({key: value for key, value in table.items() if plain(key) != HINTS}, form, str(path))
 
 
+def holds_only_hints(path: Path) -> bool:
+    return {plain(key) for key in read_document(path)} == {HINTS}
+
+
 def read_hints(path: Path) -> dict[str, list[Tap]]:
     """By the photo's name, in lower case and without its suffix."""
     table = {key: value for key, value in read_document(path).unwrap().items() if plain(key) == HINTS}

@@ -13,9 +13,11 @@ from calibration.backup import back_up, restore
 from calibration.box import Box
 from calibration.errors import BadInput
 from calibration.lessons import Lesson
+from companion.practice.stage import Stage
 from companion.teaching import cache, shelf
 from companion.teaching.draft import nested
 from companion.vision.sight import Silent
+from tests.helpers import SEED
 
 
 def contents(folder):
@@ -35,7 +37,7 @@ def lesson(box, tmp_path):
 
 def test_a_failed_teaching_leaves_the_earlier_one_untouched(box, lesson):
     before = contents(box.folder)
-    shutil.copy(lesson / "table.jpg", lesson / "boards.jpg")
+    (stage := Stage(SEED)).save(stage.empty(), lesson / "boards.jpg")
     with pytest.raises(BadInput, match=r"boards\.jpg"):
         shelf.teach(box, "flash", lesson, Silent())
     assert contents(box.folder) == before
