@@ -9,7 +9,8 @@ import numpy as np
 from calibration.images import Array, Image, fit_within
 from calibration.sheet import SQUARE_MM, Sheet, paper_size
 
-Flaw = Literal["too_dark", "glare", "out_of_focus", "too_far", "too_steep"]
+# The last two show only on things that were taught, so they are not found here.
+Flaw = Literal["too_dark", "glare", "out_of_focus", "too_far", "too_steep", "mirrored", "colours_swapped"]
 
 LEAST_LIGHT_LEVEL = 70  # of the brightest twentieth; below it, noise hides the colours
 CLIPPED_LEVEL = 252

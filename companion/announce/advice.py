@@ -1,6 +1,7 @@
 """How to mend the camera's view, in words."""
 
 from calibration.aim import Aim
+from companion.vision.cameras import flaw_words
 from companion.words import _
 
 
@@ -11,6 +12,8 @@ def advice(aim: Aim) -> list[str]:
         "out_of_focus": _("Out of focus. Focus again, or turn the lens."),
         "too_far": _("Too far away for the tiles. Lower the camera."),
         "too_steep": _("Too steep. Point the camera straight at the table."),
+        "mirrored": flaw_words(["mirrored"]),
+        "colours_swapped": flaw_words(["colours_swapped"]),
     }
     said = [mends[flaw] for flaw in aim.flaws]
     if aim.pixels_a_mm is None:

@@ -3,6 +3,7 @@
 from companion.engine.rules import Event
 from companion.engine.saying import Cue, Name, Phrases, Saying
 from companion.games import game_named
+from companion.vision.cameras import flaw_words
 from companion.words import _, ngettext
 
 
@@ -77,6 +78,9 @@ PHRASES: Phrases = {
     ),
     "camera_lost": lambda e, name: Saying(
         _("I can't see: the camera isn't working. You can tell me your moves instead."), Cue.WARNING
+    ),
+    "camera_odd": lambda e, name: Saying(
+        _("{why} Until then, you can tell me your moves.").format(why=flaw_words(e["flaws"])), Cue.WARNING
     ),
     "camera_back": lambda e, name: Saying(_("I can see again."), Cue.RIGHT),
     "panel_lost": lambda e, name: Saying(_("The buttons aren't working. Use the page instead."), Cue.WARNING),

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,14 +32,16 @@ def aim(
     box: BoxOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say what to mend about the view, until Ctrl-C. Lay a sheet of white paper on the table."""
+    """Say what to mend about the view, until Ctrl-C. Lay a sheet of white paper on the table, and a taught game."""
     from calibration.aim import check_aim
     from calibration.box import Box
     from companion.announce.advice import advice
+    from companion.teaching.aiming import CameraCheck
 
-    said = None
+    said, taught = None, CameraCheck(Box(box))
     for photo in _live_photos(camera, Box(box)):
         view = check_aim(photo.image, paper)
+        view = replace(view, flaws=(*view.flaws, *taught.flaws(photo.image)))
         if as_json:
             print(json.dumps({**asdict(view), "advice": advice(view)}), flush=True)
         elif said != (said := advice(view)):

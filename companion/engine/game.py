@@ -61,5 +61,7 @@ class Game(Generic[S, M, R]):
 
     faces: Callable[[], Mapping[str, str]] = dict  # its die: each face's name, and its words
     house_rules: Callable[[], Mapping[str, str]] = dict  # each one's name, and its words
+    # From the state, the last reading and what the family then answered: what its reader may learn, if anything.
+    settled: Callable[[S, R, Sequence[Action]], object | None] = lambda state, reading, actions: None
     races: Callable[[S], bool] = lambda state: False  # hands never leave in such a state, so busy frames are judged
     counts_players: bool = False  # the table shows how many play, so nobody is asked

@@ -1,14 +1,96 @@
 """The readers of one game."""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
 from calibration.box import Box
+from calibration.images import Image
 from companion.table.rolls import Area, Rolls
-from companion.table.sitting import Eyes
 from companion.teaching import shelf
-from companion.teaching.subjects import die_of, sight_of
+from companion.teaching.examples import Example
+from companion.teaching.subjects import die_of
+from companion.vision.cameras import SOUND, CheckedReader, Flaws
 from companion.vision.dice.reader import DieReader
+from companion.vision.sight import Reader
 
 
-def eyes_for(box: Box, game: str, rolling_area: Area | None) -> Eyes:
-    model, die = shelf.model_of(box, game), die_of(game)
-    rolls = Rolls(DieReader(shelf.model_of(box, die)), rolling_area) if shelf.is_taught(box, die) else None
-    return Eyes(sight_of(game).reader(model), model, rolls)
+@dataclass
+class Eyes:
+    """These trust the camera, and learn nothing."""
+
+    reader: Reader[Any]
+    model: Any
+    rolls: Rolls | None = None
+    journal: str = ""  # the name of this game's, which tells its examples from those of other games
+
+    @property
+    def flaws(self) -> Flaws:
+        """Of the camera, at the last look."""
+        return SOUND
+
+    def examples(self) -> Mapping[str, Sequence[Example]]:
+        """By subject."""
+        return {}
+
+    def learn(self, frame: Image, move: int, answer: object | None, face: str | None) -> None:
+        """With that move, the family has said what the last frame shows on the table, or on the die."""
+
+    def take_back(self, move: int) -> None:
+        """Unlearns what that move taught."""
+
+    def forget(self, subject: str) -> None:
+        """Unlearns all of that subject's examples."""
+
+
+class LearningEyes(Eyes):
+    """With `keeps` false, the box is left as it is."""
+
+    def __init__(self, box: Box, game: str, rolling_area: Area | None, journal: str = "", keeps: bool = True) -> None:
+        self._game, self._die = game, die_of(game)
+        model = shelf.model_of(box, game)
+        self._pupils = {game: shelf.pupil_of(box, game, model, keeps)}
+        if shelf.is_taught(box, self._die):
+            self._pupils[self._die] = shelf.pupil_of(box, self._die, shelf.model_of(box, self._die), keeps)
+        super().__init__(shelf.checked(game, self._pupils[game].reader), model, self._rolls(rolling_area), journal)
+
+    @property
+    def flaws(self) -> Flaws:
+        return self.reader.flaws if isinstance(self.reader, CheckedReader) else SOUND
+
+    def examples(self) -> Mapping[str, Sequence[Example]]:
+        return {subject: pupil.examples for subject, pupil in self._pupils.items()}
+
+    def learn(self, frame: Image, move: int, answer: object | None, face: str | None) -> None:
+        if answer is not None:
+            self._pupils[self._game].learn(frame, answer, self.journal, move)
+        if face and self.rolls:
+            self._pupils[self._die].learn(_within(frame, self.rolls.area), face, self.journal, move)
+
+    def take_back(self, move: int) -> None:
+        for subject in self._pupils:
+            self._unlearn(subject, lambda example: example.journal == self.journal and example.move >= move)
+
+    def forget(self, subject: str) -> None:
+        if subject in self._pupils:
+            self._unlearn(subject, lambda example: True)
+
+    def _unlearn(self, subject: str, wrong: Callable[[Example], bool]) -> None:
+        pupil, before = self._pupils[subject], self._pupils[subject].reader
+        pupil.unlearn(wrong)
+        if pupil.reader is before:
+            return
+        if subject == self._game:
+            self.reader = shelf.checked(subject, pupil.reader)
+        elif self.rolls:
+            self.rolls = self._rolls(self.rolls.area)
+
+    def _rolls(self, area: Area | None) -> Rolls | None:
+        reader = self._pupils[self._die].reader if self._die in self._pupils else None
+        return Rolls(reader, area) if isinstance(reader, DieReader) else None
+
+
+def _within(frame: Image, area: Area | None) -> Image:
+    """The part that the die's reader is shown."""
+    (rows, columns), (left, top, right, bottom) = frame.shape[:2], area or (0, 0, 1, 1)
+    return frame[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)]

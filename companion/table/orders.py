@@ -94,6 +94,13 @@ class Refresh(Order):
 
 
 @dataclass(frozen=True)
+class Forget(Order):
+    """That subject's examples are gone from the box."""
+
+    subject: str
+
+
+@dataclass(frozen=True)
 class Say(Order):
     event: str
 
@@ -105,4 +112,4 @@ class Health(Order):
 
 
 # What a game in progress handles itself, and so what a recording may hold.
-IN_GAME = (Press, Answer, TakeBack, Overrule, Tell, Repeat, Pause, CarryOn, Health)
+IN_GAME = (Press, Answer, TakeBack, Overrule, Tell, Repeat, Pause, CarryOn, Health, Forget)

@@ -1,11 +1,11 @@
 """Recordings: the frames that were judged and the presses, kept so that a game's rulings can be made again.
 
-A recording is a folder with `recording.jsonl`, `frames/` and `box/`, which holds the lessons that it needs.
+A recording is a folder with `recording.jsonl`, `frames/` and `box/`, which holds its lessons and their examples.
 """
 
 import io
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from calibration.saving import saving
 from companion.engine.rules import Action, Event
 from companion.table.lines import action_to_json, line
 from companion.table.sitting import Look, Sitting
+from companion.teaching.examples import Example, ExampleFolder
 from companion.teaching.subjects import die_of
 
 FORMAT = 1
@@ -25,6 +26,8 @@ SCRIPT = "recording.jsonl"
 MOST_RECORDED_BYTES = 2_000_000_000  # in one --record folder
 MOST_REPORTS = 10
 REPORT_LOOKS = 4
+
+Examples = Mapping[str, Sequence[Example]]  # by subject, as they were at the head
 
 
 def head_of(sitting: Sitting, seed: int) -> dict[str, Any]:
@@ -35,6 +38,8 @@ def head_of(sitting: Sitting, seed: int) -> dict[str, Any]:
         "seed": seed,
         "questions": sitting.dialogue.count,
         "blind": sitting.blind,
+        "flaws": sorted(sitting.flaws),
+        "journal_name": sitting.eyes.journal,
         "called": sitting.called,
         "roll": rolls.pending if rolls else None,
         "rolling_area": rolls.area if rolls else None,
@@ -44,7 +49,7 @@ def head_of(sitting: Sitting, seed: int) -> dict[str, Any]:
 class Recording:
     """Raises CannotSave when the disk refuses."""
 
-    def __init__(self, shelf: Path, box: Box, head: dict[str, Any]) -> None:
+    def __init__(self, shelf: Path, box: Box, head: dict[str, Any], examples: Examples) -> None:
         earlier = recordings_in(shelf)
         taken = [int(path.name) for path in shelf.glob("*") if path.name.isdecimal()]
         self.folder = shelf / f"{max(taken, default=0) + 1:04}"
@@ -57,7 +62,7 @@ class Recording:
             own.create()
             for subject in (game, die_of(game)):
                 if lesson := box.lesson_folder(subject):
-                    own.keep_lesson(subject, Lesson(lesson))
+                    ExampleFolder(own.keep_lesson(subject, Lesson(lesson))).keep(examples.get(subject, ()))
             if lens := box.lens():
                 own.keep_lens(lens)
         self._bytes = _size(self.folder)
@@ -92,8 +97,8 @@ class Recording:
 class Evidence:
     """The looks behind the last ruling. They are in memory only, until the family says that it was wrong."""
 
-    def __init__(self, head: dict[str, Any], before: Image | None) -> None:
-        self._head, self._before = head, before
+    def __init__(self, head: dict[str, Any], before: Image | None, examples: Examples) -> None:
+        self._head, self._before, self._examples = head, before, examples
         self._looks: list[tuple[Look, Sequence[Event]]] = []
 
     def add(self, look: Look, said: Sequence[Event]) -> None:
@@ -104,7 +109,7 @@ class Evidence:
 
     def save(self, box: Box) -> Path:
         shelf = box.folder / "reports"
-        report = Recording(shelf, box, self._head)
+        report = Recording(shelf, box, self._head, self._examples)
         if self._before is not None:
             report.prime(self._before)
         for look, said in list(self._looks):

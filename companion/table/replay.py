@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from calibration.aim import Flaw
 from calibration.box import Box, check_format
 from calibration.errors import BadInput
 from calibration.photos import load_photo
@@ -15,7 +16,7 @@ from companion.announce.announcer import Announcer, Wording
 from companion.engine.rules import Refusal
 from companion.table import orders
 from companion.table.dialogue import Dialogue
-from companion.table.eyes import eyes_for
+from companion.table.eyes import LearningEyes
 from companion.table.journal import MOST_BYTES
 from companion.table.lines import DAMAGE, action_from_json, line
 from companion.table.match import Match
@@ -32,6 +33,8 @@ class _Head(BaseModel):
     called: bool
     roll: str | None
     rolling_area: Area | None
+    flaws: frozenset[Flaw] = frozenset()
+    journal_name: str = ""
 
 
 class _Step(BaseModel):
@@ -74,10 +77,10 @@ def read_script(path: Path) -> tuple[_Head, Match, list[_Step]]:
 
 def _replay_one(folder: Path, announcer: Announcer) -> Iterator[str]:
     head, match, steps = read_script(folder / SCRIPT)
-    eyes = eyes_for(Box(folder / "box"), match.game.name, head.rolling_area)
+    eyes = LearningEyes(Box(folder / "box"), match.game.name, head.rolling_area, head.journal_name, keeps=False)
     announcer.wording = Wording(match.game)
     sitting = Sitting(match, eyes, announcer, Dialogue(announcer, head.questions), Random(head.seed))
-    sitting.blind = head.blind
+    sitting.blind, sitting.flaws = head.blind, head.flaws
     with announcer.breath():
         sitting.prompt()
     sitting.called = head.called

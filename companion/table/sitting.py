@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from random import Random
-from typing import Any, Literal
+from typing import Literal
 
 from calibration.images import Image
 from companion.announce.announcer import Announcer
@@ -12,9 +12,10 @@ from companion.engine.rules import Action, Refusal, Roll, event
 from companion.engine.rulings import Choice, Fault, Moves, Question, Remark, RollForUs, Ruling, Unsure, View
 from companion.table import orders
 from companion.table.dialogue import Dialogue
+from companion.table.eyes import Eyes
 from companion.table.match import Match
-from companion.table.rolls import Rolls
-from companion.vision.sight import Reader, Reading
+from companion.vision.cameras import SOUND
+from companion.vision.sight import Reading
 
 AGREEING_LOOKS = 2  # before a fault, a question or a remark is believed
 UNSURE_LOOKS = 3  # before a doubt becomes a question
@@ -30,13 +31,6 @@ class Look:
     image: Image
     still: bool = True
     fresh: bool = False  # the first since the table came to rest
-
-
-@dataclass(frozen=True)
-class Eyes:
-    reader: Reader[Any]
-    model: Any
-    rolls: Rolls | None = None
 
 
 class Sitting:
@@ -56,6 +50,7 @@ class Sitting:
         self._referee = self.game.referee(eyes.model)
         self.mode: Mode = "playing"
         self.blind = False
+        self.flaws = SOUND  # of the camera, as they were announced
         self.called = False
         self.reading: Reading | None = None
         self.standing: Ruling | None = None  # what was last said of the table
@@ -64,6 +59,7 @@ class Sitting:
         self._overruled: Ruling | None = None
         self._seen: Ruling | None = None
         self._agreeing = self._looks = 0
+        self._frame: Image | None = None  # of `reading`, if the table was at rest
         self._settled = False  # another look at the same table would say nothing new
 
     @property
@@ -83,7 +79,12 @@ class Sitting:
 
     def look(self, look: Look) -> None:
         self._looks = 1 if look.fresh or not look.still else self._looks + 1
+        flaws_before, self._frame = self.eyes.flaws, look.image if look.still else None
         self.reading, self._settled = self.eyes.reader.follow(look.image), True
+        if self.eyes.flaws != self.flaws:
+            self._camera_changes(believed=self.eyes.flaws in (flaws_before, SOUND))
+        if self.eyes.flaws:
+            return
         trouble = self.eyes.rolls.see(look.image, self._roll_is_due()) if self.eyes.rolls and look.still else None
         if not self._is_put_back(look):
             return
@@ -134,10 +135,10 @@ class Sitting:
                 self._unpause()
                 self.prompt()
             case orders.Health("camera", trouble):
-                self.blind, self.standing = trouble is not None, None
-                self.mode = "paused" if self.mode == "paused" else "playing"
-                if self.is_watching:
-                    self.prompt()
+                self.blind = trouble is not None
+                self._sight_changes()
+            case orders.Forget(subject):
+                self.eyes.forget(subject)
             case _:
                 return [order]
         return []
@@ -153,13 +154,27 @@ class Sitting:
             self._announcer.say(event("go_when_put_back"))
             return
         prompt = self.game.prompt(state)
-        if self.blind or (self.eyes.rolls is None and self._roll_is_due()):
+        if self.blind or self.flaws or (self.eyes.rolls is None and self._roll_is_due()):
             by_hand = self.game.by_hand(state)
             if by_hand.event != prompt.event and not prompt.choices:
                 self._announcer.say(prompt.event)
             self.dialogue.ask(by_hand, "prompt")
         elif not self.game.races(state):
             self.dialogue.ask(prompt, "prompt")
+
+    def _camera_changes(self, believed: bool) -> None:
+        """A flaw takes two looks: one dark frame is only a sleeve."""
+        self._settled = believed
+        if believed:
+            self.flaws = self.eyes.flaws
+            self._announcer.say(event("camera_odd", flaws=sorted(self.flaws)) if self.flaws else event("camera_back"))
+            self._sight_changes()
+
+    def _sight_changes(self) -> None:
+        self.standing = self._frame = None
+        self.mode = "paused" if self.mode == "paused" else "playing"
+        if self.is_watching:
+            self.prompt()
 
     def _is_put_back(self, look: Look) -> bool:
         if self.mode == "playing":
@@ -248,10 +263,15 @@ class Sitting:
             return []
         if actions and isinstance(actions[0], orders.Order):
             return [left for order in actions for left in self.obey(order)]
+        before = self.match.state
         if actions and self._play(actions):
-            self.mode = "playing"
+            self.mode, face = "playing", next((told.face for told in actions if isinstance(told, Roll)), None)
             if self.eyes.rolls:
-                self.eyes.rolls.entered = next((told.face for told in actions if isinstance(told, Roll)), None)
+                self.eyes.rolls.entered = face
+            # A picture bears out one answer. The next may be about what happened since.
+            frame, self._frame = self._frame, None
+            if frame is not None and not self.eyes.flaws:
+                self.eyes.learn(frame, self.match.moves, self.game.settled(before, self.reading, actions), face)
         self.prompt()
         return []
 
@@ -261,12 +281,14 @@ class Sitting:
             self._announcer.say(event("nothing_to_take_back"))
             return False
         later = self.match.state
+        self.eyes.take_back(self.match.moves)
+        self._frame = None
         self.match.take_back()
         self._keep(self.match)
         self._forget_rulings()
         self._drop_roll()
         self.corrections += 1
-        self.mode = "playing" if self.blind else "putting_back"
+        self.mode = "playing" if self.blind or self.flaws else "putting_back"
         self._announcer.say(event("taken_back"))
         if not quietly:
             self._announcer.say(*self.game.put_back(later, self.match.state))

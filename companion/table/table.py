@@ -19,12 +19,13 @@ from companion.engine.rulings import Choice, Fault
 from companion.settings import load_settings
 from companion.table import lobby, orders
 from companion.table.dialogue import Asked, Dialogue
-from companion.table.eyes import eyes_for
+from companion.table.eyes import LearningEyes
 from companion.table.journal import Journal, Saved, last_saved, new_journal
 from companion.table.match import Match
 from companion.table.recording import Evidence, Recording, as_recorded, head_of
-from companion.table.sitting import Eyes, Look, Sitting
+from companion.table.sitting import Look, Sitting
 from companion.teaching.shelf import is_taught
+from companion.vision.cameras import flaw_words
 from companion.vision.sight import Reading
 from companion.vision.stillness import Watcher
 from companion.words import speak_in
@@ -130,7 +131,8 @@ class Table:
             image, jpeg = as_recorded(look.image)
             look = replace(look, image=image)
         if self._gathering is None or not sitting.wants_look or look.fresh or sitting.called:
-            self._gathering = Evidence(head_of(sitting, 0), self._judged[0] if self._judged else None)
+            before = self._judged[0] if self._judged else None
+            self._gathering = Evidence(head_of(sitting, 0), before, sitting.eyes.examples())
         sitting.look(look)
         self._gathering.add(look, said)
         self._evidence = self._gathering if said else self._evidence
@@ -203,10 +205,10 @@ class Table:
         damaged = [event("journal_damaged")] if saved.damaged else []
         self._sit(saved.match, self._eyes(saved.match.game.name), saved.journal(self.box), *damaged, event("resumed"))
 
-    def _eyes(self, game: str) -> Eyes:
-        return eyes_for(self.box, game, self.settings.camera.rolling_area)
+    def _eyes(self, game: str) -> LearningEyes:
+        return LearningEyes(self.box, game, self.settings.camera.rolling_area)
 
-    def _sit(self, match: Match, eyes: Eyes, journal: Journal, *opening: Event) -> None:
+    def _sit(self, match: Match, eyes: LearningEyes, journal: Journal, *opening: Event) -> None:
         def keep(match: Match) -> None:
             try:
                 journal.keep(match)
@@ -216,6 +218,7 @@ class Table:
                     self._announcer.say(event("cannot_save"))
                 self._troubles["disk"] = str(error)
 
+        eyes.journal = journal.path.stem
         seed = self._chance.getrandbits(32)
         self.sitting = sitting = Sitting(match, eyes, self._announcer, self._dialogue, Random(seed), keep)
         sitting.blind = "camera" in self._troubles
@@ -228,7 +231,7 @@ class Table:
         head = head_of(sitting, seed)
         sitting.prompt()
         if self._record:
-            self._recording = Recording(self._record, self.box, head)
+            self._recording = Recording(self._record, self.box, head, eyes.examples())
 
     def _refresh(self, language: str | None) -> None:
         before, self.settings, self._lens = self.settings, load_settings(self.box), self.box.lens()
@@ -279,6 +282,7 @@ class Table:
             return scene
         return replace(
             scene,
+            troubles={**scene.troubles, "picture": flaw_words(sitting.flaws)} if sitting.flaws else scene.troubles,
             setup=sitting.match.setup,
             state=sitting.match.state,
             mode="over" if sitting.match.is_over and sitting.mode != "paused" else sitting.mode,

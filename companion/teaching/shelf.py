@@ -9,7 +9,10 @@ from calibration.errors import BadInput
 from calibration.lessons import Lesson
 from calibration.saving import CannotSave
 from companion.teaching import cache
+from companion.teaching.examples import ExampleFolder
+from companion.teaching.pupil import Pupil
 from companion.teaching.subjects import sight_of
+from companion.vision.cameras import CheckedReader
 from companion.vision.sight import Progress, Reader, Silent
 
 
@@ -50,8 +53,23 @@ def model_of(box: Box, subject: str) -> Any:
     return model
 
 
-def reader_of(box: Box, subject: str) -> Reader[Any]:
-    return sight_of(subject).reader(model_of(box, subject))
+def reader_of(box: Box, subject: str) -> CheckedReader[Any]:
+    """With the examples that the family has given."""
+    return checked(subject, pupil_of(box, subject, model_of(box, subject), keeps=False).reader)
+
+
+def pupil_of(box: Box, subject: str, model: Any, keeps: bool) -> Pupil:
+    return Pupil(lambda: sight_of(subject).reader(model), examples_of(box, subject), keeps)
+
+
+def checked(subject: str, reader: Reader[Any]) -> CheckedReader[Any]:
+    if not hasattr(reader, "unsure"):
+        return reader  # type: ignore[return-value]
+    return CheckedReader(reader, sight_of(subject).finds_any)
+
+
+def examples_of(box: Box, subject: str) -> ExampleFolder:
+    return ExampleFolder(lesson_of(box, subject))
 
 
 def _remember(box: Box, subject: str, folder: Path, model: object) -> None:

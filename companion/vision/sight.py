@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from calibration.images import Image, Point
 from calibration.lessons import Lesson
 from companion.vision.marks import Mark
+from companion.vision.templates import Detection, Template
 
 Locate = Callable[[Point], list[int]]  # from a point of the image that was read to the pixel of its file
 Key = tuple[str | int, ...]  # a place in lesson.toml: ("hose_corners", 0), ("ends", "red-1", "left")
@@ -14,6 +15,10 @@ Key = tuple[str | int, ...]  # a place in lesson.toml: ("hose_corners", 0), ("en
 
 class Reading(Protocol):
     """What lies on the table in one photo."""
+
+    @property
+    def detections(self) -> Sequence[Detection]:
+        """What was recognised, in the photo's pixels."""
 
     def as_json(self, locate: Locate) -> dict[str, Any]: ...
 
@@ -32,6 +37,19 @@ class Reader(Protocol[R_co]):
 
     def follow(self, frame: Image) -> R_co:
         """The same for the next frame of a game. It may start from what the last one showed, to be quick."""
+
+    def unsure(self, reason: str) -> R_co:
+        """A reading that shows nothing, for that reason."""
+
+
+@runtime_checkable
+class Learner(Protocol):
+    """A reader that the family's answers can teach."""
+
+    def examples_from(self, frame: Image, answer: Any, /) -> list[Template]:
+        """What was in doubt in the frame last followed, under the answer's label; nothing unless the picture allows."""
+
+    def add_example(self, example: Template, /) -> None: ...
 
 
 class Progress(Protocol):
@@ -105,3 +123,4 @@ class Sight(Generic[M, R]):
     learn: Callable[[Lesson, Progress], M]
     reader: Callable[[M], Reader[R]]
     steps: Callable[[], Sequence[Step]] = tuple
+    finds_any: bool = False  # its things are found by their shape, whatever is printed on them

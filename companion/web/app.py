@@ -12,7 +12,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from calibration.errors import BadInput, Retake
+from calibration.errors import BadInput, NeedsTap, Retake
 from companion import words
 from companion.settings import LONGEST_NAME, MOST_PLAYERS, house_rules
 from companion.table import orders
@@ -77,4 +77,5 @@ def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code)
     told = {"error": error.why, "retake": error.photo} if isinstance(error, Retake) else {"error": str(error)}
-    return JSONResponse({key: text.encode(errors="replace").decode() for key, text in told.items()}, 422)
+    safe = {key: text.encode(errors="replace").decode() for key, text in told.items()}
+    return JSONResponse({**safe, "tap": True} if isinstance(error, NeedsTap) else safe, 422)

@@ -11,25 +11,29 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from calibration.errors import BadInput
+from calibration.errors import BadInput, NeedsTap
 from calibration.images import Image
 from calibration.lessons import ANSWERS, Lesson
 from companion import games
 from companion.table import orders
 from companion.teaching.draft import Draft
-from companion.teaching.shelf import is_taught
+from companion.teaching.shelf import examples_of, is_taught
 from companion.teaching.subjects import DIE, die_of, known
 from companion.vision.marks import close_up
 from companion.vision.sight import Found, Key, Pick
 from companion.web.guard import json_of
 from companion.web.home import Home, inline, picture
-from companion.words import _
+from companion.words import _, ngettext
 
 Pixel = Annotated[FiniteFloat, Field(ge=0, le=10_000)]
 
 
 class Tapped(BaseModel):
     taps: list[tuple[Pixel, Pixel]] = []
+
+
+class Hinted(BaseModel):
+    tap: tuple[Pixel, Pixel]
 
 
 class Answered(BaseModel):
@@ -60,9 +64,11 @@ class Wizard:
             Route("/api/teach/{subject}/begin", self.begin, methods=["POST"]),
             Route("/api/teach/{subject}/finish", self.finish, methods=["POST"]),
             Route("/api/teach/{subject}/cancel", self.cancel, methods=["POST"]),
+            Route("/api/teach/{subject}/forget", self.forget, methods=["POST"]),
             Route(f"{photo}/example.jpg", self.example),
             Route(f"{photo}/pose", self.pose, methods=["POST"]),
             Route(f"{photo}/photo", self.photo, methods=["POST"]),
+            Route(f"{photo}/hint", self.hint, methods=["POST"]),
             Route(f"{photo}/look", self.look, methods=["POST"]),
         ]
 
@@ -71,12 +77,20 @@ class Wizard:
 
     def subjects(self, request: Request) -> Response:
         box = self._home.table.box
-        return JSONResponse(
-            [
-                {"name": name, "icon": icon, "title": title, "taught": is_taught(box, name)}
-                for name, (icon, title) in lessons_on_offer().items()
-            ]
-        )
+        offer = []
+        for name, (icon, title) in lessons_on_offer().items():
+            taught = is_taught(box, name)
+            count = len(examples_of(box, name).load()) if taught else 0
+            words = ngettext("{count} picture from your answers", "{count} pictures from your answers", count)
+            examples = {"examples": count, "examples_words": words.format(count=count)}
+            offer.append({"name": name, "icon": icon, "title": title, "taught": taught, **examples})
+        return JSONResponse(offer)
+
+    async def forget(self, request: Request) -> Response:
+        subject = known(request.path_params["subject"], lessons_on_offer())
+        await self._home.work(examples_of(self._home.table.box, subject).forget)
+        self._home.post(orders.Forget(subject))
+        return JSONResponse({})
 
     async def begin(self, request: Request) -> Response:
         draft = self._draft(request)
@@ -113,6 +127,11 @@ class Wizard:
         name, photo = self._photo_name(draft, request), await self._home.photo(request)
         return await self._home.work(lambda: JSONResponse({"picture": inline(draft.keep_photo(name, photo))}))
 
+    async def hint(self, request: Request) -> Response:
+        draft, tap = self._draft(request), (await json_of(request, Hinted)).tap
+        await self._home.work(lambda: draft.add_hint(self._photo_name(draft, request), tap))
+        return JSONResponse({})
+
     async def look(self, request: Request) -> Response:
         draft, taps = self._draft(request), (await json_of(request, Tapped)).taps
         name = self._photo_name(draft, request)
@@ -124,6 +143,8 @@ class Wizard:
             lesson = draft.lesson()
             try:
                 found = step.look(lesson, name, taps) if step.look else Found(_("Got it."))
+            except NeedsTap:
+                raise  # it stays, to be tapped or replaced
             except BadInput:
                 draft.drop_photo(name)  # or a refused last photo of a series would stay in the lesson
                 raise

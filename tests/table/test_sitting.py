@@ -12,8 +12,9 @@ from companion.games.flash.game import GAME
 from companion.games.flash.rules import Claim, Sit, Start, WaterOn
 from companion.table import orders
 from companion.table.dialogue import Dialogue
+from companion.table.eyes import Eyes
 from companion.table.match import Match
-from companion.table.sitting import Eyes, Look, Sitting
+from companion.table.sitting import Look, Sitting
 from tests.helpers import Ear
 
 FAULT = Fault(event("hose_short", seat=0), overruled=(Claim(0),))
@@ -25,7 +26,7 @@ class Game:
 
     def __init__(self):
         self.ear, self.believed = Ear(), 0
-        rules = replace(GAME, referee=lambda model: self)
+        rules = replace(GAME, referee=lambda model: self, settled=lambda state, reading, actions: None)
         match = Match(rules, Setup(2, {"longest_hose": 5, "hydrant_spaces": 3}))
         match.play([Sit((4, 4)), Start(), WaterOn()])
         self.announcer = Announcer(self.ear)

@@ -5,7 +5,9 @@ import shutil
 import threading
 import tomllib
 from contextlib import contextmanager
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -13,7 +15,10 @@ from calibration.box import Box
 from companion.announce.outlets import Speaker
 from companion.appliance import Appliance
 from companion.games import NAMES, game_named
+from companion.teaching import draft, shelf
+from companion.teaching.examples import Example
 from companion.teaching.shelf import is_taught
+from companion.vision.sight import Found, Sight, Step
 from companion.web.server import listen
 from companion.web.wizard import lessons_on_offer
 from hardware.panel.keys import KeysPanel
@@ -111,6 +116,63 @@ def test_a_phone_pairs_and_teaches_a_game_that_is_then_read_right(new_phone, tmp
         until(lambda: appliance.table.scene.moves >= 4)
         assert not appliance.family.disagreements
         page.close()
+
+
+def test_what_is_missed_is_tapped_and_the_taps_go_with_their_photo(new_phone, tmp_path, monkeypatch):
+    def wanting(taps):
+        def check(lesson, *others):
+            if len(lesson.hints("boards")) < taps:
+                raise lesson.needs_tap("boards", "one board is missing.")
+            return Found("I see them.")
+
+        return check
+
+    # One board is missed when the photo is taken, and one more only when the whole lesson is learnt.
+    sight = Sight(wanting(2), None, lambda: [Step("boards", "Lay the boards.", look=wanting(1))])
+    for module in (draft, shelf):
+        monkeypatch.setattr(module, "sight_of", lambda subject: sight)
+
+    def tap(number, across):
+        expect(page.locator(f"#tapping[data-tap='hint-{number}']")).to_be_visible()
+        expect(page.locator("#instruction")).to_have_text("One board is missing.")
+        size = page.locator("#tap-photo").bounding_box()
+        page.locator("#tap-photo").click(position={"x": across * size["width"], "y": size["height"] / 2})
+
+    with companion(box := Box(tmp_path / "box")) as appliance:
+        page = new_phone()
+        page.goto(appliance.url)
+        page.click("#go-teach")
+        page.click("[data-subject=flash]")
+        page.click("#shutter")
+        page.click("#retake")
+        page.click("#shutter")
+        tap(0, 0.1)
+        page.click("#again")
+        page.click("#shutter")
+        tap(0, 0.25)
+        page.click("#confirm")
+        tap(1, 0.75)
+        expect(page.locator("#taught")).to_be_visible()
+        page.close()
+    stored = tomllib.loads((box.lesson_folder("flash") / "lesson.toml").read_text())
+    assert np.array(stored["taps"]["boards"]) == pytest.approx(np.array([[480, 540], [1440, 540]]), abs=8)
+    # The browser itself logs each refusal.
+    new_phone.errors[:] = [error for error in new_phone.errors if "status of 422" not in str(error)]
+
+
+def test_examples_are_counted_and_forgotten(new_phone, taught):
+    examples = shelf.examples_of(box := taught("flash"), "flash")
+    first = Example(1, "tile", np.zeros((20, 20, 3), np.uint8), "000001", 1)
+    examples.keep([first, replace(first, number=2)])
+    with companion(box) as appliance:
+        page = new_phone()
+        page.goto(appliance.url)
+        page.click("nav [href='#teach']")
+        expect(page.locator("#examples li")).to_contain_text("2 pictures from your answers")
+        page.click("button[data-forget=flash]")
+        expect(page.locator("#examples li")).to_have_count(0)
+        page.close()
+    assert examples.load() == []
 
 
 def test_two_phones_play_correct_undo_and_reconnect(new_phone, taught):

@@ -14,6 +14,7 @@ from companion.announce.announcer import Announcer
 from companion.games.flash.practice.players import FlashPractice
 from companion.table import orders
 from companion.table.table import Table
+from companion.vision.cameras import corrected
 from companion.web.app import make_app
 from companion.web.home import Home
 from companion.web.pairing import MOST_PHONES, WINDOW_SECONDS, Pairing
@@ -22,7 +23,8 @@ from tests.helpers import SEED
 
 GETS = ["state", "events", "judged.jpg", "live.jpg", "teach", "settings", "reports/0001.zip", "lens/a4.pdf"]
 POSTS = ["order", "settings", "check/flash", "reports", "aim", "focus", "lens/view", "lens/fit"]
-POSTS += [f"teach/flash/{step}" for step in ("finish", "cancel", "0/1/photo", "0/1/look", "4/1/look", "99/1/photo")]
+POSTS += [f"teach/flash/{step}" for step in ("finish", "cancel", "0/1/photo", "0/1/look", "3/1/look", "99/1/photo")]
+POSTS += ["teach/flash/0/1/hint", "teach/flash/forget", "teach/cat/forget"]
 
 
 @pytest.fixture
@@ -99,6 +101,13 @@ def test_a_photo_is_checked_with_no_camera_and_is_not_kept(phone, home):
     assert "no picture" in phone.post("/api/check/flash").json()["error"]
 
 
+def test_a_check_names_an_odd_camera(phone):
+    mirrored = corrected(FlashPractice(SEED, 3).draw(), {"mirrored"})
+    checked = phone.post("/api/check/flash", content=jpeg_bytes(mirrored)).json()
+    assert "mirrored" in checked["words"]
+    assert checked["reading"] == {"boards": [], "verdict": "unsure", "reason": checked["words"]}
+
+
 def test_settings_reach_the_table_and_the_page(phone, home):
     phone.post("/api/settings", json={"language": "de", "names": ["<b>{0}"], "rolling_area": [0, 0, 0.5, 1]})
     assert '<html lang="de">' in phone.get("/").text
@@ -123,7 +132,7 @@ PLAIN = (
 )
 VALUES = st.recursive(PLAIN, lambda inner: st.lists(inner, max_size=4), max_leaves=8)
 KEYS = st.sampled_from(
-    ["order", "button", "question", "path", "names", "volume", "language", "rolling_area", "taps", "answers"]
+    ["order", "button", "question", "path", "names", "volume", "language", "rolling_area", "taps", "tap", "answers"]
 )
 
 

@@ -7,7 +7,7 @@ from companion.games.ambulance import questions, rules
 from companion.games.ambulance.deck_words import card_words
 from companion.games.ambulance.phrases import PHRASES, faces
 from companion.games.ambulance.reading import Streets
-from companion.games.ambulance.referee import AmbulanceReferee
+from companion.games.ambulance.referee import AmbulanceReferee, settled
 from companion.words import _, ngettext
 
 if TYPE_CHECKING:
@@ -58,5 +58,6 @@ GAME: Game[rules.State, "Model", Streets] = Game(
     phrases=PHRASES,
     scoreboard=scoreboard,
     practice=practice,
+    settled=settled,
     faces=faces,
 )

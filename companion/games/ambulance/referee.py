@@ -1,5 +1,7 @@
 """Compares the table with the game, a step at a time: which move was made, or what went wrong."""
 
+from collections.abc import Sequence
+
 from companion.engine.answers import what_was_rolled
 from companion.engine.rules import Action, Roll, event
 from companion.engine.rulings import Choice, Fault, Moves, Question, Remark, Ruling, Unsure, View
@@ -156,6 +158,19 @@ class AmbulanceReferee:
         # The next round has begun, and a card of the old road is face up: still, or again?
         again = not reading.road or reading.road[0].card.name != state.road[0]
         return Moves((Clear(),)) if again and len(left) == 1 else Unsure(event("cannot_tell_new_road"))
+
+
+def settled(state: State, reading: Streets, actions: Sequence[Action]) -> str | None:
+    """The card that the family names, while one like it was unclear and it is not seen elsewhere."""
+    match actions:
+        case [TurnUp(name)]:
+            cards = reading.cards
+        case [Call(name)]:
+            cards = reading.emergencies
+        case _:
+            return None
+    likely = [card for card in cards if name in (card.name, *card.maybe)]
+    return name if len(likely) == 1 and likely[0].maybe else None
 
 
 def _call(table: Seen) -> Ruling | None:

@@ -6,7 +6,7 @@ from companion.engine.game import Game, Scoreboard, Tally
 from companion.games.flash import questions, rules
 from companion.games.flash.phrases import PHRASES
 from companion.games.flash.reading import Reading
-from companion.games.flash.referee import FlashReferee
+from companion.games.flash.referee import FlashReferee, settled
 from companion.words import _, ngettext
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ GAME: Game[rules.State, Any, Reading] = Game(
     phrases=PHRASES,
     scoreboard=scoreboard,
     practice=practice,
+    settled=settled,
     races=lambda state: state.phase == "race",
     counts_players=True,
 )

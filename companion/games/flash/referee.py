@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from companion.engine.rules import Event, event
+from companion.engine.rules import Action, Event, event
 from companion.engine.rulings import Choice, Moves, Question, Remark, Ruling, Unsure, View
 from companion.games.flash.questions import is_it_right
 from companion.games.flash.reading import BoardReading, Reading
@@ -77,6 +77,15 @@ class FlashReferee:
         if self._tiles_when_set is None:
             self._tiles_when_set = tiles
         return any(now > then for now, then in zip(tiles, self._tiles_when_set, strict=True))
+
+
+def settled(state: State, reading: Reading, actions: Sequence[Action]) -> BoardReading | None:
+    """The board with an unread tile whose hose the family calls right. A wrong hose tells nothing of its tiles."""
+    match actions:
+        case [Claim(seat, None, False)]:
+            board = boards_of(state.players, reading.boards)[seat]
+            return board if board and board.unseen else None
+    return None
 
 
 def _laid(board: BoardReading) -> int:

@@ -15,6 +15,7 @@ export class Refused extends Error {
   constructor(answer) {
     super(answer.error);
     this.retake = answer.retake;
+    this.tap = answer.tap; // a tap on that photo will do as well
   }
 }
 

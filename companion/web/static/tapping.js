@@ -61,13 +61,29 @@ function nextTap(photo, from) {
       else return;
       event.preventDefault();
     };
-    $("untap").onclick = () => resolve(null);
+    $("untap").onclick = $("retake").onclick = () => resolve(null);
   });
+}
+
+function offer(hinting) {
+  for (const id of ["hint-help", "retake"]) $(id).hidden = !hinting;
+  $("untap").hidden = $("tap-example").parentElement.hidden = hinting;
+}
+
+// A tap on something that was missed, beside the earlier ones. Resolves with null for another photo instead.
+export async function collectHint(photo, earlier) {
+  offer(true);
+  $("tapping").dataset.tap = `hint-${earlier.length}`;
+  drawWithRings($("tap-photo"), photo, earlier, 0.008);
+  const point = await nextTap(photo, earlier.at(-1) ?? [photo.naturalWidth / 2, photo.naturalHeight / 2]);
+  $("magnifier").hidden = true;
+  return point;
 }
 
 // Resolves with a point for each tap, or with null where the parent goes back past the first.
 export async function collectTaps(photo, taps, example, exampleScale) {
   const points = [];
+  offer(false);
   while (points.length < taps.length) {
     const tap = taps[points.length];
     $("instruction").textContent = `${tap.prompt} (${points.length + 1}/${taps.length})`;

@@ -1,7 +1,7 @@
 // The Teach screen: a wizard that takes a lesson's photos and answers, one step at a time.
 
 import { $, attempt, complain, element, get, icon, loaded, onPhoto, post, working } from "./shared.js";
-import { collectTaps, drawCloseUp } from "./tapping.js";
+import { collectHint, collectTaps, drawCloseUp } from "./tapping.js";
 
 const STAGES = ["shooting", "tapping", "confirming"];
 const CLOSE_UP_SHARE = 0.09; // of the photo's width: about a card
@@ -43,6 +43,28 @@ function showPicks(picks, photo) {
   return () => picks.map((pick, index) => [pick.key, pick.options[selects[index].selectedIndex][0]]);
 }
 
+// Asks for a tap on what the error says was missed. Resolves with false where the parent prefers another photo.
+async function hint({ path, photo, hints }, error) {
+  stage("tapping", error.message[0].toUpperCase() + error.message.slice(1));
+  const tap = await collectHint(photo, hints);
+  if (!tap) return false;
+  await working(() => post(`${path}/hint`, { tap }));
+  hints.push(tap);
+  return true;
+}
+
+// Resolves with what the photo shows, or with null for another photo.
+async function look(shot, taps) {
+  for (;;) {
+    try {
+      return await working(() => post(`${shot.path}/look`, { taps }));
+    } catch (error) {
+      if (!error.tap || error.retake !== shot.name) throw error;
+      if (!(await hint(shot, error))) return null;
+    }
+  }
+}
+
 // One photo, until the parent confirms it. Resolves with its answers, and whether another should follow.
 async function takePhoto(lesson, index, number) {
   const step = lesson.steps[index];
@@ -64,7 +86,9 @@ async function takePhoto(lesson, index, number) {
         taps = await collectTaps(photo, step.taps, example, example.naturalWidth / lesson.example_size[0]);
         if (!taps) continue;
       }
-      const found = await working(() => post(`${path}/look`, { taps }));
+      const shot = { name: `${step.photo.replace("{}", number)}.jpg`, path, photo, hints: [] };
+      const found = await look(shot, taps);
+      if (!found) continue;
       $("found").src = found.picture;
       const picked = showPicks(found.picks, photo);
       $("more").hidden = !step.series || number < step.least;
@@ -74,7 +98,7 @@ async function takePhoto(lesson, index, number) {
       while (choice !== "again" && ![...$("picks").querySelectorAll("select")].every((pick) => pick.reportValidity()));
       if (choice === "again") continue;
       const answers = [...step.taps.map((tap, at) => [tap.key, taps[at]]), ...picked()];
-      return { answers, more: step.series && (choice === "more" || number < step.least) };
+      return { ...shot, answers, more: step.series && (choice === "more" || number < step.least) };
     } catch (error) {
       complain(error);
     }
@@ -88,7 +112,7 @@ async function teach(subject) {
   const taken = new Map();
   const take = async (index, number) => {
     const photo = await takePhoto(lesson, index, number);
-    taken.set(`${lesson.steps[index].photo.replace("{}", number)}.jpg`, { index, number, answers: photo.answers });
+    taken.set(photo.name, { ...photo, index, number });
     return photo.more;
   };
   $("cancel").onclick = () => attempt(() => post(`/api/teach/${subject}/cancel`)).then(() => leave(null));
@@ -101,7 +125,8 @@ async function teach(subject) {
       const answers = [...taken.values()].flatMap((photo) => photo.answers);
       return leave((await working(() => post(`/api/teach/${subject}/finish`, { answers }))).warnings);
     } catch (error) {
-      complain(error);
+      if (!error.tap || !taken.has(error.retake)) complain(error);
+      else if (await hint(taken.get(error.retake), error).catch(complain)) continue;
       // What is no photo's fault lies in the answers.
       const photos = [...taken.values()];
       const { index, number } = taken.get(error.retake) ?? photos.findLast((p) => p.answers.length) ?? photos.at(-1);
@@ -118,8 +143,17 @@ function leave(warnings) {
   return enterTeach().catch(complain);
 }
 
+function examplesOf({ name, title, examples_words: words }) {
+  const { forget } = $("examples").dataset;
+  const button = element("button", { class: "small", "data-forget": name, "aria-label": `${forget}: ${title}` }, forget);
+  button.onclick = () => attempt(() => post(`/api/teach/${name}/forget`).then(enterTeach));
+  return element("li", { class: "card row" }, element("p", {}, element("b", {}, title), words), button);
+}
+
 export async function enterTeach() {
-  const buttons = (await get("/api/teach")).map(({ name, icon: picture, title, taught }) => {
+  const subjects = await get("/api/teach");
+  $("examples").replaceChildren(...subjects.filter((subject) => subject.examples).map(examplesOf));
+  const buttons = subjects.map(({ name, icon: picture, title, taught }) => {
     const badge = taught ? element("small", {}, `✓ ${$("subjects").dataset.taught}`) : "";
     const button = element("button", { class: "picture", "data-subject": name }, icon(picture), title, badge);
     button.onclick = () => teach(name);

@@ -1,0 +1,33 @@
+"""Holds the camera against the games that a box was taught."""
+
+from contextlib import suppress
+from typing import Any
+
+from calibration.aim import Flaw
+from calibration.box import Box
+from calibration.errors import BadInput
+from calibration.images import Image
+from companion import games
+from companion.teaching import shelf
+from companion.vision.cameras import DARK, CheckedReader
+
+
+class CameraCheck:
+    def __init__(self, box: Box) -> None:
+        self._lens, self._first = box.lens(), True
+        self._readers: list[CheckedReader[Any]] = []
+        for game in games.NAMES:
+            with suppress(BadInput):  # untaught, or its lesson is damaged: the camera can be aimed all the same
+                self._readers.append(shelf.reader_of(box, game))
+
+    def flaws(self, frame: Image) -> list[Flaw]:
+        """Whether it mirrors or swaps colours. None are found unless a taught game lies in view."""
+        frame = self._lens.straighten(frame) if self._lens and self._lens.took(frame) else frame
+        first, self._first = self._first, False
+        for reader in self._readers:
+            # There may be no second frame, so the first gets all the retries that following spreads out.
+            reading = reader.read(frame) if first else reader.follow(frame)
+            if reader.flaws or any(one.sure for one in reading.detections):
+                self._readers.sort(key=lambda other: other is not reader)
+                return sorted(reader.flaws - DARK, reverse=True)
+        return []
