@@ -28,6 +28,9 @@ class HouseReader:
             self._last = seen, reading_of(seen)
         return self._last[1]
 
+    def unsure(self, reason: str) -> HouseReading:
+        return HouseReading(reason=reason, found=False)
+
 
 def reading_of(seen: Occupancy) -> HouseReading:
     spots = dict(zip(SPOTS, seen.slots, strict=True))
@@ -43,7 +46,8 @@ def reading_of(seen: Occupancy) -> HouseReading:
     marks += [Mark((spots[spot].centre,), "unsure", "?", 0.6 * spots[spot].side) for spot in sorted(unclear)]
     if seen.figure and seen.stand is not None:
         marks.append(Mark((seen.figure.centre,), "plain", str(seen.stand), seen.figure.side))
-    return HouseReading(fires, seen.stand, unclear, reason, drawn=marks)
+    detections = [seen.board, *(spots[spot] for spot in fires), *([seen.figure] if seen.figure else [])]
+    return HouseReading(fires, seen.stand, unclear, reason, drawn=marks, detections=detections)
 
 
 def _not_found(photo: Image) -> HouseReading:

@@ -7,6 +7,7 @@ from typing import Any
 from companion.games.cat.rules import TRUCK, Size
 from companion.vision.marks import Mark
 from companion.vision.sight import Locate
+from companion.vision.templates import Detection
 from companion.words import _, listed
 
 
@@ -20,6 +21,7 @@ class HouseReading:
     reason: str = ""  # why it is unsure
     found: bool = True  # the house itself
     drawn: Sequence[Mark] = field(default=(), compare=False)
+    detections: Sequence[Detection] = field(default=(), compare=False)
 
     @property
     def verdict(self) -> str:

@@ -46,7 +46,7 @@ def rectifying(kinds: Sequence[Sequence[Pose]], size: Size) -> Array:
 
     def residuals(tilt: Array) -> Array:
         shapes = [np.array([_shape(homography(tilt) @ pose) for pose in poses]) for poses in kinds if poses]
-        return np.concatenate([(each - each.mean(axis=0)).ravel() for each in shapes]) / POSE_NOISE
+        return np.asarray(np.concatenate([(each - each.mean(axis=0)).ravel() for each in shapes]) / POSE_NOISE)
 
     tilt, nudge = np.zeros(2), 1e-4
     for _ in range(STEPS):
