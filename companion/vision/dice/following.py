@@ -28,8 +28,9 @@ class Follower:
         """Best first. Without any, the die may still be somewhere that was not searched."""
         expected = [self._known[-1].top.side] if self._known else self._die.widths(frame)
         first = self._before is None
-        widths = expected if self._known or (first and self._die.mounted) else face_widths(frame, expected)
-        search = Search(frame, self._die, faces, expected, firmly=bool(self._known or self._die.mounted))
+        firmly = bool(self._known) or frame.size == self._die.mounted
+        widths = expected if self._known or (first and firmly) else face_widths(frame, expected)
+        search = Search(frame, self._die, faces, expected, firmly)
         changed = self._changes(frame, min(expected))
         lying = search.at([self._last.top]) if self._last else []
         # What is seen to arrive is the die; what just lies there may be a look-alike.
@@ -39,7 +40,7 @@ class Follower:
             arrived = [roll for roll in arrived if roll.face.correlation > lying[0].face.correlation + BETTER_MATCH]
         found = _read(arrived) or _read(lying) or lying or ([] if first else arrived)
         if not found and not first and awaited:
-            found = _read(search.within([self._strip(frame)], widths))
+            found = _read(search.within([self._strip(frame)], face_widths(frame, expected)))
         self._last = found[0] if found else None
         if _read(arrived) and not first:
             elsewhere = (roll for roll in self._known if not roll.top.overlap(found[0].top))

@@ -21,7 +21,7 @@ from companion.words import _
 
 # Correlations: two rolls of one face reach the first, and only the very picture the second.
 SAME_FACE, SAME_LOOK = 0.65, 0.85
-MOUNTED_SIZES = 1.4  # a fixed camera shows the nearest roll no more than this many times as large as the farthest
+MOUNTED_SIZES = 1.2, 1.4  # times by which rolls differ in size under a fixed camera: overhead, and slanted
 SAME_AFTER_TURN = 0.9  # of that correlation
 ROUND_SHARE = 0.8  # a square this large stays on the face in any turn
 FIXTURE_SHARE = 0.75  # of the photos; a face shows in fewer, even counting the die's sides
@@ -106,7 +106,8 @@ def _lined_up(photos: Sequence[Sequence[Candidate]]) -> list[Candidate]:
 def _die(teams: Mapping[str, list[Candidate]], taught: Mapping[Candidate, Template]) -> Die:
     sides, sizes = [roll.top.side for roll in taught], {roll.size for roll in taught}
     slant = np.median([finding.slant_of(roll.pose) for roll in taught], axis=0)
-    steady = max(sides) < MOUNTED_SIZES * min(sides) and not any(leans(roll.pose, slant) for roll in taught)
+    one_distance = max(sides) < min(sides) * min(MOUNTED_SIZES[1], MOUNTED_SIZES[0] * anisotropy_of(slant))
+    steady = one_distance and not any(leans(roll.pose, slant) for roll in taught)
     mounted, upright = min(sizes) if steady and len(sizes) == 1 else None, sum(roll.upright for roll in taught)
     correlation = float(np.quantile([_alike_after(team, 0) for team in teams.values()], TAIL_SHARE))
     return Die(

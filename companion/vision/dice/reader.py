@@ -42,7 +42,7 @@ class DieReader:
             return DieReading("unsure", reason=quality.too_dark_words())
         pyramid = Pyramid(photo)
         widths, same_camera = self._die.widths(pyramid), pyramid.size == self._die.mounted
-        search = Search(pyramid, self._die, self._faces, widths, firmly=self._die.mounted is not None)
+        search = Search(pyramid, self._die, self._faces, widths, firmly=same_camera)
         rolls = search.within([(0, 0, *pyramid.size)], finding.face_widths(pyramid, widths))
         if not any(roll.sure for roll in rolls) and (fault := self._camera_fault(photo)):
             return DieReading("unsure", reason=fault)
@@ -50,7 +50,7 @@ class DieReader:
         solid = [
             roll for roll in rolls if roll.top.side > SMALL_SHARE * widths[0] or roll.top.confidence > PLAINLY_SOLID
         ]
-        if not solid and not search.saw_arm and (same_camera or not rolls):
+        if not solid and not search.may_have_missed and (same_camera or not rolls):
             return DieReading("seen")
         rolls = solid
         # One photo cannot tell a die that leans from a camera that does, so only the lesson's own camera is judged.

@@ -8,15 +8,7 @@ import numpy as np
 
 from companion.vision.confidence import logistic
 from companion.vision.dice import finding
-from companion.vision.dice.faces import (
-    BLOT_CORRELATION,
-    EVEN_ODDS,
-    OTHER_LIGHT,
-    Die,
-    Faces,
-    cut,
-    printed,
-)
+from companion.vision.dice.faces import BLOT_CORRELATION, EVEN_ODDS, OTHER_LIGHT, Die, Faces, cut, printed
 from companion.vision.geometry import Pose, Pyramid, Window, anisotropy_of, side_of
 from companion.vision.photometry import log_opponent
 from companion.vision.templates import Detection
@@ -29,7 +21,8 @@ BETTER_MATCH = 0.02  # of correlation: more than noise
 MOST_THOROUGH = 3  # looks in one search, as each takes several quick ones' time
 BARE_SHARE = 0.4  # of a face, beside its print and a fingertip
 ASKEW_DEGREES = 12  # a die's print is square to its edges, which only very round corners hide
-LAMP_HUE = 0.28  # in logarithms: how much another lamp changes a colour
+# Lamps differ in warmth, and much less from green to purple: so a change of hue, in units of what a lamp may do.
+_IN_LAMPS = np.array([[0.6, 0.8], [-0.8, 0.6]]) / (0.4, 0.17)
 SAME_SIZE, FIRM_SIZE = 1.7, 1.35  # times as large or as small as expected: from any camera, and from a known one
 # The close look is no surer of a die that shows no sides, and may be less sure than in the lesson by these log odds.
 SOLID_FROM_ABOVE, SOLIDITY_SLACK = 0.85, 1.5
@@ -57,14 +50,14 @@ class Search:
 
     def __init__(self, photo: Pyramid, die: Die, faces: Faces, expected: Sequence[float], firmly: bool) -> None:
         self._photo, self._die, self._faces, self._expected, self._firmly = photo, die, faces, expected, firmly
-        self.saw_arm = False
+        self.may_have_missed = False  # an arm is in the way, or a token is much like the die
 
     def within(self, windows: Sequence[Window], widths: Iterable[float]) -> list[Roll]:
         """Best first. It tries one width of a face after another, until a face is read."""
         rolls: list[Roll] = []
         for width in widths:
             surveys = [finding.survey(self._photo, window, width) for window in windows]
-            self.saw_arm |= any(arm for _places, arm in surveys)
+            self.may_have_missed |= any(arm for _places, arm in surveys)
             found = self.at([place for places, _arm in surveys for place in places])
             if any(roll.sure for roll in found):
                 return found
@@ -106,10 +99,10 @@ class Search:
         """It bears a face's picture, but is not solid, or askew in its outline, or of another size and make."""
         askew = math.remainder(roll.face.degrees - roll.top.degrees, 90) / ASKEW_DEGREES
         usual = min(self._die.solidity, SOLID_FROM_ABOVE)
-        if roll.top.confidence < logistic(math.log(usual / (1 - usual)) - SOLIDITY_SLACK + min(askew**2, 3)):
-            return True
+        flat = roll.top.confidence < logistic(math.log(usual / (1 - usual)) - SOLIDITY_SLACK + min(askew**2, 3))
+        self.may_have_missed |= flat and self._has_size(roll.top) and self._has_body(roll.top)
         unlike = roll.face.correlation < self._die.correlation - OTHER_LIGHT / 2
-        return self._firmly and unlike and not self._has_size(roll.top)
+        return flat or (self._firmly and unlike and not self._has_size(roll.top))
 
     def _has_size(self, top: Detection) -> bool:
         factor = FIRM_SIZE if self._firmly else SAME_SIZE
@@ -118,8 +111,8 @@ class Search:
     def _has_body(self, top: Detection) -> bool:
         """Of the die's colour, even to a camera that swaps red and blue."""
         face = cut(self._photo, printed(top.pose), "").picture
-        off = (np.abs(log_opponent(seen)[..., 1:] - self._die.body).max(axis=2) for seen in (face, face[..., ::-1]))
-        return any((apart < LAMP_HUE).mean() > BARE_SHARE for apart in off)
+        changes = (log_opponent(seen)[..., 1:] - self._die.body for seen in (face, face[..., ::-1]))
+        return any((np.abs(change @ _IN_LAMPS).max(axis=2) < 1).mean() > BARE_SHARE for change in changes)
 
     def _thoroughly(self, place: Detection, roll: Roll) -> Roll | None:
         """Read after all, or a die that cannot be read, or no die."""
