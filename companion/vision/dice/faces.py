@@ -11,7 +11,7 @@ from companion.vision.confidence import Separation
 from companion.vision.geometry import Pose, Pyramid, Size, anisotropy_of, centred, inverse, pose_at, side_of, turned
 from companion.vision.photometry import log_opponent, texture
 from companion.vision.register import align, capture
-from companion.vision.templates import MEDIUM, Detection, Grid, Template
+from companion.vision.templates import COARSE, MEDIUM, Detection, Grid, Template
 
 # A template is the middle of a face, as the rim is rounded, and shows highlights and the table.
 PRINTED_SHARE = 0.88
@@ -27,6 +27,7 @@ LEAST_LISTED = 0.35  # before aligning; with less, there is nothing to align
 BLOT_CORRELATION = 0.55  # what any dark spot reaches with a simple face
 OTHER_LIGHT = 0.05  # of correlation: what another lamp and camera may cost
 RESIDUAL_RATIO = 1.2  # Lowe's ratio test: a rival must leave this many times as much unexplained as the winner
+SETTLED_CORRELATION = 0.98  # no other face or pose does better
 EVEN_ODDS = 0.5
 MOST_SQUEEZE = 1.15  # of a face that leans by 30°
 
@@ -118,13 +119,14 @@ class Faces:
 
     def identify(self, photo: Pyramid, pose: Pose) -> Detection:
         """The face whose printed part is at that pose, up to a quarter turn."""
-        listed = self._classifier.catalogue.shortlist(photo, self.templates[0], [pose], 4 * len(self.templates))
-        if not listed or listed[0][0] < LEAST_LISTED:
+        best = self._best_of_each(photo, self._classifier.catalogue, pose)
+        if not best:
             return Detection(self.templates[0], pose)
-        best: dict[str, Detection] = {}
-        for alike, template, start in listed:
-            if template.label not in best and alike > listed[0][0] - RIVAL_CORRELATION:
-                best[template.label] = _unless_drifted(photo, align(photo, template, start, MEDIUM, 4), start)
+        leader = max(best.values(), key=lambda match: match.correlation)
+        if BLOT_CORRELATION < leader.correlation < SETTLED_CORRELATION:
+            # The true face may be framed otherwise than its look-alike, and miss a fine shortlist.
+            for label, again in self._best_of_each(photo, self._rough, leader.pose).items():
+                best[label] = max(again, best.get(label, again), key=lambda match: match.correlation)
         first, *others = sorted(best.values(), key=lambda match: -match.correlation)
         rivals = [other for other in others if other.correlation > first.correlation - RIVAL_CORRELATION]
         found = self._classifier.decide(photo, [first, *rivals] if first.correlation > BLOT_CORRELATION else [first])
@@ -136,6 +138,15 @@ class Faces:
         if close:
             return replace(found, confidence=min(found.confidence, EVEN_ODDS), rivals=tuple(close))
         return found
+
+    def _best_of_each(self, photo: Pyramid, catalogue: Catalogue, pose: Pose) -> dict[str, Detection]:
+        listed = catalogue.shortlist(photo, self.templates[0], [pose], 4 * len(self.templates))
+        best: dict[str, Detection] = {}
+        for alike, template, start in listed if listed and listed[0][0] > LEAST_LISTED else ():
+            if template.label not in best and alike > listed[0][0] - RIVAL_CORRELATION:
+                near = align(photo, template, start, COARSE, 3).pose if catalogue is self._rough else start
+                best[template.label] = _unless_drifted(photo, align(photo, template, near, MEDIUM, 4), start)
+        return best
 
     def may_be_at(self, photo: Pyramid, pose: Pose) -> bool:
         return any(alike > LEAST_LISTED for alike, *_ in self._rough.shortlist(photo, self.templates[0], [pose], 1))

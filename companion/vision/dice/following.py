@@ -13,13 +13,13 @@ from companion.vision.track import Snapshot, changed_windows
 
 SNAPSHOT_PIXELS = 600  # of the frame's longer side at most: a die's outline still shows
 AROUND_FACES = 1.2  # of a change: all of the die that made it, and some table
-# A die may be missed as it falls, so while none is known the table is searched again: one of these strips a frame.
+# A die may be missed as it falls, so once it is lost the table is searched again: one of these strips a frame.
 STRIPS = 4
 
 
 class Follower:
     def __init__(self, die: Die) -> None:
-        self._die, self._looks = die, 0
+        self._die, self._unswept = die, 0
         self._before: Snapshot | None = None
         self._last: Roll | None = None
         self._known: list[Roll] = []  # the last two that were seen to arrive, in different places: they show the camera
@@ -39,7 +39,9 @@ class Follower:
             # There is only one die, so another has to be the better match.
             arrived = [roll for roll in arrived if roll.face.correlation > lying[0].face.correlation + BETTER_MATCH]
         found = _read(arrived) or _read(lying) or lying or ([] if first else arrived)
-        if not found and not first and awaited:
+        if self._last and not found:
+            self._unswept = STRIPS
+        elif not found and self._unswept and awaited:
             found = _read(search.within([self._strip(frame)], face_widths(frame, expected)))
         self._last = found[0] if found else None
         if _read(arrived) and not first:
@@ -61,9 +63,9 @@ class Follower:
 
     def _strip(self, frame: Pyramid) -> Window:
         """Each overlaps the next by a fifth."""
-        self._looks += 1
+        self._unswept -= 1
         step = frame.size[0] / (STRIPS + 0.25)
-        left = self._looks % STRIPS * step
+        left = self._unswept * step
         return left, 0, left + 1.25 * step, frame.size[1]
 
 
