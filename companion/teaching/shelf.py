@@ -63,8 +63,6 @@ def pupil_of(box: Box, subject: str, model: Any, keeps: bool) -> Pupil:
 
 
 def checked(subject: str, reader: Reader[Any]) -> CheckedReader[Any]:
-    if not hasattr(reader, "unsure"):
-        return reader  # type: ignore[return-value]
     return CheckedReader(reader, sight_of(subject).finds_any)
 
 

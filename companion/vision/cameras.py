@@ -6,15 +6,18 @@ suspicion, or if nothing was recognised, is the corrected picture read. The came
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 import cv2
+import numpy as np
 
 from calibration.aim import Flaw
 from calibration.images import Image
-from companion.vision.geometry import enlarging
+from companion.vision.geometry import Pyramid, enlarging, stretching, turned
 from companion.vision.photometry import correlation, texture
-from companion.vision.quality import is_dark, too_dark_words
+from companion.vision.quality import DARKEST_LEVELS, is_dark, too_dark_words
+from companion.vision.register import align, capture
 from companion.vision.sight import Reader, Reading
 from companion.vision.templates import MEDIUM, Detection, Grid
 from companion.vision.track import Snapshot
@@ -28,7 +31,10 @@ CAMERAS = (SOUND, Flaws({"mirrored"}), Flaws({"colours_swapped"}), Flaws({"mirro
 
 # Of correlation. A symmetrical or colourless thing differs from its mirrored or swapped self by less, through noise.
 TELLING_GAIN = 0.02
-MOST_WITNESSES = 6
+SHADING_GAIN = 0.2  # the shine in a real die's pips makes even a symmetrical face lose up to this
+MOST_WITNESSES = 10
+# Matches that are all poorer than this, or a third of what the table showed before, are as good as none.
+POOR_CORRELATION, FADED_SHARE = 0.6, 1 / 3
 LEAST_VISIBLE = 0.6  # of a witness: the rest of it is a hand or a figure, which matches no template either way
 SNAPSHOT_PIXELS = 128  # along the frame: a card is still five pixels wide
 # A camera that has shown the game is hardly ever changed during it, so a blank table must last for so many looks.
@@ -47,7 +53,8 @@ def flaw_words(flaws: Iterable[str]) -> str:
 class CheckedReader(Generic[R]):
     """A reader that is unsure, and says why, where the camera is odd. `flaws` are those of the last picture.
 
-    `finds_any` says that the reader finds its things whatever they look like, so that an empty table is just that.
+    `finds_any` says that the reader finds its things by their shape, as a die's does. A hand over them is then just
+    that; and as their print need not tell which way round they lie, what it reads in a mirror is right.
     """
 
     def __init__(self, reader: Reader[R], finds_any: bool = False) -> None:
@@ -55,6 +62,7 @@ class CheckedReader(Generic[R]):
         self.flaws = SOUND
         self._camera = SOUND  # as it is believed to be, in play
         self._cleared: dict[str, float] = {}  # each label that raised no suspicion, and how well it has matched since
+        self._most = 0.0  # evidence in any frame since the last retry
         self._blank_looks = 0
         self._last_blank: Snapshot | None = None
         self._retried: Snapshot | None = None
@@ -62,12 +70,14 @@ class CheckedReader(Generic[R]):
     def read(self, photo: Image) -> R:
         reading = self._reader.read(photo)
         seen, self.flaws = reading.detections, SOUND
-        if not seen and is_dark(photo):
+        if not seen and _is_dark(photo):
             self.flaws = DARK
-        elif self._is_blank(seen):
-            self.flaws = self._best_camera(photo, SOUND, seen, CAMERAS)
+        elif _is_blank(seen):
+            # Such a reader says itself when something is in the way. Only its "nothing is there" needs more evidence.
+            explained = self._finds_any and not seen and reading.as_json(lambda point: []).get("verdict") == "unsure"
+            self.flaws = self._best_camera(photo, SOUND, seen, () if explained else CAMERAS)
         else:
-            suspected = _suspicion(photo, seen, seen)
+            suspected = _suspicion(photo, seen, _imperfect(seen), mirrors=not self._finds_any)
             self.flaws = self._best_camera(photo, SOUND, seen, [other for other in CAMERAS if other <= suspected])
         self._camera = self.flaws - DARK
         return self.unsure(flaw_words(self.flaws)) if self.flaws else reading
@@ -77,12 +87,14 @@ class CheckedReader(Generic[R]):
         camera, picture = self._camera, corrected(frame, self._camera)
         reading = self._reader.follow(picture)
         seen = reading.detections
-        if not seen and is_dark(frame):
+        if not seen and _is_dark(frame):
             self.flaws = DARK
             return self.unsure(flaw_words(DARK))
-        blank = self._is_blank(seen)
+        self._most = max(self._most, _evidence(seen))
+        blank = _is_blank(seen) or _evidence(seen) < FADED_SHARE * self._most
         self._blank_looks = self._blank_looks + 1 if blank else 0
-        if suspected := _suspicion(picture, seen, self._untested(seen)):
+        # A reader keeps what seems not to have changed, so its correlations may be from before the camera was mended.
+        if suspected := _suspicion(picture, seen, seen if camera else _imperfect(self._untested(seen))):
             self._camera = self._best_camera(frame, camera, seen, [o for o in CAMERAS if o ^ camera <= suspected])
         elif blank and self._retry_is_due(frame):
             self._camera = self._best_camera(frame, camera, seen, CAMERAS)
@@ -94,9 +106,6 @@ class CheckedReader(Generic[R]):
 
     def unsure(self, reason: str) -> R:
         return self._reader.unsure(reason)
-
-    def _is_blank(self, seen: Sequence[Detection]) -> bool:
-        return not any(one.sure for one in seen) and (bool(seen) or not self._finds_any)
 
     def _untested(self, seen: Sequence[Detection]) -> list[Detection]:
         """Things of a new kind, and those that match worse than they did."""
@@ -117,7 +126,7 @@ class CheckedReader(Generic[R]):
             return False
         if not (before and now.is_like(before)) or (self._retried and now.is_like(self._retried)):
             return False
-        self._retried = now
+        self._retried, self._most = now, 0
         return True
 
     def _best_camera(self, photo: Image, believed: Flaws, seen: Sequence[Detection], others: Iterable[Flaws]) -> Flaws:
@@ -126,7 +135,9 @@ class CheckedReader(Generic[R]):
         for camera in (other for other in others if other != believed):
             picture = corrected(photo, camera)
             found = self._reader.read(picture).detections
-            if _evidence(found) > most and _rules_out(picture, found, camera ^ believed):
+            # Each correlation has its noise, and symmetrical things differ by no more.
+            better = _evidence(found) > most + 2 * TELLING_GAIN * math.sqrt(len(found))
+            if better and _rules_out(picture, found, camera ^ believed, SHADING_GAIN if self._finds_any else 0):
                 best, most = camera, _evidence(found)
                 if not _suspicion(picture, found, found):
                     break
@@ -139,33 +150,63 @@ def corrected(photo: Image, flaws: Flaws) -> Image:
     return cv2.cvtColor(photo, cv2.COLOR_BGR2RGB) if "colours_swapped" in flaws else photo
 
 
+def _is_blank(seen: Sequence[Detection]) -> bool:
+    return not any(one.sure and one.correlation > POOR_CORRELATION for one in seen)
+
+
+def _is_dark(photo: Image) -> bool:
+    """The reader has asked that already, so a few pixels spare most photos a second test."""
+    return bool(photo[::64, ::64].mean() < DARKEST_LEVELS) and is_dark(photo)
+
+
 def _evidence(seen: Sequence[Detection]) -> float:
     return sum(one.score for one in seen if one.sure)
 
 
-def _suspicion(photo: Image, seen: Sequence[Detection], tested: Sequence[Detection]) -> Flaws:
+def _imperfect(seen: Sequence[Detection]) -> list[Detection]:
+    """Nothing can gain on a match that is all but perfect."""
+    return [one for one in seen if one.score < 1 - TELLING_GAIN]
+
+
+def _suspicion(photo: Image, seen: Sequence[Detection], tested: Sequence[Detection], mirrors: bool = True) -> Flaws:
     """For a mirror one witness is enough: a mirrored card may pass for another, which then speaks for the camera."""
     suspected = set[Flaw]()
-    # Nothing can gain on a match that is all but perfect.
-    for one in _witnesses([one for one in tested if one.score < 1 - TELLING_GAIN]):
+    for one in _witnesses(tested):
         grid = one.template.grid(MEDIUM)
-        for flaw, gain in _gains(grid, _crop(photo, one)).items():
-            # The pose was fitted to the picture as it is, so a draw is suspicious where there should be a clear loss.
-            if gain > TELLING_GAIN or (gain > 0 and _gains(grid, grid.taught)[flaw] < -2 * TELLING_GAIN):
-                suspected.add(flaw)
+        gains, usual = _gains(grid, _crop(photo, one)), _usual_loss(grid) if mirrors else 0
+        if gains["colours_swapped"] > TELLING_GAIN:
+            suspected.add("colours_swapped")
+        # The pose was fitted to the picture as it is. So half the usual loss is enough to give the mirror a fit too.
+        if "mirrored" not in suspected and usual > TELLING_GAIN and gains["mirrored"] > -usual / 2:
+            suspected |= {"mirrored"} if _fits_better_mirrored(Pyramid(photo), one) else set()
     # A red figure on a blue card looks like a swap too, so the other things get a vote.
     if "colours_swapped" in suspected:
-        gains = [_gains(one.template.grid(MEDIUM), _crop(photo, one))["colours_swapped"] for one in _witnesses(seen)]
-        if sum(gain > 0 for gain in gains) < sum(gain < -TELLING_GAIN for gain in gains):
+        votes = [_gains(one.template.grid(MEDIUM), _crop(photo, one))["colours_swapped"] for one in _witnesses(seen)]
+        if sum(vote > 0 for vote in votes) < sum(vote < -TELLING_GAIN for vote in votes):
             suspected.remove("colours_swapped")
     return Flaws(suspected)
 
 
-def _rules_out(photo: Image, seen: Sequence[Detection], flaws: Flaws) -> bool:
+def _fits_better_mirrored(photo: Pyramid, found: Detection) -> bool:
+    turns = (0, 90, 180, 270) if np.ptp(found.template.grid(MEDIUM).size) == 0 else (0, 180)
+    fits = (
+        capture(photo, found.template, turned(found.pose, by) @ stretching(-1, 1), POOR_CORRELATION) for by in turns
+    )
+    as_it_is = align(photo, found.template, found.pose).correlation
+    return any(fit and fit.correlation > as_it_is + TELLING_GAIN / 2 for fit in fits)
+
+
+@lru_cache(256)
+def _usual_loss(grid: Grid) -> float:
+    """Of correlation, when that template is mirrored."""
+    return -_gains(grid, grid.taught)["mirrored"]
+
+
+def _rules_out(photo: Image, seen: Sequence[Detection], flaws: Flaws, least: float) -> bool:
     """Whether things match plainly better as they are than with each of those flaws."""
     gains = [_gains(one.template.grid(MEDIUM), _crop(photo, one)) for one in _witnesses([s for s in seen if s.sure])]
     # Symmetrical and colourless things abstain.
-    return all(sum(gain[flaw] for gain in gains if abs(gain[flaw]) > TELLING_GAIN) < 0 for flaw in flaws)
+    return all(sum(gain[flaw] for gain in gains if abs(gain[flaw]) > TELLING_GAIN) < -least for flaw in flaws)
 
 
 def _witnesses(seen: Sequence[Detection]) -> list[Detection]:

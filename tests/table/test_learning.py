@@ -7,13 +7,19 @@ import pytest
 
 from companion.announce.announcer import Announcer
 from companion.engine.answers import ways
-from companion.games.ambulance.rules import Call
+from companion.engine.rules import Roll
+from companion.engine.rulings import RollForUs
+from companion.games.ambulance.rules import Call, Lay, TurnUp
+from companion.games.flash.practice.layout import Piece
+from companion.games.flash.rules import Claim, Sit, Start, WaterOn
+from companion.settings import change_settings
 from companion.table import orders
 from companion.table.replay import replay
 from companion.table.table import Table
 from companion.teaching import shelf
 from hardware.cameras import Frame
 from tests.games.ambulance.tables import photo_of, table_with
+from tests.games.flash.tables import STAGE, drawn, laid, reading_of
 from tests.helpers import Ear
 
 
@@ -101,3 +107,37 @@ def test_it_is_used_at_once_until_it_is_forgotten(asked, smudged):
     assert not eyes.reader.follow(smudged).emergencies[0].maybe
     asked.table.obey(orders.Forget("ambulance"))
     assert eyes.reader.follow(smudged).emergencies[0].maybe
+
+
+@pytest.mark.parametrize("right", [True, False])
+def test_a_hose_that_is_called_right_teaches_its_unread_tile(taught, right):
+    boards = laid(1, 2)
+    near, clear, ends = boards[0], drawn(boards), boards[0].tiles[2].ends
+    near.tiles[2] = Piece((2, 4), 0)
+    photo = STAGE.lit(cv2.addWeighted(clear, 0.5, drawn(boards), 0.5, 0))
+    evening = Evening(taught("flash"), orders.Begin("flash", 2))
+    spots = tuple((round(board.centre[0]), round(board.centre[1])) for board in boards)
+    sit = Sit(tuple(board.places for board in boards), tuple(board.start for board in boards), spots)
+    evening.table.sitting.match.play([sit, Start(), WaterOn()])
+    assert evening.show(photo)[0] == "cannot_see_tile"
+    evening.answer(Claim(0) if right else Claim(0, 4))
+    assert evening.labels("flash") == (["{}-{}".format(*ends)] if right else [])
+    verdict = reading_of(shelf.reader_of(evening.box, "flash").read(photo), near).verdict
+    assert verdict == ("complete" if right else "unsure")
+
+
+@pytest.mark.parametrize(("answer", "learnt"), [(Roll("two"), ["two"]), (Roll("car"), []), (RollForUs(), [])])
+def test_an_entered_face_teaches_the_die_and_is_not_rolled_twice(taught, answer, learnt):
+    change_settings(box := taught("ambulance"), {"camera": {"rolling_area": [0.5, 0.05, 1, 1]}})
+    table, evening = table_with(1, 1), Evening(box, orders.Begin("ambulance", 2))
+    table.emergency = table.road[0]
+    evening.table.sitting.match.play([Call(table.emergency), TurnUp(table.emergency), Lay()])
+    evening.show(photo_of(table))
+    table.die.roll("one")
+    one, table.die.face = photo_of(table), "two"
+    photo = cv2.addWeighted(one, 0.5, photo_of(table), 0.5, 0)
+    assert evening.show(photo)[0] == "die_unreadable"
+    evening.answer(answer)
+    assert evening.labels("ambulance-die") == learnt
+    assert "rolled" not in evening.show(photo)
+    assert shelf.reader_of(box, "ambulance-die").read(photo).face == next(iter(learnt), None)

@@ -46,8 +46,8 @@ def reading_of(seen: Occupancy) -> HouseReading:
     marks += [Mark((spots[spot].centre,), "unsure", "?", 0.6 * spots[spot].side) for spot in sorted(unclear)]
     if seen.figure and seen.stand is not None:
         marks.append(Mark((seen.figure.centre,), "plain", str(seen.stand), seen.figure.side))
-    detections = [seen.board, *(spots[spot] for spot in fires), *([seen.figure] if seen.figure else [])]
-    return HouseReading(fires, seen.stand, unclear, reason, drawn=marks, detections=detections)
+    # Only the board is flat and aligned to the pixel, as it takes to judge the camera by.
+    return HouseReading(fires, seen.stand, unclear, reason, drawn=marks, detections=[seen.board])
 
 
 def _not_found(photo: Image) -> HouseReading:
