@@ -33,6 +33,7 @@ ASKEW_CORRELATION = 0.7  # with itself or another turned by 45°: its print does
 REFRAMINGS = [pose_at(shift, side) for side in (0.9, 1, 1.1) for shift in ((0, 0), *(UNIT_SIDES * 0.12))]
 # Another copy of a piece, really photographed, correlates up to this much less than a spoilt view of the first.
 COPY_SHORTFALL = 0.17
+FIGURE_SHORTFALL = 0.07  # and so much less again where a figure stands on the best of its print
 SPECK = 0.03  # square sides: misprints well below this are all alike. The leg of an R, or a pip, is half of it.
 CALIBRATION_VIEWS = 36
 
@@ -164,7 +165,7 @@ class Classifier:
                     best = rival
             for rival in (rival for rival in contenders if rival is not best):
                 confidences[rival] = self.calibration.lead.confidence(_evidence(comparison.test(best, rival)))
-        own = self.calibration.correlation.confidence(best.correlation)
+        own = self.calibration.correlation.confidence(best.correlation + min((1 - best.visible) / 3, FIGURE_SHORTFALL))
         others = (confidence for rival, confidence in confidences.items() if rival.label != best.label)
         rivals = tuple(rival for rival, confidence in confidences.items() if confidence < SURE)
         return replace(best, confidence=min([own, *others]), rivals=rivals)
@@ -181,7 +182,7 @@ def calibrate(templates: Sequence[Template], side: float, pixels: int = FINE) ->
         own = occlusion_masked(view, align(view, template, pose, MEDIUM, 3))
         correlations.append(own.correlation - COPY_SHORTFALL)
         # Another template out of its place stands in for whatever else may lie on a table.
-        stranger = templates[random.integers(len(templates))]
+        stranger = templates[int(random.integers(len(templates)))]
         astray = turned(pose, random.uniform(25, 65)) @ centred((2, 2), 2)
         unrelated.append(align(view, stranger, astray, MEDIUM, 3).correlation)
         listed = catalogue.shortlist(view, template, [own.pose], 4 * MOST_TWINS)

@@ -60,7 +60,8 @@ def spoilt_view(template: Template, side: float, random: Generator, covered: boo
 def spoilt(picture: Image, random: Generator) -> Image:
     """In another lamp's light, with a shadow, glare, blur and noise."""
     size = picture.shape[1], picture.shape[0]
-    shade = cv2.resize(np.exp(random.normal(-0.25, 0.15, (2, 2, 1)) + random.normal(0, 0.08, 3)), size)
+    shade = np.exp(random.normal(-0.25, 0.15, (2, 2, 1)) + random.normal(0, 0.08, 3)).astype(np.float32)
     veil = random.uniform(0, 0.55) ** 2
-    lit = cv2.GaussianBlur(picture * shade * (1 - veil) + 255 * veil, (0, 0), random.uniform(0.4, 1.1))
-    return np.asarray((lit + random.normal(0, random.uniform(1, 4), lit.shape)).clip(0, 255).astype(np.uint8))
+    lit = cv2.GaussianBlur(picture * cv2.resize(shade, size), (0, 0), random.uniform(0.4, 1.1))
+    noise = random.standard_normal(lit.shape, np.float32)
+    return np.asarray(cv2.addWeighted(lit, 1 - veil, noise, random.uniform(1, 4), 255 * veil, dtype=cv2.CV_8U))

@@ -26,7 +26,8 @@ CORNER_SHARE = 0.04  # of a piece: a larger patch in its corner is print
 # A difference of fewer square sides gets a closer look, this many sides wide; a third as few, if the lead is plain.
 SMALL_MARK, ZOOM_SIDES, PLAIN_LEAD = 0.015, 0.3, 0.85
 MOST_ZOOMS = 3
-HALF_UNEXPLAINED = 0.4  # of the difference at stake: with so much left over by both, half of it counts as covered
+LEAST_ZOOMED_CORRELATION = 0.5  # a part that is less like both is covered
+HALF_UNEXPLAINED = 0.5  # of the difference at stake: with so much left over by both, half of it counts as covered
 USUAL_ERROR = 0.05  # squared, as a share of what counts as other print: what two photos of one print differ by
 # A deep colour leaves one channel so few levels that its logarithm is mostly noise. These are added first.
 PEDESTAL_LEVELS = 16
@@ -82,14 +83,15 @@ class Comparison:
         weights = 1 / np.square(1 + neither / USUAL_ERROR)
         stakes *= weights
         lead = float((weights * marks * (other.squared_error - one.squared_error)).sum() / (stakes.sum() + 1e-9))
-        # A thumb may be as near to both prints as they are to each other.
-        unexplained = float((weights * marks * neither).sum() * limit**2 / (stakes.sum() + 1e-9))
-        visible = min(visible, 1 / (1 + (unexplained / HALF_UNEXPLAINED) ** 2))
         area = float((plain > 1).sum()) / self._grid.pixels**2
         outcome = Outcome(lead, min(1, visible * max(1, area / AMPLE_MARK)), area)
         plain_enough = area > (SMALL_MARK / 3 if abs(lead) > PLAIN_LEAD else SMALL_MARK)
-        if plain_enough or not self._zooms or outcome.visible < 0.5:
-            return outcome
+        if plain_enough or not self._zooms or outcome.visible < 0.5 or (stakes * self._clear).sum() < stakes.sum() / 2:
+            # A thumb that was not taken for an occlusion may be as near to both prints as they are to each other.
+            open_marks = marks * self._clear
+            unexplained = float((open_marks * neither).sum() * limit**2 / ((marks * energy(apart)).sum() + 1e-9))
+            clear = max(1, area / AMPLE_MARK * self._zooms) / (1 + (unexplained / HALF_UNEXPLAINED) ** 4)
+            return replace(outcome, visible=min(outcome.visible, clear))
         # What differs only by half a pixel of alignment vanishes in a closer look, and a true mark stays.
         closer = max(
             (self._zoomed(first, second, at) for at in _peaks(stakes, self._grid.pixels)),
@@ -107,7 +109,12 @@ class Comparison:
         for found in (first, second):
             part = found.template.pyramid.supersample(inverse(found.from_picture) @ pose @ centred(size, MEDIUM), size)
             parts.append(align(self._photo, Template(found.label, part), pose, MEDIUM, 3))
-        return Comparison(self._photo, parts[0], MEDIUM, zooms=False).test(*parts)
+        outcome = Comparison(self._photo, parts[0], MEDIUM, zooms=False).test(*parts)
+        return (
+            outcome
+            if max(part.correlation for part in parts) > LEAST_ZOOMED_CORRELATION
+            else replace(outcome, visible=0)
+        )
 
     def misprint(self, found: Detection) -> float:
         """In square sides: the largest patch that shows other print than the template. What lies on it is excused."""
@@ -122,11 +129,6 @@ class Comparison:
         patches = cv2.connectedComponents(cv2.dilate(off, None))[1][off > 0]
         areas = np.bincount(patches)
         return float(areas[np.bincount(patches, foreign) < FOREIGN_SHARE * areas].max(initial=0)) / self._grid.pixels**2
-
-    def error(self, found: Detection) -> float:
-        """The share of the piece that its template does not explain, whatever the cause."""
-        relit = self._expected(found)
-        return float(((_apart(self.seen, relit.colours) > relit.limit) * self._inside).sum() / (self._inside.sum() + 1))
 
     def _expected(self, found: Detection) -> "_Relit":
         if found not in self._relit:

@@ -86,7 +86,7 @@ def is_level(homography: Array, photo: Size) -> bool:
     """Whether it leaves everything in a photo of that size about as it is, but for a turn and a shift."""
     poses = [homography @ shifting(*at) for at in (UNIT_CORNERS * 0.7 + 0.5) * photo]
     sides = np.log([side_of(pose) for pose in poses])
-    return max(np.ptp(sides) / 2, *(math.log(anisotropy_of(pose)) for pose in poses)) < FORGIVEN_STRAIN
+    return bool(max(np.ptp(sides) / 2, *(math.log(anisotropy_of(pose)) for pose in poses)) < FORGIVEN_STRAIN)
 
 
 def _spread_over(size: Size) -> Array:

@@ -42,7 +42,7 @@ class Template:
     @cached_property
     def extent(self) -> Array:
         """Its width and height, of which the smaller is 1."""
-        return np.array(self.pyramid.size) / min(self.pyramid.size)
+        return np.asarray(np.array(self.pyramid.size) / min(self.pyramid.size))
 
     @cached_property
     def pose(self) -> Pose:

@@ -1,5 +1,6 @@
 """A large flat thing, as it was taught."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -22,6 +23,8 @@ class Board:
     def size(self) -> Size:
         return self.picture.shape[1], self.picture.shape[0]
 
-    def on(self, table: object) -> Image:
-        laid: Image = cv2.copyTo(self.picture, self.solid.view(np.uint8), np.full_like(self.picture, table))
+    def on(self, table: Iterable[float]) -> Image:
+        laid: Image = cv2.copyTo(
+            self.picture, self.solid.view(np.uint8), cv2.add(np.zeros_like(self.picture), (*map(float, table), 0))
+        )
         return laid

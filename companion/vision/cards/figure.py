@@ -86,7 +86,7 @@ class Figure:
 
 
 def _on_picture(figure: Detection, card: Detection) -> Pose:
-    return card.template.pose @ inverse(card.pose) @ figure.pose
+    return np.asarray(inverse(card.from_picture) @ figure.pose)
 
 
 def card_under(figure: Detection, cards: Sequence[Detection]) -> Detection | None:

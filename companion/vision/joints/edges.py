@@ -21,13 +21,14 @@ PIXELS = 32  # a piece is squeezed into a square this wide; a hose is then three
 DEPTH = slice(1, 6)  # the outermost pixel is half the neighbour's, and further in a road or a hose bends away
 # Synthetic views lie this far out of place, in sides, and this many degrees askew.
 JITTER_SIDES, JITTER_DEGREES = 0.022, 1.5
-VIEWS = 1200
+VIEWS = 720
 # Shrinkage of the covariance, as a share of its mean. A lesson has far fewer edges than a strip has pixels.
 SHRINKAGE = 0.3
 FOLDS = 4
 # In log odds. A strip says no more than the first, so a name that is merely sure ties with one that contradicts it.
 # The very picture of a taught piece wins.
 MOST_LOOK, MOST_NAME = 5.0, 7.5
+_STRIPS = np.array([np.rot90(np.arange(PIXELS**2).reshape(PIXELS, -1), side)[DEPTH, 1:-1] for side in range(4)])
 
 Kinds = tuple[str, str, str, str]  # top, right, bottom, left
 
@@ -117,7 +118,7 @@ def _jittered(template: Template, random: np.random.Generator) -> Image:
 def _strips(square: Image) -> Array:
     """(4, values): each side's strip, turned to the top, as its mean colour and its pattern at unit contrast."""
     colours = log_opponent(cv2.resize(square, (PIXELS, PIXELS), interpolation=cv2.INTER_AREA))
-    strips = np.array([np.rot90(colours, side)[DEPTH, 1:-1] for side in range(4)])
+    strips = colours.reshape(-1, 3).take(_STRIPS, axis=0)
     means = strips.mean(axis=2, keepdims=True)
     pattern = (strips - means).reshape(4, -1)
     pattern /= np.sqrt(np.square(pattern).mean(axis=1, keepdims=True) + 0.04**2)

@@ -13,6 +13,8 @@ MARGIN_SIDES = 0.25
 AROUND_SIDES, WITHIN_SIDES = 1.5, 0.8
 # A repeat correlates this well, although perspective bends it and pieces lie on it.
 REPEAT_CORRELATION = 0.68
+# And nearly as well as the piece itself. A road that runs on over other tiles falls further short.
+REPEAT_SHORTFALL = 0.14
 # A piece may have its double on either hand. A cloth repeats all around.
 LEAST_REPEATS = 3
 
@@ -27,6 +29,7 @@ def repeats(photo: Pyramid, match: Detection, reach_sides: float) -> bool:
     alike = np.minimum(
         *(cv2.matchTemplate(part, part[reach:-reach, reach:-reach], cv2.TM_CCORR_NORMED) for part in (around, inner))
     )
-    peaks = (alike > REPEAT_CORRELATION) & (alike == cv2.dilate(alike, np.ones((5, 5), np.uint8)))
+    least = max(REPEAT_CORRELATION, match.correlation - REPEAT_SHORTFALL)
+    peaks = (alike > least) & (alike == cv2.dilate(alike, np.ones((5, 5), np.uint8)))
     # Along a stripe the correlation is a ridge, without peaks.
-    return bool(peaks.sum() > LEAST_REPEATS or (alike > REPEAT_CORRELATION).sum() > 4 * COARSE)
+    return bool(peaks.sum() > LEAST_REPEATS or (alike > least).sum() > 4 * COARSE)

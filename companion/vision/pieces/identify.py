@@ -21,6 +21,7 @@ from companion.vision.confidence import Separation
 from companion.vision.geometry import Pyramid, anisotropy_of, pose_at, shifting, stretching
 from companion.vision.pairwise import Comparison
 from companion.vision.pieces.search import is_a_gap
+from companion.vision.pieces.strangers import coloured_like
 from companion.vision.register import align, occlusion_masked
 from companion.vision.templates import COARSE, MEDIUM, Detection
 
@@ -33,8 +34,7 @@ MOST_RELATIVES, MOST_ALIGNED = 5, 3
 MOST_STRETCH = 1.25
 # A figure hides up to a third of a piece. With two thirds called occluded, anything matches.
 VISIBLE = Separation(wrong=0.35, right=0.68)
-# Shares of a piece that has no name: what its likeliest template leaves unexplained, or else what it does explain.
-MOST_UNEXPLAINED, LEAST_UNDER_FIGURE = 0.1, 0.48
+EVIDENT_SCORE = 0.62  # below this, something without a name may be a patch of the table
 SYMMETRIC_CORRELATION = 0.93  # of a template with itself turned
 FAINT_MISPRINT = 0.004  # square sides: two photos of one print rarely differ by more
 # Blur spoils every piece of a photo, so that many times its usual misprint is forgiven, up to so many square sides.
@@ -64,18 +64,13 @@ def identify(photo: Pyramid, classifier: Classifier, found: Sequence[Detection])
         as_taught = classifier.calibration.misprint.confidence(log_misprint(max(0, misprint - forgiven)))
         return replace(piece, confidence=min(piece.confidence, as_taught, VISIBLE.confidence(piece.visible)))
 
-    return [piece for piece in map(checked, named, misprints) if _is_something(photo, piece)]
+    pieces = [piece for piece in map(checked, named, misprints) if not is_a_gap(piece)]
+    evident = [piece for piece in pieces if piece.sure or piece.score >= EVIDENT_SCORE]
+    return evident + coloured_like(photo, evident, [piece for piece in pieces if piece not in evident])
 
 
 def _is_plain(piece: Detection) -> bool:
     return piece.visible == 1 and piece.correlation >= PLAIN_CORRELATION
-
-
-def _is_something(photo: Pyramid, piece: Detection) -> bool:
-    if is_a_gap(piece) or piece.sure:
-        return not is_a_gap(piece)
-    unexplained = Comparison(photo, piece, 2 * PIXEL_STEP).error(piece)
-    return unexplained < MOST_UNEXPLAINED or piece.score * (1 - unexplained) >= LEAST_UNDER_FIGURE
 
 
 def _misprint(photo: Pyramid, piece: Detection) -> float:

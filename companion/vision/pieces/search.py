@@ -14,6 +14,7 @@ from companion.vision.geometry import (
     Pose,
     Pyramid,
     anisotropy_of,
+    pose_at,
     shifting,
     side_of,
     stretching,
@@ -41,6 +42,7 @@ MOST_OVERLAP = 0.3
 ON_ITS_OWN, BY_SIZE, BY_NEIGHBOUR = 0.76, 0.52, 0.33
 # What matches this well, small print and all, may be one of many like pieces in rows.
 BEYOND_CLOTH = 0.85
+EXACT = 0.92  # a line or a corner matches nearly as well at another size, or slid along itself
 CLOTH_SPREAD = 0.06  # from place to place, a cloth's score varies by this much
 WORSE_BY_SIZE = 0.25  # how far below the photo's usual correlation a piece believed by its size may fall
 # A size is given up after so many places in a row that hold nothing.
@@ -48,6 +50,7 @@ PATIENCE_ANY_SIZE, PATIENCE_KNOWN_SIZE = 4, 16
 BLANK_MISS = 0.1  # what a place counts that is not even worth aligning
 ENOUGH_PIECES = 8  # to tell the size and the slant
 MOST_SIDE_OCCLUDED = 0.25  # of a third side: a figure or a finger lies over one side, or one corner
+RESTARTS = [pose_at(slide, side) for side in (0.92, 1, 1.09) for slide in ((0, 0), *(UNIT_SIDES * 0.16))]
 MOST_PIECES, MOST_PEAKS = 400, 300
 
 
@@ -68,6 +71,12 @@ def apart(matches: Iterable[Detection]) -> list[Detection]:
 
 def is_free(match: Detection, taken: Iterable[Detection]) -> bool:
     return all(match.overlap(other) < MOST_OVERLAP for other in taken)
+
+
+def places_beside(pieces: Iterable[Detection], taken: Sequence[Detection]) -> list[Detection]:
+    """Those that are free, each as the best of its neighbours has it."""
+    around = (place for piece in sorted(pieces, key=lambda piece: -piece.score) for place in _beside(piece))
+    return apart(place for place in around if is_free(place, taken))
 
 
 def find(photo: Image, catalogue: Catalogue, bank: DiscBank, keypoints: Sequence[Keypoints]) -> "Search":
@@ -107,10 +116,12 @@ class Search:
         return other
 
     def levelled(self) -> TopView:
-        """By the pieces of the usual size."""
-        usual = sorted(self.found, key=lambda match: match.side)[len(self.found) // 2].side
+        """By the better pieces of the usual size."""
+        best = sorted(self.found, key=lambda match: -match.score)
+        best = [match for match in best if match.score >= min(EXACT, best[len(best) // 2].score)]
+        usual = float(np.median([match.side for match in best]))
         return self.view.levelled(
-            [one for one in self.found if abs(math.log(one.side / usual)) < math.log(MOST_ANISOTROPY)]
+            [one for one in best if abs(math.log(one.side / usual)) < math.log(MOST_ANISOTROPY)] or best
         )
 
     def _shows(self, match: Detection) -> bool:
@@ -129,7 +140,9 @@ class Search:
                 matched += [occlusion_masked(self._photo, one) for one in self._captured([(place.template, pose)])]
         self._weaker += self._not_cloth([match for match in matched if match.score >= BY_SIZE])
         for side in sizes(self._photo):
-            plain = apart(match for match in self._weaker if match.score >= BEYOND_CLOTH)
+            plain = apart(
+                match for match in self._weaker if match.score >= (BEYOND_CLOTH if match in matched else EXACT)
+            )
             usual = np.median([match.side for match in plain]) if len(plain) > 1 else 0
             if side * (1 if len(plain) >= ENOUGH_PIECES else MOST_SIZE_RATIO) < usual:
                 break
@@ -145,7 +158,9 @@ class Search:
         """Finds the rest by their size, and beside those that are found."""
         known = list(self.found)
         # What was found at a slant may have been bent to fit. Unless it is beyond doubt, it competes for its place.
-        self.found = [match for match in known if match.score >= BEYOND_CLOTH and anisotropy_of(match.pose) < 1.1]
+        self.found = [
+            match for match in known if match.score >= min(EXACT, self._usual) and anisotropy_of(match.pose) < 1.1
+        ]
         doubtful = [match for match in known if match not in self.found]
         self.grow(ON_ITS_OWN)
         weaker = [match for match in self._weaker if _shaped_like(match, known)]
@@ -164,8 +179,7 @@ class Search:
         ]
         edge = list(self.found) if 2 * len(joined) >= len(self.found) else joined
         while edge and len(self.found) < MOST_PIECES:
-            beside = (place for match in sorted(edge, key=lambda match: -match.score) for place in _beside(match))
-            places = apart(place for place in beside if self._shows(place) and is_free(place, self.found))
+            places = filter(self._shows, places_beside(edge, self.found))
             edge = self._add(match for match in map(self._at, places) if match and match.score >= least_score)
 
     def _plain_to_see(self, side: float, taken: list[Detection]) -> list[Detection]:
@@ -179,7 +193,7 @@ class Search:
             )
             found += kept
             misses = 0 if kept and kept[0].score >= ON_ITS_OWN else misses + (1 if proposals else BLANK_MISS)
-            if misses >= PATIENCE_ANY_SIZE or sum(match.score >= BEYOND_CLOTH for match in found) >= ENOUGH_PIECES:
+            if misses >= PATIENCE_ANY_SIZE or sum(match.score >= EXACT for match in found) >= ENOUGH_PIECES:
                 break
         return found
 
@@ -213,8 +227,18 @@ class Search:
         if best is None or best.correlation < BY_NEIGHBOUR:
             return []
         best = align(self._photo, best.template, best.pose, MEDIUM, 3)
+        best = self._unstuck(best) if ON_ITS_OWN <= best.correlation < EXACT else best
         best = self._catalogue.upright(self._photo, best) if best.correlation >= ON_ITS_OWN else best
         return [best] if anisotropy_of(best.pose) < MOST_ANISOTROPY and self._shows(best) else []
+
+    def _unstuck(self, match: Detection) -> Detection:
+        """A bold line holds the aligner wherever it starts, and the fine print pulls only from near by."""
+        square = pose_at(match.centre, match.side, match.degrees)
+        for _, template, pose in self._catalogue.shortlist(
+            self._photo, match.template, [square @ by for by in RESTARTS], 1
+        ):
+            match = max(match, align(self._photo, template, pose, MEDIUM, 4), key=lambda one: one.correlation)
+        return match
 
     def _not_cloth(self, matches: Sequence[Detection]) -> list[Detection]:
         """Once the cloth has passed for a piece, others of that size have to do better than it did."""

@@ -1,6 +1,7 @@
 """Pieces of any game, taught by one upright crop each."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -16,7 +17,8 @@ from companion.vision.photometry import energy
 from companion.vision.pieces.crops import common_mask, trimmed
 from companion.vision.pieces.identify import identify
 from companion.vision.pieces.reading import Piece, Pieces
-from companion.vision.pieces.search import find
+from companion.vision.pieces.search import find, places_beside
+from companion.vision.pieces.strangers import coloured_like
 from companion.vision.plane import TopView
 from companion.vision.propose.discs import DiscBank, learn_discs
 from companion.vision.propose.keypoints import Keypoints, learn_keypoints
@@ -37,6 +39,7 @@ PATTERNS, DISC_PIXELS = 48, 11
 
 # A piece with less than this in the photo is cut off, and nobody can check its joints.
 LEAST_SHOWN = 0.9
+MOST_OVERLAP = 0.2  # of a tile: loose crops and a figure's pull on a pose make less
 
 
 @dataclass(frozen=True)
@@ -96,10 +99,16 @@ class PiecesReader:
             return self.unsure(grey_words())
         search = find(photo, self._classifier.catalogue, self._model.discs, self._model.keypoints)
         found = identify(search.view, self._classifier, search.found)
+        if self._edges:  # a tile that is like no template has joints too
+            places = [place for place in places_beside(found, found) if search.view.shows(place.corners).all()]
+            found += coloured_like(search.view, found, places)
         pieces, joints = tuple(self._piece(search.view, one) for one in found), None
         if self._edges:
             whole = (piece for piece in pieces if search.view.photo.share_shown(np.array(piece.corners)) >= LEAST_SHOWN)
             joints = tuple(joints_among([edges_of(piece.corners, piece.edges) for piece in whole]))
+            # Tiles that lie askew on each other were misread, and then so are their joints.
+            if any(one.overlap(other) > MOST_OVERLAP for one, other in combinations(found, 2)):
+                return Pieces(pieces, (), _("I can't tell where one piece ends and the next begins."))
         return Pieces(pieces, joints, detections=tuple(search.view.in_photo(one) for one in found if one.sure))
 
     def unsure(self, reason: str) -> Pieces:
@@ -120,7 +129,7 @@ class PiecesReader:
             seen.degrees,
             outline_of(seen.corners),
             seen.confidence,
-            () if seen.sure else tuple(sorted({match.label for match in (seen, *seen.rivals)})),
+            () if seen.sure or not seen.correlation else tuple(sorted({match.label for match in (seen, *seen.rivals)})),
             tuple(kind if confidence >= SURE else None for kind, confidence in edges),
         )
 

@@ -122,7 +122,16 @@ def learn_landmarks(boards: Sequence[Board], shrink: float, others: Sequence[Ima
     random = np.random.default_rng(0)
 
     def rendered(board: Board) -> Array:
-        return np.stack([_contrasts(_synthetic_view(board, shrink, random), coloured) for _ in range(VIEWS)])
+        # What is laid on a board is often printed like it.
+        usual = np.median(board.picture[board.solid & board.steady][::50], axis=0)
+        ways = (
+            (board.picture, board.solid),
+            (Board(board.picture, board.steady, board.steady).on(usual), board.solid | ~board.steady),
+        )
+        sprites = [Pyramid(np.dstack([picture, cover * np.uint8(255)])) for picture, cover in ways]
+        return np.stack(
+            [_contrasts(_synthetic_view(sprites[n % 5 > 1], shrink, random), coloured) for n in range(VIEWS)]
+        )
 
     bare = [rendered(board) for board in boards]
     clutter = [_contrasts(np.ascontiguousarray(np.rot90(other, k)), coloured) for other in others for k in range(4)]
@@ -156,21 +165,17 @@ def learn_landmarks(boards: Sequence[Board], shrink: float, others: Sequence[Ima
     )
 
 
-def _synthetic_view(board: Board, shrink: float, random: np.random.Generator) -> Image:
-    """The thing on some table, with half a patch of room around it, and a little out of place."""
-    size = (round(board.size[0] / shrink), round(board.size[1] / shrink))
-    room = PATCH_PIXELS // 2
-    picture, cover = board.picture, board.solid
-    if random.random() < 0.6:  # what is laid on a thing is often printed like it
-        usual = np.median(picture[board.solid & board.steady][::50], axis=0)
-        picture, cover = Board(picture, board.steady, board.steady).on(usual), board.solid | ~board.steady
-    to_flat = enlarging(shrink)
-    to_flat[:2, 2] += (random.uniform(-0.8, 0.8, 2) - room) * shrink
+def _synthetic_view(sprite: Pyramid, shrink: float, random: np.random.Generator) -> Image:
+    """A board's picture and mask on some table, with half a patch of room around it, and a little out of place."""
+    size, room = (round(sprite.size[0] / shrink), round(sprite.size[1] / shrink)), PATCH_PIXELS // 2
+    to_board = enlarging(shrink)
+    to_board[:2, 2] += (random.uniform(-0.8, 0.8, 2) - room) * shrink
     size = (size[0] + 2 * room, size[1] + 2 * room)
-    share = Pyramid(cover.view(np.uint8) * np.uint8(255)).sample(to_flat, size)[..., None] / 255
+    seen = sprite.sample(to_board, size)
+    share = seen[..., 3:] / 255
     blots = random.normal(0, random.uniform(0, 0.3), (size[1] // 3, size[0] // 3))
     table = random.uniform(40, 200) * np.exp(random.normal(0, 0.25, 3) + cv2.resize(blots, size)[..., None])
-    view: Image = (Pyramid(picture).sample(to_flat, size) * share + table * (1 - share)).clip(0, 255).astype(np.uint8)
+    view: Image = (seen[..., :3] * share + table * (1 - share)).clip(0, 255).astype(np.uint8)
     return view
 
 

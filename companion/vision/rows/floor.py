@@ -13,7 +13,7 @@ from companion.vision.rows.strip import Strip
 SUSPECT_STRANGE_SHARE, MOST_STRANGE_SHARE = 0.1, 0.3
 MOST_HIDDEN_RAIL_SHARE = 0.5
 RAIL_ROWS = 6
-PLAINLY_EMPTY_SHARE = 0.03
+PLAINLY_EMPTY_SHARE = 0.015
 FINGER_COLUMNS = 4  # half a finger's width
 LEAST_RIM = 0.05  # the step in colour across the track's rim: 0.3 as a rule, and 0.02 under a hand
 PLAIN_CONTRAST = 0.08  # the spread of one printed colour under a lamp
@@ -64,10 +64,8 @@ class Floor:
         return bool(share < most and min(hidden) < MOST_HIDDEN_RAIL_SHARE and all(rims))
 
     def is_plainly_empty(self, place: int) -> bool:
-        """So plainly that no tile need be looked for. Only a printed track can be: a tile may look like a table."""
-        columns = self._strip.row.columns(place)
-        printed = self._strip.board.solid[self._strip.row.rows, columns].mean() > 0.5
-        return bool(printed and self.strange_share(place) < PLAINLY_EMPTY_SHARE and self.is_empty(place))
+        """So plainly that no tile need be looked for."""
+        return self.strange_share(place) < PLAINLY_EMPTY_SHARE and self.is_empty(place)
 
     def is_reached_into(self, place: int) -> bool:
         return bool(self._on_the_rails(place).sum(axis=1).max() > FINGER_COLUMNS)

@@ -44,22 +44,22 @@ class Boards(Generic[R]):
     ) -> None:
         self._finder, self._row, self._empty = BoardFinder(model), row, empty
         self._read, self._clear, self._lasts = read, clear, lasts
-        self._last: list[Seen[R]] = []
+        self.last: list[Seen[R]] = []
         self._searched: Snapshot | None = None
 
     def read(self, photo: Pyramid, most: int) -> list[Seen[R]]:
         return [self.read_board(photo, board) for board in self._finder.find(photo, most)]
 
     def follow(self, frame: Pyramid, most: int) -> list[Seen[R]]:
-        kept = [again for last in self._last if (again := self._again(frame, last))]
+        kept = [again for last in self.last if (again := self._again(frame, last))]
         boards = [seen.board for seen in kept]
-        if len(kept) < max(1, len(self._last)) or (len(kept) < most and self._room_for_more(frame, boards)):
+        if len(kept) < max(1, len(self.last)) or (len(kept) < most and self._room_for_more(frame, boards)):
             known = {seen.board: seen for seen in kept}
             kept = [
                 known.get(board) or self.read_board(frame, board) for board in self._finder.find(frame, most, boards)
             ]
             self._searched = Snapshot.of(frame.shrunk(TABLE_SHRINK))
-        self._last = kept
+        self.last = kept
         return kept
 
     def read_board(self, photo: Pyramid, board: Detection, thorough: bool = True) -> Seen[R]:
@@ -70,11 +70,14 @@ class Boards(Generic[R]):
                 return Seen(board, self._snapshot(photo, board), readings[-1])
         return Seen(board, self._snapshot(photo, board), readings[0])
 
+    def strip(self, photo: Pyramid, board: Detection) -> Strip:
+        return Strip(self._row, self._empty[int(board.label)], photo, board)
+
     def _strips(self, photo: Pyramid, board: Detection) -> Iterator[Strip]:
         """The board as it was found; then, if that is unclear, laid better."""
-        yield Strip(self._row, self._empty[int(board.label)], photo, board)
+        yield self.strip(photo, board)
         if (better := self._finder.unstuck(photo, board)) is not board:
-            yield Strip(self._row, self._empty[int(better.label)], photo, better)
+            yield self.strip(photo, better)
 
     def _again(self, frame: Pyramid, last: Seen[R]) -> Seen[R] | None:
         changed = without_specks(self._snapshot(frame, last.board).changed_since(last.snapshot)).mean()

@@ -121,7 +121,9 @@ def learn_marker(template: Template, others: Sequence[Image]) -> Marker:
     """`others` are pictures of what else may be where it is looked for."""
     random, reader = np.random.default_rng(0), MarkerReader(Marker(template, Separation(0, 1)))
     wrong = [
-        found.correlation for other in others for found in reader.matches(Pyramid(other), (0, 0, *other.shape[1::-1]))
+        found.correlation
+        for other in others
+        for found in reader.matches(Pyramid(other), (0, 0, other.shape[1], other.shape[0]))
     ]
     views = (spoilt_view(template, min(template.pyramid.size), random) for _ in range(MARKER_VIEWS))
     right = [align(view, template, pose, MARKER_PIXELS, 2).correlation - COPY_SHORTFALL for view, pose in views]

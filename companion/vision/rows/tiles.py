@@ -25,8 +25,9 @@ NUDGES = [shifting(x, y) for x, y in ((0, 0), (-0.12, 0), (0.12, 0), (0, -0.08),
 START_NUDGES = [*NUDGES, shifting(-0.26, 0), shifting(0.26, 0)]  # it lies farthest from the board's print
 FURTHER_NUDGES = [shifting(x, y) for x in (-0.2, -0.07, 0.07, 0.2) for y in (-0.14, -0.05, 0.05, 0.14)]
 SLIPS, SKEWS = (-0.33, -0.17, 0.17, 0.33), (-25, -14, 14, 25)  # in heights of a tile, and in degrees
-SLIP_LEAD = 0.03  # in correlation
+SLIPPED_CORRELATION, SLIP_LEAD = 0.78, 0.03  # that a taught tile has there, and by which that beats its place
 MOST_ALIGNED = 4
+IN_PLACE_CORRELATION = 0.85  # unaligned: it lies where it was looked for
 # A tile lies this near to its place: in sides along the row, in a tile's heights across it, and as a factor of size.
 MOST_ALONG, MOST_ACROSS, MOST_GROWTH = 0.3, 0.09, 1.14
 MOST_ASKEW_DEGREES = 8
@@ -35,6 +36,8 @@ BEYOND_DOUBT = 0.97  # a confidence at which no further template is tried
 # A tile that is like none that were taught needs this confidence in both ends. Any print has a faint line somewhere.
 SURE_UNNAMED = 0.985
 LEAST_START_CORRELATION = 0.52  # what stands on it hides much of its little print
+LEAST_ALLOWED = -3.0  # log odds: below these, the picture contradicts what the family says of an end
+RARE_SHARE, MOST_FOREIGN_SHARE = 1e-5, 0.1  # of the taught tiles' pixels, and of an example's
 START_LEAD = 0.04  # in correlation over the next likest starting tile, for each unit of log odds
 
 Positions = tuple[int, int]  # left and right, counted from 1 at the top; 0 for no end
@@ -77,6 +80,16 @@ def both_sides(label: str, picture: Image, ends: Positions, positions: int) -> d
     }
 
 
+def with_example(tiles: Tiles, example: Template) -> Tiles | None:
+    """Its label is its two positions, such as 2-4. None where it is no tile of this box."""
+    ends = [int(end) for end in example.label.split("-") if end in tiles.edge_model.kinds[:-1]]
+    if len(ends) != 2 or example.picture.shape != tiles.templates[0].picture.shape:
+        return None
+    faces = both_sides(f"example-{len(tiles.templates)}", example.picture, (ends[0], ends[1]), tiles.positions)
+    edges = {face.label: kinds for face, kinds in faces.items()}
+    return replace(tiles, templates=[*tiles.templates, *faces], edges=tiles.edges | edges)
+
+
 class TileReader:
     def __init__(self, tiles: Tiles) -> None:
         self.tiles, self._positions = tiles, tiles.positions
@@ -97,26 +110,47 @@ class TileReader:
     def tile_at(self, strip: Strip, place: int, nudge: Pose, thorough: bool = False) -> Tile:
         """`nudge` says how its neighbour lay off its place."""
         expected, least = strip.row.pose_of(place) @ nudge, self.tiles.likeness.wrong
-        poses = [expected @ by for by in (FURTHER_NUDGES if thorough else NUDGES)]
-        listed = self._catalogue.shortlist(strip.pyramid, self._shape, poses, MOST_ALIGNED)
+        listed = self._catalogue.shortlist(strip.pyramid, self._shape, [expected], MOST_ALIGNED)
+        if not listed or listed[0][0] < IN_PLACE_CORRELATION:
+            poses = [expected @ by for by in (FURTHER_NUDGES if thorough else NUDGES)]
+            listed = self._catalogue.shortlist(strip.pyramid, self._shape, poses, MOST_ALIGNED)
         tile = None
         for alike, template, pose in listed:
             if alike < max(least * (1 if tile else 0.5), listed[0][0] - LISTED_CORRELATION):
                 break
-            match = align(strip.pyramid, template, pose, PIXELS, 3)
+            match = align(strip.pyramid, template, pose, PIXELS, 2 if alike > IN_PLACE_CORRELATION else 3)
             if _in_place(match, expected) and match.correlation > (tile.found.correlation if tile else least):
                 tile = self._named(strip, match, expected)
             if tile and tile.plain:
                 break
         if not (tile and tile.evident):
-            unnamed = self._unnamed(strip, [expected @ by for by in NUDGES[:3]])
+            unnamed = self._unnamed(strip, expected)
             tile = tile if tile and tile.found.confidence > unnamed.found.confidence else unnamed
         if tile.found.sure and not tile.plain:
             # A tile that has slipped by a position, or lies askew, looks like another that lies straight.
             astray = self._catalogue.shortlist(strip.pyramid, self._shape, [expected @ by for by in self._slips], 1)
-            if astray and astray[0][0] > max(least, listed[0][0] + SLIP_LEAD):
+            if astray and astray[0][0] > max(
+                SLIPPED_CORRELATION, max((alike for alike, *_ in listed), default=0) + SLIP_LEAD
+            ):
                 return _doubted(tile, 1)
         return tile
+
+    def example_at(self, strip: Strip, place: int, ends: Positions) -> Template | None:
+        """The tile in that place, if the picture allows those ends. An end that is 0 has to be plain in it."""
+        pose = strip.row.pose_of(place)
+        looks = self._edges.look(strip.pyramid, self._shape, pose)[:, :-1]
+        sides = looks[3, ::-1], looks[1]
+        left, right = (
+            end or (int(side.argmax()) + 1) * bool(side.max() > MOST_LOOK / 2)
+            for end, side in zip(ends, sides, strict=True)
+        )
+        if not (left and right) or min(sides[0][left - 1], sides[1][right - 1]) < LEAST_ALLOWED:
+            return None
+        picture = strip.pyramid.sample(Detection(self._shape, pose).from_picture, self._shape.pyramid.size)
+        # A hand or a stranger has colours that no tile has.
+        if (self.palette.share(log_opponent(picture[2:-2, 2:-2])) < RARE_SHARE).mean() > MOST_FOREIGN_SHARE:
+            return None
+        return Template(f"{left}-{right}", picture)
 
     def start_at(self, strip: Strip, place: int, nudge: Pose, abutting: bool) -> Tile:
         """Something may stand on it. Where it is `abutting` a tile, it cannot lie any further that way."""
@@ -163,18 +197,10 @@ class TileReader:
         tile = self._tile(match, sides[-quarters:] + sides[:-quarters], looks, evident)
         return replace(tile, plain=plain and tile.found.confidence > BEYOND_DOUBT) if evident else _doubted(tile)
 
-    def _unnamed(self, strip: Strip, poses: Sequence[Pose]) -> Tile:
-        tried = []
-        for pose in poses:
-            looks = self._edges.look(strip.pyramid, self._shape, pose)
-            found = Detection(self._shape, pose)
-            tried.append(
-                (
-                    np.sort(looks[:, :-1].max(axis=1))[-2],
-                    self._tile(found, self._edges.read(looks, found, 0), looks, False),
-                )
-            )
-        return _doubted(max(tried, key=lambda pair: pair[0])[1])
+    def _unnamed(self, strip: Strip, expected: Pose) -> Tile:
+        """Only where it should lie: a little to one side, its neighbour's end would pass for its own."""
+        looks, found = self._edges.look(strip.pyramid, self._shape, expected), Detection(self._shape, expected)
+        return _doubted(self._tile(found, self._edges.read(looks, found, 0), looks, False))
 
     def _tile(self, found: Detection, sides: Sequence[tuple[str, float]], looks: Array, evident: bool) -> Tile:
         """`sides` run clockwise from the strip's top."""

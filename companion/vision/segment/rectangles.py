@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image, Point
+from calibration.lessons import Lesson
 from companion.vision.geometry import (
     UNIT_CORNERS,
     Pyramid,
@@ -22,6 +23,7 @@ from companion.vision.geometry import (
     transform,
 )
 from companion.vision.plane import plane_of, rectangle_strains
+from companion.vision.quality import lesson_photo
 from companion.vision.segment.things import Segmentation, Thing, segmentations, sides_of
 
 # In logarithms: a lens and the outlines leave a side less than this off. More, and it is no such rectangle.
@@ -29,6 +31,8 @@ MOST_STRAIN = 0.07
 # Beyond this, in logarithms, a thing is not a badly outlined rectangle but something else.
 MOST_OVERSIZE = 0.25
 MOST_SCRAPS = 30
+STRAIGHT_SAY = 4  # times that of a ragged outline, in what the usual rectangle is
+CLOSER_PIXELS = 80  # across a rectangle
 EDGE_PIXELS = 8  # an outline this near to an edge of the photo is cut by it
 LEAST_SHARE = 0.15  # of a rectangle, that a scrap of it has to be
 SEARCH_PIXELS = 28  # across a rectangle, while it is searched for
@@ -82,10 +86,21 @@ class Spread:
         return count > 0 and (wanted is None or wanted <= count <= wanted + 1) and rest <= TIDY_SHARE * count
 
 
-def spread_in(photo: Image, wanted: int | None = None, taps: Array | Sequence[Point] = ()) -> Spread:
+def spread_of(lesson: Lesson, name: str, wanted: int | None = None, coloured: bool = False) -> Spread:
+    """With all the help that the lesson has: taps, and a photo of the empty table."""
+    return spread_in(lesson_photo(lesson, name, coloured), wanted, lesson.hints(name), empty_table(lesson))
+
+
+def empty_table(lesson: Lesson) -> Image | None:
+    return lesson.photo("table") if lesson.has("table") else None
+
+
+def spread_in(
+    photo: Image, wanted: int | None = None, taps: Array | Sequence[Point] = (), table: Image | None = None
+) -> Spread:
     """The commonest rectangle in the photo, wherever it lies. Ragged ones are mended, up to the number wanted."""
     best: Spread | None = None
-    for found in segmentations(photo, taps):
+    for found in segmentations(photo, taps, table):
         for bridged in BRIDGED_PIXELS:
             spread = _sorted(found, found.things(bridged))
             if best is None or spread.worth(wanted) > BETTER * best.worth(wanted):
@@ -120,19 +135,21 @@ def _sorted(found: Segmentation, things: list[Thing]) -> Spread:
     whole = [thing for thing in things if thing.whole]
     if not whole:
         return Spread(found, [], things, np.eye(3), np.full(2, min(found.photo.size) / 10))
+    # A cloth's flowers are many too, but have no straight sides.
+    straight = np.array([STRAIGHT_SAY if abs(thing.area / thing.size.prod() - 1) < 0.06 else 1 for thing in whole])
     to_table = np.eye(3)
     for slack in (4, 3, 2):
         sizes = np.log([np.sort(sides_of(transform(to_table, thing.corners))) for thing in whole])
         alike = np.abs(sizes - sizes[:, None]).max(axis=2) < slack * MOST_STRAIN
         # Most of what lies there is these. Crumbs are many too, but small.
-        usual = alike[(alike @ np.exp(sizes.mean(axis=1) / 2)).argmax()]
+        usual = alike[(alike @ (straight * np.exp(sizes.mean(axis=1)))).argmax()]
         to_table = plane_of([thing.corners for thing, own in zip(whole, usual, strict=True) if own], found.photo.size)
     quads = [transform(to_table, thing.corners) for thing in whole]
     size = np.median([np.sort(sides_of(quad)) for quad, own in zip(quads, usual, strict=True) if own], axis=0)
     middle = np.array(found.photo.size) / 2
     rectangles = []
     for thing, quad in zip(whole, quads, strict=True):
-        lens = 1 + 2 * np.square(thing.centre - middle).sum() / (middle @ middle)  # it squeezes most in the corners
+        lens = 1 + 3 * np.square(thing.centre - middle).sum() / (middle @ middle)  # it squeezes most in the corners
         if np.abs(rectangle_strains(quad[None], np.log(size))).max() < MOST_STRAIN * lens:
             rectangles.append(thing)
     return Spread(found, rectangles, [thing for thing in things if thing not in rectangles], to_table, size)
@@ -177,7 +194,23 @@ def is_piece(spread: Spread, thing: Thing) -> bool:
 
 def thing_near(spread: Spread, at: Array, least_share: float, length: float | None) -> Thing | None:
     """What lies about there: the largest, or the outline that is most like a rectangle of that length in widths."""
-    bridged = (thing for pixels in BRIDGED_PIXELS[1:3] for thing in spread.found.things(pixels))
+    # A small thing shows better in a closer look.
+    reach, photo = 2 * float(spread.size[1]), spread.found.photo
+    closer = Segmentation(
+        photo,
+        spread.size[0] / CLOSER_PIXELS,
+        (*np.maximum(at - reach, 0), *np.minimum(at + reach, photo.size)),
+        spread.found.cloth,
+    )
+    bridged = [
+        thing for found in (spread.found, closer) for pixels in BRIDGED_PIXELS[1:] for thing in found.things(pixels)
+    ]
+    bridged += [
+        thing
+        for found in (spread.found, closer)
+        for eager in (2, 4)
+        for thing in found.things(BRIDGED_PIXELS[2], eager)
+    ]
     near = [
         thing
         for thing in (*spread.rectangles, *spread.others, *bridged)
@@ -188,16 +221,16 @@ def thing_near(spread: Spread, at: Array, least_share: float, length: float | No
     nearest = min(near, key=lambda thing: math.dist(thing.centre, at) / math.sqrt(spread.share_of(thing)))
     near = [thing for thing in near if thing.holds(nearest.centre)]
     if length is None:
-        return max(near, key=lambda thing: thing.area)
+        return sorted(near, key=lambda thing: thing.area)[len(near) * 4 // 5]
     quads = np.array([transform(spread.to_table, thing.corners) for thing in near])
     strains = [np.abs(rectangle_strains(quad[None], length=length)).max() for quad in quads]
     return near[int(np.argmin(np.array(strains) - 0.1 * np.log([spread.share_of(thing) for thing in near])))]
 
 
-def things_around(photo: Image, points: Array) -> Iterator[Thing]:
+def things_around(photo: Image, points: Array, table: Image | None) -> Iterator[Thing]:
     """The thing that all those points lie on, as each way of looking outlines it."""
     seen: list[Thing] = []
-    for found in segmentations(photo, points):
+    for found in segmentations(photo, points, table):
         for thing in (thing for bridged in BRIDGED_PIXELS[1:] for thing in found.things(bridged)):
             inner = (points + points.mean(axis=0) * 0.1) / 1.1
             new = all(np.abs(thing.corners - other.corners).max() > 0.05 * min(thing.size) for other in seen)

@@ -9,12 +9,15 @@ import numpy as np
 from calibration.images import Array, Image, Point
 from companion.vision import networks
 from companion.vision.geometry import Pyramid, Size, Window, enlarging, inverse, shifting, transform
+from companion.vision.photometry import LIGHT_SIDES, box_mean, correlation, energy, texture
 
 FIRST_LOOK_PIXELS, MOST_PIXELS = 640, 1280  # along a photo, as the network gets it
 SIDES_PIXELS = (48, 30, 72)  # across the usual thing; it was trained on 17 to 85
 LEAST_AREA_PIXELS = 40  # of what the network gets; anything smaller is a crumb
 # The mean chance of a rim along an outline. A patch of light or of the cloth's pattern has hardly any rim.
 LEAST_RIM = 0.22
+PATTERN_PIXELS = 7  # of a halved photo, over which it is held against one of the empty table
+SAME_VIEW_CORRELATION = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,22 +51,30 @@ class Thing:
 class Segmentation:
     """What the network makes of a window of a photo, that many times smaller."""
 
-    def __init__(self, photo: Pyramid, shrink: float, window: Window) -> None:
+    def __init__(self, photo: Pyramid, shrink: float, window: Window, cloth: Pyramid | None) -> None:
+        """`cloth` is as `cloth_in` gives it."""
         left, top, right, bottom = window
         self.photo, self._shrink, self._to_photo = photo, shrink, shifting(left, top) @ enlarging(shrink)
         size = max(8, int((right - left) / shrink)), max(8, int((bottom - top) / shrink))
         logits = networks.run(
             "things", networks.against_table(photo.supersample(self._to_photo, size), photo.shrunk(shrink))
         )
-        self._chances = Pyramid(np.dstack(list((1 + np.tanh(logits / 2)) / 2)))
+        chances = np.dstack(list((1 + np.tanh(logits / 2)) / 2))
+        if cloth:
+            chances[..., 0] *= 1 - cloth.sample(enlarging(cloth.size[0] / photo.size[0]) @ self._to_photo, size)
+        self._chances, self.cloth = Pyramid(chances), cloth
 
     def chances_in(self, to_photo: Array, size: Size) -> Array:
         """(h, w, 2), as `photo.sample` gives the picture: the chance that a pixel is on a thing, and on a rim."""
         return self._chances.sample(inverse(self._to_photo) @ to_photo, size)
 
-    def things(self, bridged: int = 0) -> list[Thing]:
-        """Largest first. Rims part them, unless gaps of so many of the network's pixels are to be bridged."""
+    def things(self, bridged: int = 0, eager: float = 1) -> list[Thing]:
+        """Largest first. Rims part them, unless gaps of so many of the network's pixels are to be bridged.
+
+        `eager` multiplies the chance of a thing, where one is known to be there.
+        """
         on_thing, on_rim = cv2.split(self._chances.picture)
+        on_thing = on_thing * eager
         if bridged:
             on_thing = cv2.morphologyEx(
                 on_thing, cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (bridged,) * 2)
@@ -83,22 +94,36 @@ class Segmentation:
         return sorted(things, key=lambda thing: -thing.area)
 
 
-def segmentations(photo: Image, taps: Array | Sequence[Point] = ()) -> Iterator[Segmentation]:
+def segmentations(
+    photo: Image, taps: Array | Sequence[Point] = (), table: Image | None = None
+) -> Iterator[Segmentation]:
     """A first look tells where the things are, and how large. The others are at sizes that suit them; best first."""
     pyramid = Pyramid(photo)
-    first = Segmentation(pyramid, max(pyramid.size) / FIRST_LOOK_PIXELS, (0, 0, *pyramid.size))
+    cloth = None if table is None else cloth_in(pyramid, Pyramid(table))
+    first = Segmentation(pyramid, max(pyramid.size) / FIRST_LOOK_PIXELS, (0, 0, *pyramid.size), cloth)
     things = first.things(bridged=1)
     sides = np.sort([min(thing.size) for thing in things if thing.whole])
     if not len(sides):
-        yield Segmentation(pyramid, max(pyramid.size) / MOST_PIXELS, (0, 0, *pyramid.size))
+        yield Segmentation(pyramid, max(pyramid.size) / MOST_PIXELS, (0, 0, *pyramid.size), cloth)
         return
-    side = float(sides[np.searchsorted(np.cumsum(sides), sides.sum() / 2)])  # crumbs are many, but small
+    side = float(sides[np.searchsorted(np.cumsum(sides**3), (sides**3).sum() / 2)])  # crumbs and motifs are small
     points = np.vstack([*(thing.corners for thing in things), np.reshape(taps, (-1, 2))])
     left, top = np.maximum(points.min(axis=0) - 3 * side, 0)
     right, bottom = np.minimum(points.max(axis=0) + 3 * side, pyramid.size)
     least = max(right - left, bottom - top) / MOST_PIXELS
     for shrink in dict.fromkeys(max(side / pixels, least) for pixels in SIDES_PIXELS):
-        yield Segmentation(pyramid, shrink, (left, top, right, bottom))
+        yield Segmentation(pyramid, shrink, (left, top, right, bottom), cloth)
+
+
+def cloth_in(photo: Pyramid, table: Pyramid) -> Pyramid | None:
+    """1 where a photo of the empty table has the very same pattern. None if it was taken from another place."""
+    if photo.size != table.size:
+        return None
+    seen, empty = (texture(picture.halved(1), PATTERN_PIXELS / LIGHT_SIDES) for picture in (photo, table))
+    if correlation(seen, empty) < SAME_VIEW_CORRELATION:
+        return None
+    both, pattern = (box_mean(energy(one), PATTERN_PIXELS) for one in (seen - empty, empty))
+    return Pyramid(((both < 0.25 * pattern) & (pattern > 0.1)).astype(np.float32))
 
 
 def _outline(labels: Array, label: int, on_thing: Array) -> Array:

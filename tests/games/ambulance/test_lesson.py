@@ -159,7 +159,7 @@ def test_a_slip_in_laying_out_names_the_photo_to_take_again(tmp_path, slip, phot
         (lambda photo, folder: photo[::-1, ::-1], "upside down"),
         (lambda photo, folder: cv2.GaussianBlur(photo, (0, 0), 4), "blurred"),
         (lambda photo, folder: photo // 12, "too dark"),
-        (lambda photo, folder: photo[:, : WIDTH // 2 + 300], "out of the picture"),
+        (lambda photo, folder: photo[:, : WIDTH // 2 + 420], "out of the picture"),
         (lambda photo, folder: np.repeat(photo[..., 1:2], 3, axis=2), "grey"),
         (lambda photo, folder: table_with(0).stage.empty(), "I count 0 things"),
         (lambda photo, folder: cv2.imread(str(folder / "emergencies.jpg")), "larger or smaller"),

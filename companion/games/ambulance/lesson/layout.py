@@ -8,8 +8,8 @@ from calibration.errors import Retake
 from calibration.images import Array, Image
 from calibration.lessons import Lesson
 from companion.vision.geometry import inverse, transform
-from companion.vision.quality import check_sharp, lesson_photo
-from companion.vision.segment.rectangles import Spread, is_piece, spread_in, upright
+from companion.vision.quality import check_sharp
+from companion.vision.segment.rectangles import Spread, is_piece, spread_of, upright
 from companion.vision.segment.things import Thing
 from companion.words import _
 
@@ -24,7 +24,7 @@ FINEST_SIDES = 0.022  # the stroke of a house number
 
 def cards_in(lesson: Lesson, name: str, wanted: int, least: int) -> Spread:
     """A photo with that many cards of one size, of which so many at least have to be found."""
-    spread = spread_in(lesson_photo(lesson, name, coloured=True), wanted, lesson.hints(name))
+    spread = spread_of(lesson, name, wanted, coloured=True)
     cards, pieces = spread.rectangles, [thing for thing in spread.others if is_piece(spread, thing)]
     if len(cards) > ROWS:
         check_sharp(lesson, name, spread.part(), FINEST_SIDES * spread.size[0])

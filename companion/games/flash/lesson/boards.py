@@ -8,7 +8,14 @@ from companion.games.flash.model import MOST_BOARDS
 from companion.vision.geometry import Pyramid
 from companion.vision.quality import check_sharp, lesson_photo
 from companion.vision.rows.frames import Frames, cut_frames
-from companion.vision.segment.rectangles import Spread, is_piece, spread_in, things_around, upright
+from companion.vision.segment.rectangles import (
+    Spread,
+    empty_table,
+    is_piece,
+    spread_of,
+    things_around,
+    upright,
+)
 from companion.vision.segment.things import sides_of
 from companion.words import _
 
@@ -21,12 +28,11 @@ FINEST_HEIGHTS = 0.025  # of a board: half a hose's width
 
 
 def cut_boards(lesson: Lesson) -> Spread:
-    photo = lesson_photo(lesson, "boards")
-    spread = spread_in(photo, MOST_BOARDS, lesson.hints("boards"))
+    spread = spread_of(lesson, "boards", MOST_BOARDS)
     strays = [thing for thing in spread.others if spread.rectangles and spread.share_of(thing) > 0.5]
-    if any(
-        not thing.whole and min(thing.size) > LEAST_TILE_PIXELS and is_piece(spread, thing) for thing in spread.others
-    ):
+    cut_off = [thing for thing in spread.others if not thing.whole and min(thing.size) > LEAST_TILE_PIXELS]
+    # With no whole board to go by, the floor beyond the table's edge is one long thing, and boards are several.
+    if any(is_piece(spread, thing) for thing in cut_off) if spread.rectangles else len(cut_off) > 1:
         raise lesson.retake("boards", _("something is cut off by the edge of the photo."))
     long = spread.size[1] > LEAST_LENGTH * spread.size[0] > LEAST_TILE_PIXELS
     if (
@@ -52,7 +58,7 @@ def tapped_run(lesson: Lesson, corners: object) -> Array:
 def learn_frames(lesson: Lesson, taps: Array) -> Frames:
     spread, photo = cut_boards(lesson), lesson_photo(lesson, "hose")
     best = None
-    for thing in things_around(photo, taps):
+    for thing in things_around(photo, taps, empty_table(lesson)):
         frames = cut_frames(spread, Pyramid(photo), thing.corners, taps)
         best = frames if best is None or frames.example.correlation > best.example.correlation else best
         if best.example.correlation > 2 * LEAST_EXAMPLE_CORRELATION:

@@ -8,9 +8,9 @@ from calibration.images import Image
 from calibration.lessons import Lesson
 from companion.games.flash.model import POSITIONS
 from companion.vision.geometry import Size
-from companion.vision.quality import check_sharp, lesson_photo
+from companion.vision.quality import check_sharp
 from companion.vision.rows.teaching import tile_picture
-from companion.vision.segment.rectangles import Spread, is_piece, spread_in
+from companion.vision.segment.rectangles import Spread, is_piece, spread_of
 from companion.vision.segment.things import Thing
 from companion.words import _
 
@@ -21,7 +21,7 @@ FINEST_SIDES = 0.04  # of a tile's longer side: half a hose's width
 
 def cut_tiles(lesson: Lesson, name: str) -> Spread:
     """Its other things are tiles that touch or are cut off, and strangers."""
-    spread = spread_in(lesson_photo(lesson, name), taps=lesson.hints(name))
+    spread = spread_of(lesson, name)
     others = [thing for thing in spread.others if spread.share_of(thing) > CRUMB_SHARE and is_piece(spread, thing)]
     if sum(spread.share_of(thing) for thing in others if thing.whole) >= len(spread.rectangles):
         raise lesson.retake(name, _("I need hose tiles spread out, with a finger's width between them."))
@@ -32,7 +32,7 @@ def cut_tiles(lesson: Lesson, name: str) -> Spread:
 def cut_starts(lesson: Lesson) -> tuple[Spread, list[Thing], Thing]:
     """The starting tiles from the left, and the nozzle."""
     taps = lesson.hints("starts")
-    spread = spread_in(lesson_photo(lesson, "starts"), POSITIONS, taps)
+    spread = spread_of(lesson, "starts", POSITIONS)
     starts = sorted(spread.rectangles, key=lambda thing: thing.centre[0])
     others = [
         thing for thing in spread.others if thing.whole and LEAST_NOZZLE_SHARE < spread.share_of(thing) < POSITIONS

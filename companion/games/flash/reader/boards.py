@@ -1,5 +1,6 @@
 """Reads one board and rules on its hose."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from math import atan2, degrees
 
@@ -14,6 +15,7 @@ from companion.vision.rows.row import TILE_ROWS
 from companion.vision.rows.strip import Strip
 from companion.vision.rows.teaching import greyed
 from companion.vision.rows.tiles import BEYOND_DOUBT, Tile, TileReader, offset_of
+from companion.vision.templates import Template
 from companion.words import _
 
 # A hydrant leans over the place behind it, and casts a shadow there.
@@ -62,6 +64,14 @@ class BoardReader:
             tile_centres=tuple(strip.in_photo(*centre_of(row.pose_of(place))) for place in hose),
         )
         return self._ruled(reading, strip, first)
+
+    def examples(self, strip: Strip, board: BoardReading) -> Iterator[Template]:
+        """Of the tiles that could not be read, given that the hose is right."""
+        known = [(0, board.start or 0), *(tile or (0, 0) for tile in board.tiles), (0, 0)]
+        first = self._row.places - len(board.tiles) - 1
+        for number in board.hidden if board.start else ():
+            if example := self._tiles.example_at(strip, first + number, (known[number - 1][1], known[number + 1][0])):
+                yield example
 
     def _places(self, strip: Strip, floor: Floor) -> tuple[dict[int, Tile], set[int], int, int | None]:
         """What lies in each place, the empty ones, and the starting tile's place and position."""

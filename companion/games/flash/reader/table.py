@@ -1,6 +1,8 @@
 """Reads every board on the table."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from calibration.images import Image
 from companion.games.flash.model import MOST_BOARDS, Model
@@ -9,6 +11,8 @@ from companion.games.flash.reading import BoardReading, Reading
 from companion.vision.geometry import Pyramid
 from companion.vision.quality import is_dark, too_dark_words
 from companion.vision.rows.following import Boards, Seen
+from companion.vision.rows.tiles import with_example
+from companion.vision.templates import Template
 from companion.words import _
 
 LEAST_BARE_CORRELATION = 0.45  # of a board on which no tile is seen: a checked cloth can be nearly as like a frame
@@ -39,6 +43,18 @@ class FlashReader:
 
     def unsure(self, reason: str) -> Reading:
         return Reading(reason=reason)
+
+    def examples_from(self, frame: Image, board: BoardReading) -> list[Template]:
+        """The family says that this board's hose is right. That gives the ends of a tile that could not be read."""
+        photo = Pyramid(frame)
+        seen = [one for one in self.boards.last if math.dist(one.reading.centre, board.centre) < one.board.side / 2]
+        strips = [self.boards.strip(photo, one.board) for one in seen[:1]]
+        return [example for strip in strips if not strip.grey for example in self._reader(False).examples(strip, board)]
+
+    def add_example(self, example: Template) -> None:
+        if tiles := with_example(self._model.tiles, example):
+            self._model = replace(self._model, tiles=tiles)
+            self._readers.pop(False, None)
 
     def _reader(self, grey: bool) -> BoardReader:
         if grey not in self._readers:

@@ -1,0 +1,73 @@
+import cv2
+import numpy as np
+import pytest
+
+from companion.games.ambulance.practice.art import art_of
+from companion.practice.stage import HEIGHT, WIDTH, put
+from companion.vision.geometry import between, corners_of, transform
+from companion.vision.segment.rectangles import spread_in
+from tests.games.mishaps import CLOTHS, Clothed, shot
+
+GREEN = (60, 170, 90)
+CARD = cv2.resize(art_of(1).streets["red-1"], (80, 130))
+PLACES = [(500 + 190 * (n % 5), 330 + 210 * (n // 5)) for n in range(15)]
+
+
+def laid(cloth, card=CARD, places=PLACES):
+    scene = (stage := Clothed(cloth)).empty()
+    for number, at in enumerate(places):
+        put(scene, card, at, 37 * number)
+    return stage.lit(scene)
+
+
+def assert_found(spread, places, slack=4):
+    centres = np.array([thing.centre for thing in spread.rectangles])
+    assert len(centres) == len(places)
+    assert np.linalg.norm(centres[:, None] - places, axis=2).min(axis=0).max() < slack
+
+
+@pytest.mark.parametrize("cloth", CLOTHS)
+def test_cards_are_cut_from_a_patterned_cloth_with_no_photo_of_it(cloth):
+    spread = spread_in(shot(laid(cloth, places=[*PLACES, (10, 800)]), (0.7, 0.8, 0.9)), 15)
+    assert_found(spread, PLACES)
+    assert spread.size == pytest.approx((80, 130), abs=3)
+    assert any(not thing.whole and abs(thing.centre[1] - 800) < 40 for thing in spread.others)
+
+
+def test_a_photo_from_the_side_gives_the_cards_their_true_shape():
+    corners = corners_of((WIDTH, HEIGHT))
+    slant = between(corners, corners + np.array([(240, 130), (-240, 130), (130, -30), (-130, -30)]))
+    spread = spread_in(
+        shot(cv2.warpPerspective(laid("checks"), slant, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT)), 15
+    )
+    assert_found(spread, transform(slant, PLACES))
+    assert spread.size[1] / spread.size[0] == pytest.approx(130 / 80, rel=0.04)
+
+
+def test_a_whisker_does_not_widen_a_card():
+    scene = laid((200, 200, 200))
+    cv2.line(scene, (460, 280), (425, 275), GREEN, 3)
+    first = min(spread_in(shot(scene), 15).rectangles, key=lambda thing: sum(thing.centre))
+    assert first.size == pytest.approx((80, 130), abs=2)
+
+
+def test_a_stripe_of_the_tables_colour_does_not_cut_a_card_in_two():
+    card = cv2.line(np.full((130, 80, 4), (*GREEN, 255), np.uint8), (0, 50), (80, 75), (200, 200, 200, 255), 12)
+    assert_found(spread_in(shot(laid((200, 200, 200), card)), 15), PLACES)
+
+
+def test_a_tap_brings_in_a_card_that_is_all_but_the_colour_of_the_cloth():
+    scene = laid((200, 200, 200), places=PLACES[1:])
+    put(
+        scene,
+        cv2.circle(np.full((130, 80, 4), (172, 178, 180, 0), np.uint8), (40, 65), 9, (*GREEN, 255), -1),
+        PLACES[0],
+        thick=0,
+    )
+    assert len(spread_in(shot(scene), 15).rectangles) == 14
+    assert_found(spread_in(shot(scene), 15, [PLACES[0]]), PLACES, slack=65)
+
+
+@pytest.mark.parametrize("cloth", ["checks", "stripes", (90, 120, 160)])
+def test_a_bare_cloth_has_no_rectangles(cloth):
+    assert spread_in(shot(laid(cloth, places=()))).rectangles == []
