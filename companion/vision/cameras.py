@@ -63,6 +63,7 @@ class CheckedReader(Generic[R]):
         self._camera = SOUND  # as it is believed to be, in play
         self._cleared: dict[str, float] = {}  # each label that raised no suspicion, and how well it has matched since
         self._most = 0.0  # evidence in any frame since the last retry
+        self._proved = False  # it has shown the game well
         self._blank_looks = 0
         self._last_blank: Snapshot | None = None
         self._retried: Snapshot | None = None
@@ -94,10 +95,13 @@ class CheckedReader(Generic[R]):
         blank = _is_blank(seen) or _evidence(seen) < FADED_SHARE * self._most
         self._blank_looks = self._blank_looks + 1 if blank else 0
         # A reader keeps what seems not to have changed, so its correlations may be from before the camera was mended.
-        if suspected := _suspicion(picture, seen, seen if camera else _imperfect(self._untested(seen))):
-            self._camera = self._best_camera(frame, camera, seen, [o for o in CAMERAS if o ^ camera <= suspected])
-        elif blank and self._retry_is_due(frame):
+        suspected = _suspicion(picture, seen, seen if camera else _imperfect(self._untested(seen)))
+        if blank and self._retry_is_due(frame, urgent=any(one.sure for one in seen)):
             self._camera = self._best_camera(frame, camera, seen, CAMERAS)
+        elif suspected:
+            others = [other for other in CAMERAS if other ^ camera <= suspected]
+            self._camera = self._best_camera(frame, camera, self._reader.read(picture).detections, others)
+        self._proved = not self._camera and (self._proved or not blank)
         self.flaws = self._camera
         if self._camera != camera:
             self._cleared.clear()
@@ -115,16 +119,15 @@ class CheckedReader(Generic[R]):
         self._cleared |= {one.label: one.correlation for one in sorted(new, key=lambda one: -one.correlation)}
         return new
 
-    def _retry_is_due(self, frame: Image) -> bool:
-        """Once for each way that the table lies, when it has come to rest."""
+    def _retry_is_due(self, frame: Image, urgent: bool) -> bool:
+        """Once for each way that the table lies, when it has come to rest. It is `urgent` where a ruling may follow."""
         scale = SNAPSHOT_PIXELS / max(frame.shape[:2])
         size = max(8, round(frame.shape[1] * scale)), max(8, round(frame.shape[0] * scale))
         small = cv2.resize(cv2.resize(frame, (4 * size[0], 4 * size[1])), size, interpolation=cv2.INTER_AREA)
         now, before = Snapshot.of(small), self._last_blank
         self._last_blank = now
-        if self._blank_looks < (PATIENT_LOOKS if self._cleared and not self._camera else 2):
-            return False
-        if not (before and now.is_like(before)) or (self._retried and now.is_like(self._retried)):
+        rests = self._blank_looks >= (PATIENT_LOOKS if self._proved else 2) and before and now.is_like(before)
+        if not (rests or (urgent and not self._proved)) or (self._retried and now.is_like(self._retried)):
             return False
         self._retried, self._most = now, 0
         return True
