@@ -61,7 +61,7 @@ class CheckedReader(Generic[R]):
         self._reader, self._finds_any = reader, finds_any
         self.flaws = SOUND
         self._camera = SOUND  # as it is believed to be, in play
-        self._cleared: dict[str, float] = {}  # each label that raised no suspicion, and how well it has matched since
+        self._cleared: dict[str, float] = {}  # each label that has been tested, and its worst match
         self._most = 0.0  # evidence in any frame since the last retry
         self._proved = False  # it has shown the game well
         self._blank_looks = 0
@@ -112,10 +112,8 @@ class CheckedReader(Generic[R]):
         return self._reader.unsure(reason)
 
     def _untested(self, seen: Sequence[Detection]) -> list[Detection]:
-        """Things of a new kind, and those that match worse than they did."""
+        """Things of a new kind, and those that match worse than any of their kind did."""
         new = [one for one in seen if one.correlation < self._cleared.get(one.label, 2) - TELLING_GAIN]
-        for one in seen:
-            self._cleared[one.label] = max(one.correlation, self._cleared.get(one.label, 0))
         self._cleared |= {one.label: one.correlation for one in sorted(new, key=lambda one: -one.correlation)}
         return new
 
@@ -195,7 +193,7 @@ def _fits_better_mirrored(photo: Pyramid, found: Detection) -> bool:
     fits = (
         capture(photo, found.template, turned(found.pose, by) @ stretching(-1, 1), POOR_CORRELATION) for by in turns
     )
-    as_it_is = align(photo, found.template, found.pose).correlation
+    as_it_is = max(align(photo, found.template, turned(found.pose, by)).correlation for by in turns)
     return any(fit and fit.correlation > as_it_is + TELLING_GAIN / 2 for fit in fits)
 
 
@@ -231,11 +229,12 @@ def _crop(photo: Image, found: Detection) -> Image:
 def _gains(grid: Grid, crop: Image) -> dict[Flaw, float]:
     """How much better the crop correlates with its template when each flaw is undone."""
     seen, swapped = texture(crop, MEDIUM), texture(cv2.cvtColor(crop, cv2.COLOR_BGR2RGB), MEDIUM)
-    flips = [cv2.flip(seen, 0), cv2.flip(seen, 1)]
+    # A reader need not tell which way round a card's back lies, so all turns count, of the crop and of its mirror.
+    turns = [seen, cv2.rotate(seen, cv2.ROTATE_180)]
     if grid.size[0] == grid.size[1]:
-        flips += [cv2.transpose(seen), cv2.flip(cv2.transpose(seen), -1)]
-    as_it_is = correlation(grid.texture, seen)
+        turns += [cv2.rotate(turn, cv2.ROTATE_90_CLOCKWISE) for turn in turns]
+    plain = [correlation(grid.texture, turn) for turn in turns]
     return {
-        "mirrored": max(correlation(grid.texture, flip) for flip in flips) - as_it_is,
-        "colours_swapped": correlation(grid.texture, swapped) - as_it_is,
+        "mirrored": max(correlation(grid.texture, cv2.flip(turn, 1)) for turn in turns) - max(plain),
+        "colours_swapped": correlation(grid.texture, swapped) - plain[0],
     }

@@ -106,6 +106,15 @@ def test_in_play_it_is_named_by_the_second_look_and_its_mend_is_seen(reader, in_
     assert checked.flaws == SOUND
 
 
+def test_a_game_in_which_cards_are_turned_back_any_way_round_needs_no_retry(reader):
+    checked, counting = reader("ambulance")
+    table = table_with(0)
+    for _ in range(3):
+        table.row = {card: (at, angle + 90) for card, (at, angle) in table.row.items()}
+        assert checked.follow(photo_of(table)).detections
+    assert counting.reads == 0
+
+
 def test_an_empty_table_blames_no_camera_and_is_retried_once_however_long_it_lies(reader):
     checked, counting = reader("ambulance")
     sensor = Sensor(SEED)
