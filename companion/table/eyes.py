@@ -65,7 +65,7 @@ class LearningEyes(Eyes):
         if answer is not None:
             self._pupils[self._game].learn(frame, answer, self.journal, move)
         if face and self.rolls:
-            self._pupils[self._die].learn(_within(frame, self.rolls.area), face, self.journal, move)
+            self._pupils[self._die].learn(self.rolls.rolling_area(frame), face, self.journal, move)
 
     def take_back(self, move: int) -> None:
         for subject in self._pupils:
@@ -88,9 +88,3 @@ class LearningEyes(Eyes):
     def _rolls(self, area: Area | None) -> Rolls | None:
         reader = self._pupils[self._die].reader if self._die in self._pupils else None
         return Rolls(reader, area) if isinstance(reader, DieReader) else None
-
-
-def _within(frame: Image, area: Area | None) -> Image:
-    """The part that the die's reader is shown."""
-    (rows, columns), (left, top, right, bottom) = frame.shape[:2], area or (0, 0, 1, 1)
-    return frame[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)]

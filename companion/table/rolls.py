@@ -34,18 +34,19 @@ class Rolls:
     def wants_look(self) -> bool:
         return 0 < self._unreadable < UNREADABLE_LOOKS
 
+    def rolling_area(self, frame: Image) -> Image:
+        (rows, columns), (left, top, right, bottom) = frame.shape[:2], self.area or (0, 0, 1, 1)
+        return frame[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)]
+
     def see(self, frame: Image, awaited: bool = True) -> Literal["die_unreadable", "die_hidden"] | None:
         """Notes a new roll in `pending`. Returns a trouble once, when it has lasted."""
-        rows, columns = frame.shape[:2]
-        left, top, right, bottom = self.area or (0, 0, 1, 1)
-        part = frame[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)]
-        die, thumb = self._reader.follow(part, awaited), _thumbnail(frame)
+        die, thumb = self._reader.follow(self.rolling_area(frame), awaited), _thumbnail(frame)
         first, before = self._thumb is None, self._thumb
         entered, self.entered = self.entered, None
         if die.face or first:
             self._thumb = thumb
         if die.face:
-            if before is not None and die.face != entered and self._was_rolled(die, before, thumb, columns):
+            if before is not None and die.face != entered and self._was_rolled(die, before, thumb, frame.shape[1]):
                 self.pending = die.face
             self._lying, self._unreadable, self._hidden = die, 0, 0
         elif die.centre and not (self._lying and _faces_apart(die, self._lying) < JITTER_FACES):

@@ -65,6 +65,7 @@ class Tile:
     evident: bool = False  # it is too like a taught tile to be floor, even if its ends cannot be read
     plain: bool = False  # it is a taught tile in full view
     looks: Array | None = None  # see `EdgeReader.look`
+    uncovered: bool = False  # it fits better than a wrong tile would, and both its ends show
 
 
 def kinds_of(ends: Positions, positions: int) -> Kinds:
@@ -195,7 +196,12 @@ class TileReader:
         sides = self._edges.read(np.roll(looks, -quarters, axis=0), match, naming.log_odds(match.correlation))
         evident = self.tiles.likeness.confidence(match.correlation) >= SURE
         tile = self._tile(match, sides[-quarters:] + sides[:-quarters], looks, evident)
-        return replace(tile, plain=plain and tile.found.confidence > BEYOND_DOUBT) if evident else _doubted(tile)
+        if not evident:
+            return _doubted(tile)
+        left, right = tile.ends
+        show = min(looks[3, self._positions - left], looks[1, right - 1]) > MOST_LOOK / 2
+        plain = plain and tile.found.confidence > BEYOND_DOUBT
+        return replace(tile, plain=plain, uncovered=plain or bool(show and match.correlation > naming.wrong))
 
     def _unnamed(self, strip: Strip, expected: Pose) -> Tile:
         """Only where it should lie: a little to one side, its neighbour's end would pass for its own."""

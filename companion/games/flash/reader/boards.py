@@ -155,4 +155,4 @@ class BoardReader:
 
 def _is_clear(floor: Floor, place: int, tile: Tile) -> bool:
     """A finger over a joint, or a tile that has slipped by a position, came across the board."""
-    return tile.found.sure and (tile.plain or not floor.is_reached_into(place))
+    return tile.found.sure and (tile.uncovered or not floor.is_reached_into(place))
