@@ -65,7 +65,7 @@ class Tile:
     evident: bool = False  # it is too like a taught tile to be floor, even if its ends cannot be read
     plain: bool = False  # it is a taught tile in full view
     looks: Array | None = None  # see `EdgeReader.look`
-    uncovered: bool = False  # it fits better than a wrong tile would, and both its ends show
+    uncovered: bool = False  # it is a taught tile, and both its ends show
 
 
 def kinds_of(ends: Positions, positions: int) -> Kinds:
@@ -201,7 +201,7 @@ class TileReader:
         left, right = tile.ends
         show = min(looks[3, self._positions - left], looks[1, right - 1]) > MOST_LOOK / 2
         plain = plain and tile.found.confidence > BEYOND_DOUBT
-        return replace(tile, plain=plain, uncovered=plain or bool(show and match.correlation > naming.wrong))
+        return replace(tile, plain=plain, uncovered=plain or bool(show))
 
     def _unnamed(self, strip: Strip, expected: Pose) -> Tile:
         """Only where it should lie: a little to one side, its neighbour's end would pass for its own."""
