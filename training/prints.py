@@ -20,9 +20,7 @@ def any_colour(random: Generator) -> Colour:
 
 
 def near_colour(random: Generator, colour: Colour, spread: float) -> Colour:
-    blue, green, red = (np.array(colour) * np.exp(random.normal(0, spread) + random.normal(0, spread / 2, 3))).clip(
-        0, 255
-    )
+    blue, green, red = (colour * np.exp(random.normal(0, spread) + random.normal(0, spread / 2, 3))).clip(0, 255)
     return blue, green, red
 
 
@@ -101,30 +99,6 @@ def _repeated(random: Generator) -> Image:
         at = random.uniform(0.25, 0.75, 2) * period
         scribble(random, motif, min(10, period * random.uniform(0.08, 0.25)), any_colour(random), at)
     return np.tile(motif, (SWATCH_PIXELS // period + 1,) * 2 + (1,))[:SWATCH_PIXELS, :SWATCH_PIXELS].copy()
-
-
-def flowery(random: Generator, cloth: Image) -> Image:
-    """The cloth with flowers, leaves or other motifs strewn over it. They are printed, and cast no shadow."""
-    inks, reach = [any_colour(random) for _ in range(random.integers(2, 7))], random.uniform(4, 16)
-    petals, heart = random.random() < 0.6, any_colour(random)
-    for _ in range(int(random.uniform(0.15, 1.2) * cloth.shape[0] * cloth.shape[1] / (4 * reach) ** 2) + 3):
-        at, size, ink = (
-            random.random(2) * cloth.shape[1::-1],
-            reach * random.uniform(0.6, 1.3),
-            inks[random.integers(len(inks))],
-        )
-        if random.random() < 0.2:
-            cv2.line(cloth, at.astype(int), (at + random.normal(0, 2 * size, 2)).astype(int), inks[0], 2, cv2.LINE_AA)
-        if not petals:
-            scribble(random, cloth, size, ink, at)
-            continue
-        count = int(random.integers(4, 8))
-        for way in 0.6 * size * np.exp(2j * np.pi * (np.arange(count) / count + random.random())):
-            cv2.circle(
-                cloth, (at + np.array([way.real, way.imag])).astype(int), round(0.4 * size), ink, -1, cv2.LINE_AA
-            )
-        cv2.circle(cloth, at.astype(int), round(0.3 * size), heart, -1, cv2.LINE_AA)
-    return cloth
 
 
 def _speckled(random: Generator) -> Image:

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from calibration.images import Array, Image
 from companion.vision.networks import against_table
 from training.camera import photographed
-from training.prints import Colour, Swatches, any_colour, flowery, near_colour, scribble
+from training.prints import Colour, Swatches, any_colour, near_colour, scribble
 
 PIXELS = 192
 MARGIN = 3  # of nothing around a sprite
@@ -16,8 +16,6 @@ MARGIN = 3  # of nothing around a sprite
 def example(random: Generator, swatches: Swatches) -> tuple[Array, Array]:
     """The network's (h, w, 4) input, and its (2, h, w) answer: on a thing, and on a thing's rim."""
     cloth = swatches.cloth((PIXELS, PIXELS))
-    if random.random() < 0.25:
-        cloth = flowery(random, cloth)
     if random.random() < 0.1:  # the table's edge, and the floor
         y, x = np.mgrid[:PIXELS, :PIXELS] - PIXELS / 2
         turn = random.uniform(0, 7)
@@ -36,7 +34,7 @@ def _spread(random: Generator, swatches: Swatches, scene: Array, owners: Array) 
     long = short * random.choice([1, random.uniform(1, 2.4), random.uniform(1, 2.4), random.uniform(2.5, 5)])
     ground = swatches.print((256, 256))
     if random.random() < 0.25:  # much like the cloth
-        like = near_colour(random, cv2.mean(scene)[:3], random.choice([0.03, 0.12]))
+        like = near_colour(random, cv2.mean(scene)[:3], 0.12)
         ground = cv2.transform(ground, np.diag(np.divide(like, np.add(cv2.mean(ground)[:3], 1))))
     inks = [any_colour(random), near_colour(random, cv2.mean(scene)[:3], 0.1), any_colour(random), any_colour(random)]
     inks = [inks[n] for n in random.permutation(len(inks))]

@@ -10,7 +10,7 @@ from training.prints import Swatches
 from training.spreads import example
 from training.unet import UNet, train
 
-STEPS = 6300
+STEPS = 5000
 
 
 def _loss(logits: Tensor, answers: Tensor) -> Tensor:

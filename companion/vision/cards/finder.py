@@ -59,7 +59,7 @@ SMUDGE_SIDES = 0.036
 LEAST_IN_VIEW = 0.8
 TAKEN_SIDES = 0.7  # no card has its middle this near to another's
 # With this many pixels across it, a card that is a third occluded is nearly always among so many best places.
-DENSE_PIXELS, DENSE_PLACES = 14, 16
+DENSE_PIXELS, DENSE_PLACES = 14, 24
 
 
 def least_correlation(found: Sequence[Detection]) -> float:
@@ -145,7 +145,7 @@ class CardFinder:
         for pose in islice(free, DENSE_PLACES):
             # What stands on the card may pull its best place aside.
             nudged = [(template, pose @ shifting(*nudge)) for nudge in NUDGES]
-            hopeful = align(photo, template, pose, COARSE, 4).correlation >= HOPEFUL_CORRELATION
+            hopeful = align(photo, template, pose, COARSE, 4).correlation >= BLANK_CORRELATION
             if hopeful and (card := self._best(photo, nudged, scale, matches)):
                 yield card
 

@@ -12,7 +12,8 @@ from companion.vision.rows.strip import Strip
 # Shares of an empty place. The first is for one that looks a little like a hose, which alone takes more than that.
 SUSPECT_STRANGE_SHARE, MOST_STRANGE_SHARE = 0.1, 0.3
 MOST_HIDDEN_RAIL_SHARE = 0.5
-RAIL_ROWS = 6
+RAIL_ROWS, BARED_ROWS = 6, 2
+FILLED_SHARE = 0.75
 PLAINLY_EMPTY_SHARE = 0.015
 FINGER_COLUMNS = 4  # half a finger's width
 LEAST_RIM = 0.05  # the step in colour across the track's rim: 0.3 as a rule, and 0.02 under a hand
@@ -34,6 +35,14 @@ class Floor:
 
     def strange_share(self, place: int, excused: Array | None = None) -> float:
         """How much of the place is neither floor nor excused."""
+        return float(self._strange(place, excused).mean())
+
+    def is_filled(self, place: int) -> bool:
+        """From rim to rim. A tile that has slipped by a position bares the floor along one of them."""
+        strange = self._strange(place)
+        return bool(min(strange[:BARED_ROWS].mean(), strange[-BARED_ROWS:].mean()) > FILLED_SHARE)
+
+    def _strange(self, place: int, excused: Array | None = None) -> Array:
         strip, columns = self._strip, self._strip.row.columns(place)
         inner = slice(strip.row.rows.start + 3, strip.row.rows.stop - 3), slice(columns.start + 3, columns.stop - 3)
         solid, strange = strip.board.solid[inner], strip.strange[inner]
@@ -44,7 +53,7 @@ class Floor:
             strange = cv2.morphologyEx(strange.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2))) > 0
         else:
             strange = strange & solid
-        return float((strange if excused is None else strange & ~excused[inner]).mean())
+        return np.asarray(strange if excused is None else strange & ~excused[inner])
 
     def is_empty(self, place: int, suspect: bool = True, excused: Array | None = None) -> bool:
         strip, columns = self._strip, self._strip.row.columns(place)

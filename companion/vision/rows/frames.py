@@ -52,12 +52,14 @@ def cut_frames(spread: Spread, example: Pyramid, around: Array, taps: Array) -> 
         corners = _lengthwise(thing.corners, np.array([1, 0.01]))
         ways = [between(outline, np.roll(corners, half_turns, axis=0)) for half_turns in (0, 2)]
         straight, round_ = (_laid(cut(way), example, to_example).correlation for way in ways)
-        poses.append(
-            ways[round_ > straight + CLEAR_LEAD]
-        )  # a board laid the wrong way round is forgiven, if that is clear
+        # A board laid the wrong way round is forgiven, if that is clear.
+        poses.append(ways[round_ > straight + CLEAR_LEAD])
     # Where a board's rim is the table's colour it was cut askew, so each is laid like the best of them.
     usual = cut(max(poses, key=lambda pose: _laid(cut(pose), example, to_example).correlation))
-    boards = [cut(_like(usual, spread.found.photo, pose)) for pose in poses]
+    alike = [_like(usual, spread.found.photo, pose) for pose in poses]
+    # The best may have lost its own, so the outline is the median of them all.
+    outlines = [transform(inverse(laid) @ pose, outline) for laid, pose in zip(alike, poses, strict=True)]
+    boards = [cut(laid @ between(outline, np.median(outlines, axis=0))) for laid in alike]
     refiner = refiner_of(boards)
     best = likest(refiner.refine_fully(example, refiner.at(which, to_example)) for which in range(len(boards)))
     return Frames(boards, outline, transform(inverse(best.from_picture), taps), best)

@@ -31,6 +31,7 @@ SEAT_PIXELS = 7  # by which a figure is wider than its peg
 EXAMPLE_LOG_ODDS = 40  # what a perfect correlation with the example counts
 CLOTH_CORRELATION = 0.3  # what the pattern of a cloth or of wood reaches with some tile
 MARKER_VIEWS = 12
+MARKER_TRIM, TRIM_LEAD = 0.2, 0.12  # the share that is cut off one side, and the correlation that this has to gain
 
 
 def learn_tiles(faces: Mapping[Template, Kinds], positions: int) -> Tiles:
@@ -115,6 +116,23 @@ def marker_template(spread: Spread, thing: Thing, scale: float) -> Template:
     return Template(
         "marker", tile_picture(spread.found.photo, thing.corners, (across, down)), None if mask.mean() > 215 else mask
     )
+
+
+def trimmed_marker(template: Template, example: Strip) -> Template:
+    """An outline may take in the shadow beside the marker. The example, which has the marker at its end, tells."""
+    row, (across, down) = example.row, template.pyramid.size
+    x, y = round(MARKER_TRIM * across), round(MARKER_TRIM * down)
+
+    def correlation_of(one: Template) -> float:
+        window = row.left_of(row.places), 0, *row.size
+        matches = MarkerReader(Marker(one, Separation(0, 1))).matches(example.pyramid, window)
+        return max((found.correlation for found in matches), default=0) - TRIM_LEAD * (one is not template)
+
+    trimmed = [
+        Template(template.label, template.picture[part].copy(), None if template.mask is None else template.mask[part])
+        for part in (np.s_[y:], np.s_[:-y], np.s_[:, x:], np.s_[:, :-x])
+    ]
+    return max([template, *trimmed], key=correlation_of)
 
 
 def learn_marker(template: Template, others: Sequence[Image]) -> Marker:

@@ -14,6 +14,7 @@ from companion.vision.geometry import Pose, anisotropy_of, degrees_of, inverse, 
 from companion.vision.joints.edges import MOST_LOOK, EdgeModel, EdgeReader, Kinds
 from companion.vision.photometry import Palette, log_opponent
 from companion.vision.register import align, occlusion_masked
+from companion.vision.rows.floor import Floor
 from companion.vision.rows.row import TILE_ROWS
 from companion.vision.rows.strip import Strip
 from companion.vision.templates import MEDIUM, SURE, Detection, Template
@@ -96,9 +97,8 @@ class TileReader:
         self.tiles, self._positions = tiles, tiles.positions
         self._catalogue, self._edges = Catalogue(tiles.templates), EdgeReader(tiles.edge_model, tiles.edges)
         self._shape = tiles.templates[0]
-        self._slips = [shifting(0, by * self._shape.extent[1]) for by in SLIPS] + [
-            pose_at((0, 0), 1, by) for by in SKEWS
-        ]
+        self._slips = [shifting(0, by * self._shape.extent[1]) for by in SLIPS]
+        self._skews = [pose_at((0, 0), 1, by) for by in SKEWS]
 
     @cached_property
     def palette(self) -> Palette:
@@ -129,7 +129,8 @@ class TileReader:
             tile = tile if tile and tile.found.confidence > unnamed.found.confidence else unnamed
         if tile.found.sure and not tile.plain:
             # A tile that has slipped by a position, or lies askew, looks like another that lies straight.
-            astray = self._catalogue.shortlist(strip.pyramid, self._shape, [expected @ by for by in self._slips], 1)
+            ways = self._skews if Floor(strip, self.palette).is_filled(place) else self._slips + self._skews
+            astray = self._catalogue.shortlist(strip.pyramid, self._shape, [expected @ by for by in ways], 1)
             if astray and astray[0][0] > max(
                 SLIPPED_CORRELATION, max((alike for alike, *_ in listed), default=0) + SLIP_LEAD
             ):

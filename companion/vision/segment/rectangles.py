@@ -64,8 +64,15 @@ class Spread:
         return float(self.size_of(thing).prod() / self.size.prod())
 
     def may_be_part(self, thing: Thing) -> bool:
-        fits_in = (np.log(np.sort(self.size_of(thing)) / self.size) < MOST_OVERSIZE).all()
+        # The corners of a ragged outline lie far outside it.
+        size = np.sort(self.size_of(thing)) * (1 if _is_straight(thing) else min(1, thing.area / thing.size.prod()))
+        fits_in = (np.log(size / self.size) < MOST_OVERSIZE).all()
         return bool(thing.whole and fits_in and self.share_of(thing) > LEAST_SHARE)
+
+    def is_other_size(self, thing: Thing) -> bool:
+        """Whether it is a clean rectangle that neither the lens nor its outline can have made so small."""
+        strain = np.abs(np.log(np.sort(self.size_of(thing)) / self.size)).max()
+        return _is_straight(thing) and bool(strain > 2 * _most_strain(thing, self.found.photo.size))
 
     def part(self) -> Image:
         """Of the photo, around the rectangles."""
@@ -122,6 +129,8 @@ def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -
     scraps = (
         [thing for thing in others if spread.may_be_part(thing)] if rectangles and len(rectangles) != wanted else []
     )
+    if wanted is None:  # with no count to go by, a smaller rectangle is a stranger
+        scraps = [scrap for scrap in scraps if not spread.is_other_size(scrap) or any(map(scrap.holds, taps))]
     tried = [(*rectangle_over(spread, scrap), any(map(scrap.holds, taps))) for scrap in scraps[:MOST_SCRAPS]]
     for fit, thing, tapped in sorted(tried, key=lambda one: -one[0] - one[2]):
         is_free = all(overlap(thing.corners, other.corners) < 0.1 for other in rectangles)
@@ -131,12 +140,22 @@ def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -
     return replace(spread, rectangles=rectangles, others=others)
 
 
+def _is_straight(thing: Thing) -> bool:
+    return bool(abs(thing.area / thing.size.prod() - 1) < 0.06)
+
+
+def _most_strain(thing: Thing, photo: Size) -> float:
+    """A lens squeezes most in the corners."""
+    middle = np.array(photo) / 2
+    return float(MOST_STRAIN * (1 + 3 * np.square(thing.centre - middle).sum() / (middle @ middle)))
+
+
 def _sorted(found: Segmentation, things: list[Thing]) -> Spread:
     whole = [thing for thing in things if thing.whole]
     if not whole:
         return Spread(found, [], things, np.eye(3), np.full(2, min(found.photo.size) / 10))
     # A cloth's flowers are many too, but have no straight sides.
-    straight = np.array([STRAIGHT_SAY if abs(thing.area / thing.size.prod() - 1) < 0.06 else 1 for thing in whole])
+    straight = np.array([STRAIGHT_SAY if _is_straight(thing) else 1 for thing in whole])
     to_table = np.eye(3)
     for slack in (4, 3, 2):
         sizes = np.log([np.sort(sides_of(transform(to_table, thing.corners))) for thing in whole])
@@ -146,11 +165,9 @@ def _sorted(found: Segmentation, things: list[Thing]) -> Spread:
         to_table = plane_of([thing.corners for thing, own in zip(whole, usual, strict=True) if own], found.photo.size)
     quads = [transform(to_table, thing.corners) for thing in whole]
     size = np.median([np.sort(sides_of(quad)) for quad, own in zip(quads, usual, strict=True) if own], axis=0)
-    middle = np.array(found.photo.size) / 2
     rectangles = []
     for thing, quad in zip(whole, quads, strict=True):
-        lens = 1 + 3 * np.square(thing.centre - middle).sum() / (middle @ middle)  # it squeezes most in the corners
-        if np.abs(rectangle_strains(quad[None], np.log(size))).max() < MOST_STRAIN * lens:
+        if np.abs(rectangle_strains(quad[None], np.log(size))).max() < _most_strain(thing, found.photo.size):
             rectangles.append(thing)
     return Spread(found, rectangles, [thing for thing in things if thing not in rectangles], to_table, size)
 
@@ -177,6 +194,14 @@ def rectangle_over(spread: Spread, scrap: Thing) -> tuple[float, Thing]:
     corners = transform(best[1], UNIT_CORNERS * (width, height))
     corners = np.roll(corners, -int(corners.sum(axis=1).argmin()), axis=0)
     return best[0], Thing(corners, corners, bool(spread.found.photo.shows(corners).all()))
+
+
+def enlarged(spread: Spread, thing: Thing) -> Thing:
+    """A rectangle of the right size around it, upright if it is."""
+    size = spread.size_of(thing)
+    grown = between(UNIT_CORNERS, thing.corners)
+    corners = transform(grown, UNIT_CORNERS * spread.size[size.argsort()] / size)
+    return Thing(corners, corners, thing.whole)
 
 
 def is_piece(spread: Spread, thing: Thing) -> bool:

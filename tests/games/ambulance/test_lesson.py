@@ -94,6 +94,7 @@ def test_two_cards_that_changed_places_are_named(tmp_path, pack, one, other, sai
 @pytest.mark.parametrize("cloth", [checks, flowers])
 def test_it_is_taught_on_a_patterned_cloth(tmp_path, cloth):
     spread(table := table_with(3, 2), cloth())
+    table.stage.save(table.stage.empty(), tmp_path / "table.jpg")
     assert said(TableReader(learnt(table, tmp_path)).read(photo_of(table))) == truth_of(table)
 
 

@@ -1,6 +1,6 @@
 """What each of the lesson's two photos shows, card by card."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from companion.games.ambulance.lesson.layout import (
 )
 from companion.vision.cards.pack import BACK, same_prints, twins_in
 from companion.vision.segment.figures import figure_template
-from companion.vision.segment.rectangles import rectangle_over, thing_near
+from companion.vision.segment.rectangles import enlarged, rectangle_over, thing_near
 from companion.vision.segment.things import Thing
 from companion.vision.templates import Template
 from companion.words import _
@@ -73,6 +73,11 @@ def cut_emergencies(lesson: Lesson, streets: Cards) -> tuple[Cards, Extras]:
         raise lesson.needs_tap(name, why)
     if spread.share_of(back) < 1 / OTHER_SIZE**2:  # only its emblem stands out from the cloth
         back = rectangle_over(spread, back)[1]
+    elif (
+        min(spread.share_of(back), spread.share_of(street_back)) > OTHER_SIZE**2
+    ):  # of the faces, only their print does
+        spread = replace(spread, size=np.sort(spread.size_of(back)))
+        houses = [enlarged(spread, house) for house in houses]
     as_street = float(np.sqrt(spread.size_of(street_back).prod() / length))
     swapped = (
         abs(np.log(spread.share_of(back))) / 2 > np.log(OTHER_SIZE) + abs(np.log(spread.share_of(street_back))) / 4

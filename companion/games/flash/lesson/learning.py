@@ -27,6 +27,7 @@ from companion.vision.rows.teaching import (
     marker_template,
     resized,
     sorted_starts,
+    trimmed_marker,
     trued,
     with_marker,
     with_starts,
@@ -76,9 +77,8 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     grey_tiles = learn_tiles({greyed(face): kinds for face, kinds in faces.items()}, POSITIONS)
     empty = tuple(map(row.strip_of, frames.boards))
     fires = [board.picture[:, row.left_of(places) - width :] for board in empty]
-    marker = learn_marker(
-        marker_template(spread, nozzle, starts.scale), fires + [face.picture for face in list(faces)[::15]]
-    )
+    cut_out = trimmed_marker(marker_template(spread, nozzle, starts.scale), strip_of(row))
+    marker = learn_marker(cut_out, fires + [face.picture for face in list(faces)[::15]])
     boards = [with_marker(board, row, levels, marker.template.picture) for board in frames.boards]
     model = Model(
         answers.longest_hose,
