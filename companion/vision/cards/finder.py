@@ -59,7 +59,7 @@ SMUDGE_SIDES = 0.036
 LEAST_IN_VIEW = 0.8
 TAKEN_SIDES = 0.7  # no card has its middle this near to another's
 # With this many pixels across it, a card that is a third occluded is nearly always among so many best places.
-DENSE_PIXELS, DENSE_PLACES = 14, 24
+DENSE_PIXELS, DENSE_PLACES = 14, 40
 
 
 def least_correlation(found: Sequence[Detection]) -> float:

@@ -25,11 +25,14 @@ from companion.vision.geometry import (
 from companion.vision.plane import plane_of, rectangle_strains
 from companion.vision.quality import lesson_photo
 from companion.vision.segment.things import Segmentation, Thing, segmentations, sides_of
+from companion.words import _
 
 # In logarithms: a lens and the outlines leave a side less than this off. More, and it is no such rectangle.
 MOST_STRAIN = 0.07
 # Beyond this, in logarithms, a thing is not a badly outlined rectangle but something else.
 MOST_OVERSIZE = 0.25
+LEAST_SIDE_PIXELS = 12  # anything narrower is a bit of a cloth's stripe
+MOST_MOTIFS, LEAST_MOTIF_SHARE = 60, 0.1  # so many things of that share of a rectangle are a cloth's print
 MOST_SCRAPS = 30
 STRAIGHT_SAY = 4  # times that of a ragged outline, in what the usual rectangle is
 CLOSER_PIXELS = 80  # across a rectangle
@@ -95,7 +98,11 @@ class Spread:
 
 def spread_of(lesson: Lesson, name: str, wanted: int | None = None, coloured: bool = False) -> Spread:
     """With all the help that the lesson has: taps, and a photo of the empty table."""
-    return spread_in(lesson_photo(lesson, name, coloured), wanted, lesson.hints(name), empty_table(lesson))
+    spread = spread_in(lesson_photo(lesson, name, coloured), wanted, lesson.hints(name), empty_table(lesson))
+    motifs = sum(spread.share_of(thing) > LEAST_MOTIF_SHARE for thing in spread.others)
+    if motifs > MOST_MOTIFS and sum(map(_is_outlined, spread.rectangles)) < (wanted or 20) / 2:
+        raise lesson.retake(name, _("I can't tell the pieces from the cloth's pattern. Lay them on something plain."))
+    return spread
 
 
 def empty_table(lesson: Lesson) -> Image | None:
@@ -140,6 +147,11 @@ def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -
     return replace(spread, rectangles=rectangles, others=others)
 
 
+def _is_outlined(thing: Thing) -> bool:
+    """By the network, and not mended."""
+    return thing.outline is not thing.corners
+
+
 def _is_straight(thing: Thing) -> bool:
     return bool(abs(thing.area / thing.size.prod() - 1) < 0.06)
 
@@ -151,7 +163,7 @@ def _most_strain(thing: Thing, photo: Size) -> float:
 
 
 def _sorted(found: Segmentation, things: list[Thing]) -> Spread:
-    whole = [thing for thing in things if thing.whole]
+    whole = [thing for thing in things if thing.whole and min(thing.size) >= LEAST_SIDE_PIXELS]
     if not whole:
         return Spread(found, [], things, np.eye(3), np.full(2, min(found.photo.size) / 10))
     # A cloth's flowers are many too, but have no straight sides.

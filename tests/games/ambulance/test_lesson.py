@@ -98,6 +98,12 @@ def test_it_is_taught_on_a_patterned_cloth(tmp_path, cloth):
     assert said(TableReader(learnt(table, tmp_path)).read(photo_of(table))) == truth_of(table)
 
 
+def test_a_flowery_cloth_with_no_photo_of_it_is_named_as_the_cause(tmp_path):
+    spread(table := table_with(3, 2), flowers())
+    table.write_lesson(tmp_path)
+    assert "the cloth's pattern" in refusal(tmp_path)[1]
+
+
 def test_pale_cards_on_a_pale_cloth_are_cut_out_whole(tmp_path):
     spread(table := table_with(), np.full((HEIGHT, WIDTH, 3), PAPER[::-1]))
     for card in table.art.emergencies.values():
