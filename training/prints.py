@@ -20,7 +20,7 @@ def any_colour(random: Generator) -> Colour:
 
 
 def near_colour(random: Generator, colour: Colour, spread: float) -> Colour:
-    blue, green, red = (colour * np.exp(random.normal(0, spread) + random.normal(0, spread / 2, 3))).clip(0, 255)
+    blue, green, red = np.clip(colour * np.exp(random.normal(0, spread) + random.normal(0, spread / 2, 3)), 0, 255)
     return blue, green, red
 
 
