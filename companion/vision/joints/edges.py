@@ -103,6 +103,14 @@ class EdgeReader:
         return [(self._model.kinds[lead.argmax()], logistic(float(lead.max()))) for lead in leads]
 
 
+def unoccluded(found: Detection) -> Array:
+    """For each side, how much say its strip has. A figure on a third of it looks like a road, and leaves it none."""
+    if found.occluded is None:
+        return np.ones(4)
+    covered = cv2.resize(found.occluded.astype(np.float32), (PIXELS, PIXELS)).ravel()[_STRIPS]
+    return np.asarray((1 - 3 * covered.mean(axis=(1, 2))).clip(0))
+
+
 def _squeezed(photo: Pyramid, shape: Template, pose: Pose) -> Image:
     return photo.supersample(pose @ stretching(*shape.extent) @ centred((PIXELS, PIXELS), PIXELS), (PIXELS, PIXELS))
 

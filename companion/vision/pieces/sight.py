@@ -10,8 +10,8 @@ from calibration.errors import BadInput
 from calibration.images import Image, fit_within, is_grey
 from calibration.lessons import Lesson
 from companion.vision.classify import Calibration, Classifier, calibrate
-from companion.vision.geometry import outline_of
-from companion.vision.joints.edges import EdgeModel, EdgeReader, Kinds, learn_edges
+from companion.vision.geometry import outline_of, stretching
+from companion.vision.joints.edges import EdgeModel, EdgeReader, Kinds, learn_edges, unoccluded
 from companion.vision.joints.meeting import edges_of, joints_among
 from companion.vision.photometry import energy
 from companion.vision.pieces.crops import common_mask, trimmed
@@ -33,6 +33,7 @@ FINEST_PIXELS = 96  # the pip in a playing card's corner is then 15 pixels wide
 LONGEST_SIDES = 8
 # A printed template's texture has an energy above 0.3; the noise of a blank one stays far below.
 BLANK_ENERGY = 0.05
+PRINTED_ENERGY, MIDDLE_SIDES = 0.15, 0.75  # for a place on the table, which has shading too
 # Nothing is known of these pieces, so their discs are generous.
 PATTERNS, DISC_PIXELS = 48, 11
 
@@ -88,6 +89,12 @@ def _template(lesson: Lesson, name: str) -> Template:
     return template
 
 
+def _has_print(view: TopView, place: Detection) -> bool:
+    """No piece is blank, but a sheet of paper under them is. Its middle tells, since the rim has their shadows."""
+    middle = place.template.grid(MEDIUM).seen(view, place.pose @ stretching(MIDDLE_SIDES, MIDDLE_SIDES))
+    return bool(energy(middle).mean() >= PRINTED_ENERGY)
+
+
 class PiecesReader:
     def __init__(self, model: Model) -> None:
         self._model, self._classifier = model, Classifier(model.templates, model.calibration, FINEST_PIXELS)
@@ -101,7 +108,7 @@ class PiecesReader:
         found = identify(search.view, self._classifier, search.found)
         if self._edges:  # a tile that is like no template has joints too
             places = [place for place in places_beside(found, found) if search.view.shows(place.corners).all()]
-            found += coloured_like(search.view, found, places)
+            found += coloured_like(search.view, found, [one for one in places if _has_print(search.view, one)])
         pieces, joints = tuple(self._piece(search.view, one) for one in found), None
         if self._edges:
             whole = (piece for piece in pieces if search.view.photo.share_shown(np.array(piece.corners)) >= LEAST_SHOWN)
@@ -121,6 +128,7 @@ class PiecesReader:
         edges: list[tuple[str, float]] = []
         if self._edges:
             looks = self._edges.look(view, found.template, found.pose)
+            looks = looks * unoccluded(found)[:, None] if found.sure else looks
             edges = self._edges.read(looks, found, self._model.calibration.correlation.log_odds(found.correlation))
         seen = view.in_photo(found)
         return Piece(
