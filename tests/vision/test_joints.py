@@ -61,6 +61,12 @@ def test_a_tile_like_no_other_is_no_gap_in_the_table(reader):
     assert len(reading["bad_joints"] + reading["unclear_joints"]) >= 2
 
 
+def test_a_sheet_of_paper_under_the_tiles_is_no_tile(reader):
+    put(scene := rivers.table(), np.full_like(rivers.tile(["meadow"] * 4), 255), rivers.place(0, 1), 6, thick=0)
+    reading = reader.read(photograph(scene))
+    assert (told(reading)["verdict"], len(reading.pieces)) == ("fits", 8)
+
+
 def test_a_bare_table_gets_no_verdict(reader):
     assert told(reader.read(photograph(cloth("checks", (560, 420)))))["verdict"] == "unsure"
 

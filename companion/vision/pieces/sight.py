@@ -10,7 +10,7 @@ from calibration.errors import BadInput
 from calibration.images import Image, fit_within, is_grey
 from calibration.lessons import Lesson
 from companion.vision.classify import Calibration, Classifier, calibrate
-from companion.vision.geometry import outline_of, stretching
+from companion.vision.geometry import outline_of
 from companion.vision.joints.edges import EdgeModel, EdgeReader, Kinds, learn_edges, unoccluded
 from companion.vision.joints.meeting import edges_of, joints_among
 from companion.vision.photometry import energy
@@ -18,7 +18,7 @@ from companion.vision.pieces.crops import common_mask, trimmed
 from companion.vision.pieces.identify import identify
 from companion.vision.pieces.reading import Piece, Pieces
 from companion.vision.pieces.search import find, places_beside
-from companion.vision.pieces.strangers import coloured_like
+from companion.vision.pieces.strangers import coloured_like, without_paper
 from companion.vision.plane import TopView
 from companion.vision.propose.discs import DiscBank, learn_discs
 from companion.vision.propose.keypoints import Keypoints, learn_keypoints
@@ -33,7 +33,6 @@ FINEST_PIXELS = 96  # the pip in a playing card's corner is then 15 pixels wide
 LONGEST_SIDES = 8
 # A printed template's texture has an energy above 0.3; the noise of a blank one stays far below.
 BLANK_ENERGY = 0.05
-PRINTED_ENERGY, MIDDLE_SIDES = 0.15, 0.75  # for a place on the table, which has shading too
 # Nothing is known of these pieces, so their discs are generous.
 PATTERNS, DISC_PIXELS = 48, 11
 
@@ -89,12 +88,6 @@ def _template(lesson: Lesson, name: str) -> Template:
     return template
 
 
-def _has_print(view: TopView, place: Detection) -> bool:
-    """No piece is blank, but a sheet of paper under them is. Its middle tells, since the rim has their shadows."""
-    middle = place.template.grid(MEDIUM).seen(view, place.pose @ stretching(MIDDLE_SIDES, MIDDLE_SIDES))
-    return bool(energy(middle).mean() >= PRINTED_ENERGY)
-
-
 class PiecesReader:
     def __init__(self, model: Model) -> None:
         self._model, self._classifier = model, Classifier(model.templates, model.calibration, FINEST_PIXELS)
@@ -108,7 +101,7 @@ class PiecesReader:
         found = identify(search.view, self._classifier, search.found)
         if self._edges:  # a tile that is like no template has joints too
             places = [place for place in places_beside(found, found) if search.view.shows(place.corners).all()]
-            found += coloured_like(search.view, found, [one for one in places if _has_print(search.view, one)])
+            found += coloured_like(search.view, found, without_paper(search.view, found, places))
         pieces, joints = tuple(self._piece(search.view, one) for one in found), None
         if self._edges:
             whole = (piece for piece in pieces if search.view.photo.share_shown(np.array(piece.corners)) >= LEAST_SHOWN)
