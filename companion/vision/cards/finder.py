@@ -49,7 +49,7 @@ class Effort:
 QUICK = Effort(PLAIN_DISC, 0.62, 16, 3)
 PATIENT = Effort(FAINT_DISC, 0.4, 12, 4)
 THOROUGH = Effort(FAINT_DISC, 0.3, 30, 6)
-PLAIN_VIEW_CORRELATION = 0.8
+PLAIN_VIEW_CORRELATION, MOSTLY_VISIBLE = 0.8, 0.65
 # A card lies where its neighbour suggests, give or take this much, in sides.
 NUDGES = ((0, 0), (0.12, 0), (-0.12, 0), (0, 0.12), (0, -0.12))
 ROUGH_THUMB_PIXELS = 12
@@ -201,6 +201,8 @@ class CardFinder:
         if match.label == BACK:
             return replace(match, confidence=self.pack.calibration.correlation.confidence(match.correlation))
         card = self._classifier.classify(photo, match)
+        if card.visible < MOSTLY_VISIBLE:  # the rest may be another face's print, which its final pose brings out
+            card = self._classifier.classify(photo, card)
         twins = [twin for twin in self._classifier.catalogue.twins(card.template) if twin.label != card.label]
         if self._stood_on and twins and _is_blurred(photo, card):
             posed = (Detection(twin.template, card.pose @ twin.pose, card.correlation) for twin in twins)
