@@ -20,6 +20,7 @@ from companion.vision.rows.tiles import kinds_of
 from companion.vision.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, sure, truths
 from tests.games.mishaps import CLOTHS, Clothed, shot
+from tests.helpers import SEED
 
 
 @pytest.fixture(scope="module")
@@ -141,14 +142,16 @@ def test_tiles_in_close_rows_are_not_joined(folder):
     assert len(cut_tiles(Lesson(folder), "tiles-1").rectangles) == 24
 
 
-def test_a_board_whose_rim_is_lost_in_the_table_is_learnt_in_its_true_shape(folder):
+def test_a_board_whose_rim_is_lost_in_the_table_is_learnt_in_its_true_shape(tmp_path):
+    # Its own stage, for the sensor's noise moves a green board's outline on this green cloth by up to 2% of its length.
+    write_lesson(ART, stage := Stage(SEED), Random(0), folder := tmp_path / "lesson")
     whole, scene = Lesson(folder), stacked(50)
     taps = tapped_run(whole, whole.answers(Answers).hose_corners)
-    STAGE.save(scene, folder / "boards.jpg")
+    stage.save(scene, folder / "boards.jpg")
     wanted = learn_frames(whole, taps).boards[0].picture
     rim = slice(200 + ART.height // 2 - 12, 200 + ART.height // 2 + 10)
     scene[rim] = STAGE.empty()[rim]
-    STAGE.save(scene, folder / "boards.jpg")
+    stage.save(scene, folder / "boards.jpg")
     learnt = learn_frames(whole, taps).boards[0].picture
     upper = np.s_[: len(wanted) * 3 // 4, : min(wanted.shape[1], learnt.shape[1])]
     assert cv2.absdiff(wanted[upper], learnt[upper]).mean() < 5
