@@ -73,17 +73,20 @@ class Speaker:
 class Printer:
     def __init__(self, as_json: bool = False) -> None:
         self._as_json = as_json
+        self.seconds: float | None = None  # into a film, to go on each line
 
     def hear(self, announcement: Announcement) -> None:
         event, saying = announcement.event, announcement.saying
         if self._as_json:
             told = {**event.facts, "text": saying.text, "cue": saying.cue.value, "beeps": saying.count}
+            told |= {} if self.seconds is None else {"seconds": round(self.seconds, 2)}
             print(json.dumps({"event": event.name, **told}, default=asdict), flush=True)
         elif saying.text:
             beeps = f" ×{saying.count}" if saying.count else ""
             cue = "" if saying.cue.value == "none" else f"[{saying.cue.value}{beeps}]"
             why = f" ({event['why']})" if event.name.endswith("_lost") else ""
-            print(f"{cue:>12} {saying.text}{why}", flush=True)
+            clock = "" if self.seconds is None else "{}:{:02}".format(*divmod(int(self.seconds), 60))
+            print(f"{clock}{cue:>12} {saying.text}{why}", flush=True)
 
     def hush(self) -> None:
         pass

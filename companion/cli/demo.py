@@ -24,11 +24,9 @@ def demo(
 ) -> None:
     """Teach a practice box and play a whole game, with no hardware."""
     from calibration.box import Box
-    from calibration.images import jpeg_bytes
-    from calibration.saving import save_bytes
     from companion.announce.outlets import Printer
     from companion.practice.demo import Demo, teach_practice_box
-    from companion.vision.marks import draw_marks
+    from companion.table.album import Album
     from companion.words import speak_in
 
     rules = checked_game(game, players)
@@ -39,14 +37,10 @@ def demo(
         teach_practice_box(box, rules.name, seed, PrintedProgress())
         with Demo(box, seed, [Printer(as_json)], record).plugged_in() as practice:
             practice.table.open(rules.name, players or rules.players[seed % len(rules.players)])
-            pictures, drawn = 0, None
+            album = Album(draw)
             for _ in practice.frames():
-                scene = practice.table.scene
-                if draw and scene.judged and scene.evidence is not drawn:
-                    pictures, drawn, (photo, reading) = pictures + 1, scene.evidence, scene.judged
-                    name = f"{rules.name}-{pictures:03}-{scene.said[0].name}.jpg"
-                    save_bytes(draw / name, jpeg_bytes(draw_marks(photo, reading.marks()), 80))
+                album.add(practice.table.scene)
     if practice.family.disagreements:
         raise BadInput(f"The pretend players disagree with a ruling: {practice.family.disagreements[0]}")
     if draw:
-        print(f"{pictures} pictures are in {draw}", file=sys.stderr)
+        print(f"{album.pictures} pictures are in {draw}", file=sys.stderr)

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from calibration.errors import BadInput
-from companion.cli import calibrate, caring, demo, play, teaching, watching
+from companion.cli import calibrate, caring, demo, play, referee, teaching, watching
 from hardware.errors import DeviceError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, teaching.teach, teaching.read, play.play, watching.watch, watching.replay):
+for command in (demo.demo, teaching.teach, teaching.read, play.play, referee.referee, watching.watch, watching.replay):
     app.command()(command)
 for care in (caring.doctor, caring.backup, caring.restore):
     app.command()(care)

@@ -55,7 +55,10 @@ class Scene:
 
 
 class Table:
-    """`outside` gets the orders that concern the devices: Pair, SwitchOff and Refresh."""
+    """`outside` gets the orders that concern the devices: Pair, SwitchOff and Refresh.
+
+    With `keeps` false, no game is saved and nothing is learnt.
+    """
 
     def __init__(
         self,
@@ -64,8 +67,9 @@ class Table:
         chance: Random,
         outside: Callable[[Action], None] = lambda order: None,
         record: Path | None = None,
+        keeps: bool = True,
     ) -> None:
-        self.box, self.settings = box, load_settings(box)
+        self.box, self.settings, self._keeps = box, load_settings(box), keeps
         self._announcer, self._chance, self._outside, self._record = announcer, chance, outside, record
         self._lens, self._watcher, self._dialogue = box.lens(), Watcher(), Dialogue(announcer)
         self.sitting: Sitting | None = None
@@ -206,12 +210,13 @@ class Table:
         self._sit(saved.match, self._eyes(saved.match.game.name), saved.journal(self.box), *damaged, event("resumed"))
 
     def _eyes(self, game: str) -> LearningEyes:
-        return LearningEyes(self.box, game, self.settings.camera.rolling_area)
+        return LearningEyes(self.box, game, self.settings.camera.rolling_area, keeps=self._keeps)
 
     def _sit(self, match: Match, eyes: LearningEyes, journal: Journal, *opening: Event) -> None:
         def keep(match: Match) -> None:
             try:
-                journal.keep(match)
+                if self._keeps:
+                    journal.keep(match)
                 self._troubles.pop("disk", None)
             except CannotSave as error:
                 if "disk" not in self._troubles:

@@ -100,7 +100,7 @@ def test_a_video_keeps_its_own_time(tmp_path):
     film.release()
     camera = VideoCamera(tmp_path / "a film.avi")
     camera.open()
-    assert [frame.seconds for frame in iter(camera.capture, None)] == [0.25, 0.5, 0.75]
+    assert [frame.seconds for frame in iter(camera.capture, None)] == [0, 0.25, 0.5]
 
 
 def test_systemd_hears_the_watchdog(tmp_path, monkeypatch):
