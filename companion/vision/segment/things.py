@@ -18,6 +18,11 @@ LEAST_AREA_PIXELS = 40  # of what the network gets; anything smaller is a crumb
 LEAST_RIM = 0.22
 PATTERN_PIXELS = 7  # of a halved photo, over which it is held against one of the empty table
 SAME_VIEW_CORRELATION = 0.6
+# From the usual thing, in its sides: beyond the piece that it may be printed on, and still in the same light.
+BAND_SIDES = 1.5, 4
+LEAST_BAND_PIXELS = 3000  # of the first look: fewer do not show all of a cloth's colours
+MOST_ROUNDS = 3  # each finds more of the pieces, and so keeps more of them out of the band
+MORE_AREA = 1.25  # times as much has to be found against that band, or closer looks would show nothing new
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +56,15 @@ class Thing:
 class Segmentation:
     """What the network makes of a window of a photo, that many times smaller."""
 
-    def __init__(self, photo: Pyramid, shrink: float, window: Window, cloth: Pyramid | None) -> None:
-        """`cloth` is as `cloth_in` gives it."""
+    def __init__(
+        self, photo: Pyramid, shrink: float, window: Window, cloth: Pyramid | None, bare: Image | None = None
+    ) -> None:
+        """`cloth` is as `cloth_in` gives it. `bare` has the table's colours; otherwise most of the photo has."""
         left, top, right, bottom = window
         self.photo, self._shrink, self._to_photo = photo, shrink, shifting(left, top) @ enlarging(shrink)
         size = max(8, int((right - left) / shrink)), max(8, int((bottom - top) / shrink))
-        logits = networks.run(
-            "things", networks.against_table(photo.supersample(self._to_photo, size), photo.shrunk(shrink))
-        )
+        table = photo.shrunk(shrink) if bare is None else bare
+        logits = networks.run("things", networks.against_table(photo.supersample(self._to_photo, size), table))
         chances = np.dstack(list((1 + np.tanh(logits / 2)) / 2))
         if cloth:
             chances[..., 0] *= 1 - cloth.sample(enlarging(cloth.size[0] / photo.size[0]) @ self._to_photo, size)
@@ -100,19 +106,54 @@ def segmentations(
     """A first look tells where the things are, and how large. The others are at sizes that suit them; best first."""
     pyramid = Pyramid(photo)
     cloth = None if table is None else cloth_in(pyramid, Pyramid(table))
-    first = Segmentation(pyramid, max(pyramid.size) / FIRST_LOOK_PIXELS, (0, 0, *pyramid.size), cloth)
-    things = first.things(bridged=1)
-    sides = np.sort([min(thing.size) for thing in things if thing.whole])
-    if not len(sides):
-        yield Segmentation(pyramid, max(pyramid.size) / MOST_PIXELS, (0, 0, *pyramid.size), cloth)
+    shrink, everywhere = max(pyramid.size) / FIRST_LOOK_PIXELS, (0, 0, *pyramid.size)
+    things = Segmentation(pyramid, shrink, everywhere, cloth).things(bridged=1)
+    if not any(thing.whole for thing in things):
+        yield Segmentation(pyramid, max(pyramid.size) / MOST_PIXELS, everywhere, cloth)
         return
-    side = float(sides[np.searchsorted(np.cumsum(sides**3), (sides**3).sum() / 2)])  # crumbs and motifs are small
+    yield from _closer_looks(pyramid, things, taps, cloth, None)
+    # A ground that many pieces share, or that the floor has too, passes for table, and only their print is found.
+    bare = None
+    for _ in range(MOST_ROUNDS):
+        band = _table_around(pyramid, things, shrink)
+        grown = [] if band is None else Segmentation(pyramid, shrink, everywhere, cloth, band).things(bridged=1)
+        if _area_of(grown) <= MORE_AREA * _area_of(things):
+            break
+        things, bare = grown, band
+    if bare is not None:
+        yield from _closer_looks(pyramid, things, taps, cloth, bare)
+
+
+def _closer_looks(
+    photo: Pyramid, things: Sequence[Thing], taps: Array | Sequence[Point], cloth: Pyramid | None, bare: Image | None
+) -> Iterator[Segmentation]:
+    side = _usual_side(things)
     points = np.vstack([*(thing.corners for thing in things), np.reshape(taps, (-1, 2))])
     left, top = np.maximum(points.min(axis=0) - 3 * side, 0)
-    right, bottom = np.minimum(points.max(axis=0) + 3 * side, pyramid.size)
+    right, bottom = np.minimum(points.max(axis=0) + 3 * side, photo.size)
     least = max(right - left, bottom - top) / MOST_PIXELS
     for shrink in dict.fromkeys(max(side / pixels, least) for pixels in SIDES_PIXELS):
-        yield Segmentation(pyramid, shrink, (left, top, right, bottom), cloth)
+        yield Segmentation(photo, shrink, (left, top, right, bottom), cloth, bare)
+
+
+def _usual_side(things: Sequence[Thing]) -> float:
+    sides = np.sort([min(thing.size) for thing in things if thing.whole])
+    return float(sides[np.searchsorted(np.cumsum(sides**3), (sides**3).sum() / 2)])  # crumbs and motifs are small
+
+
+def _area_of(things: Sequence[Thing]) -> float:
+    return sum(thing.area for thing in things if thing.whole)
+
+
+def _table_around(photo: Pyramid, things: Sequence[Thing], shrink: float) -> Image | None:
+    """(n, 1, 3): the colours in a band around all the things, clear of them. GrabCut takes its background so."""
+    small = photo.shrunk(shrink)
+    free = np.ones(small.shape[:2], np.uint8)
+    points = np.vstack([thing.outline for thing in things if thing.whole]) / shrink
+    cv2.fillConvexPoly(free, cv2.convexHull(np.rint(points).astype(np.int32)), 0)
+    away = cv2.distanceTransform(free, cv2.DIST_L2, 3) * shrink / _usual_side(things)
+    band = (away > BAND_SIDES[0]) & (away < BAND_SIDES[1])
+    return small[band][:, None] if band.sum() >= LEAST_BAND_PIXELS else None
 
 
 def cloth_in(photo: Pyramid, table: Pyramid) -> Pyramid | None:
