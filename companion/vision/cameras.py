@@ -72,10 +72,10 @@ class CheckedReader(Generic[R]):
         reading = self._reader.read(photo)
         seen, self.flaws = reading.detections, SOUND
         if not seen and _is_dark(photo):
-            self.flaws = DARK
+            self.flaws = SOUND if self._finds_any and not _is_unsure(reading) else DARK  # it knows a black cloth
         elif _is_blank(seen):
             # Such a reader says itself when something is in the way. Only its "nothing is there" needs more evidence.
-            explained = self._finds_any and not seen and reading.as_json(lambda point: []).get("verdict") == "unsure"
+            explained = self._finds_any and not seen and _is_unsure(reading)
             self.flaws = self._best_camera(photo, SOUND, seen, () if explained else CAMERAS)
         else:
             suspected = _suspicion(photo, seen, _imperfect(seen), mirrors=not self._finds_any)
@@ -153,6 +153,10 @@ def corrected(photo: Image, flaws: Flaws) -> Image:
 
 def _is_blank(seen: Sequence[Detection]) -> bool:
     return not any(one.sure and one.correlation > POOR_CORRELATION for one in seen)
+
+
+def _is_unsure(reading: Reading) -> bool:
+    return bool(reading.as_json(lambda point: []).get("verdict") == "unsure")
 
 
 def _is_dark(photo: Image) -> bool:

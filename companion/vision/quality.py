@@ -11,7 +11,7 @@ from companion.words import _
 # Of the brightest print. A dim room leaves 80 levels or more, even to a photo of pieces on a black cloth.
 DARKEST_LEVELS = 40
 BRIGHTEST_SHARE = 0.001  # of a photo: about a die's worth
-SAMPLE_PIXELS = 320
+SAMPLE_PIXELS, LEVEL_PIXELS = 320, 64  # along a photo: to find its brightest print, and its table
 
 
 def is_dark(photo: Image) -> bool:
@@ -21,6 +21,12 @@ def is_dark(photo: Image) -> bool:
         [cv2.max(cv2.max(sample[..., 0], sample[..., 1]), sample[..., 2])], [0], None, [256], [0, 256]
     )
     return bool(levels[DARKEST_LEVELS:].sum() < BRIGHTEST_SHARE * levels.sum())
+
+
+def usual_level(photo: Image) -> float:
+    """The median of each pixel's brightest colour: the table's, as most of a photo is table."""
+    step = max(1, max(photo.shape[:2]) // LEVEL_PIXELS)
+    return float(np.median(photo[::step, ::step].max(axis=2)))
 
 
 def too_dark_words() -> str:

@@ -77,6 +77,7 @@ class Die:
     coloured: bool
     correlation: float  # that nearly all rolls of one face reach with each other
     solidity: float  # the close look's confidence that nearly all of them reach
+    table_level: float  # see `usual_level`
 
     def widths(self, photo: Pyramid) -> list[float]:
         """What a face's width may be in that photo, if it is like the lesson's, or a part of one like them."""

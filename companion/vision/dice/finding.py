@@ -27,7 +27,7 @@ from companion.vision.geometry import (
     turned,
 )
 from companion.vision.photometry import log_opponent
-from companion.vision.templates import Detection, Template
+from companion.vision.templates import SURE, Detection, Template
 from companion.vision.track import EDGE_STEP, Snapshot
 
 # The finder knows faces between these widths, does best near the middle one, and answers for cells of that width.
@@ -43,6 +43,7 @@ _CENTRED = 0.1 * _GAIN  # a close look that was off by more of a face, in place 
 LEAST_FACE_PIXELS = 18  # below this, small marks on a face are gone
 STEEP_SQUEEZE = 1.3  # seen from 40° aside, a side shows nearly as much as the top
 ARM_CELLS = 16  # half a child's hand
+MAYBE_SKIN = math.log((1 - SURE) / SURE)  # log odds: "no arm" has to be as sure as any other answer
 WIDTH_STEP = 2.5  # well within what one survey covers
 # Of the close look's confidence. From the first, a taught face makes a thing the die. From the second, its shape does.
 MAYBE_A_DIE, SURELY_A_DIE = 0.1, 0.9
@@ -103,14 +104,15 @@ def survey(photo: Pyramid, window: Window, face: float) -> tuple[list[Detection]
         centre = (np.array([x + across[y, x], y + down[y, x]]) + 0.5) * CELL_PIXELS - 0.5
         pose = to_photo @ pose_at(centre, BEST_PIXELS * math.exp(log_side[y, x]))
         places.append(Detection(ANY_FACE, pose, confidence=logistic(heat[y, x])))
-    return places, _reaches_in(arm > 0, picture)
+    return places, _reaches_in(arm, picture)
 
 
-def _reaches_in(skin: Array, picture: Image) -> bool:
+def _reaches_in(log_odds: Array, picture: Image) -> bool:
     """An arm comes from the rim, unlike a mug of tea, and has an outline, unlike a table of its colour."""
-    _count, patches, measures, _centres = cv2.connectedComponentsWithStats(skin.view(np.uint8))
+    _count, patches, measures, _centres = cv2.connectedComponentsWithStats((log_odds > MAYBE_SKIN).view(np.uint8))
     at_rim = np.unique(np.concatenate([patches[:2], patches[-2:], patches[:, :2], patches[:, -2:]], axis=None))
-    arms = [patch for patch in at_rim if patch and measures[patch, cv2.CC_STAT_AREA] >= ARM_CELLS]
+    likely = np.intersect1d(at_rim, patches[log_odds > 0])  # hysteresis, as in Canny's edges
+    arms = [patch for patch in likely if measures[patch, cv2.CC_STAT_AREA] >= ARM_CELLS]
     if not arms:
         return False
     around = cv2.dilate(np.isin(patches, arms).view(np.uint8), None)

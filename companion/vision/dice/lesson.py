@@ -120,6 +120,7 @@ def _die(teams: Mapping[str, list[Candidate]], taught: Mapping[Candidate, Templa
         body=np.median([body_hue(template.picture) for template in taught.values()], axis=0),
         correlation=correlation,
         solidity=float(np.quantile([roll.top.confidence for roll in taught], TAIL_SHARE)),
+        table_level=float(np.median([roll.table_level for roll in taught])),
         coloured=not all(is_grey(template.picture) for template in taught.values()),
     )
 

@@ -32,6 +32,7 @@ class Candidate:
     near: Pyramid  # the part of it around the die
     pose: Pose  # of the printed part of the top face, in `near`
     upright: int  # of two faces that might be on top, 1 for the upper and -1 for the lower; else 0
+    table_level: float  # see `usual_level`
 
     @cached_property
     def starts(self) -> list[Pose]:
@@ -92,4 +93,4 @@ def _candidate(name: str, photo: Pyramid, top: Detection, upright: int) -> Candi
     size = KEPT_FACES * TEMPLATE_PIXELS, KEPT_FACES * TEMPLATE_PIXELS
     to_photo = pose_at(top.centre, top.side) @ centred(size, TEMPLATE_PIXELS)
     near = Pyramid(photo.supersample(to_photo, size))
-    return Candidate(name, photo.size, top, near, inverse(to_photo) @ printed(top.pose), upright)
+    return Candidate(name, photo.size, top, near, inverse(to_photo) @ printed(top.pose), upright, quality.usual_level(photo.picture))

@@ -12,6 +12,7 @@ from companion.vision.templates import Detection, Template
 from companion.words import _
 
 SMALL_SHARE = 0.45  # of the taught width
+DIM_SHARE = 0.4  # of the table's level in the lesson: in so much light a die still shows plainly
 PLAINLY_SOLID = 0.98  # of the close look's confidence: its sides or its shadow show
 
 
@@ -38,7 +39,7 @@ class DieReader:
         return DieReading("unsure", reason=reason)
 
     def read(self, photo: Image) -> DieReading:
-        if quality.is_dark(photo):
+        if self._is_dark(photo):
             return DieReading("unsure", reason=quality.too_dark_words())
         pyramid = Pyramid(photo)
         widths, same_camera = self._die.widths(pyramid), pyramid.size == self._die.mounted
@@ -72,8 +73,12 @@ class DieReader:
             return _unsure(rolls[0], _("I can't read the die. Please roll again."))
         return self._reading(rolls)
 
+    def _is_dark(self, photo: Image) -> bool:
+        """A black cloth with nothing on it is dark in the best light."""
+        return quality.is_dark(photo) and quality.usual_level(photo) < DIM_SHARE * self._die.table_level
+
     def _camera_fault(self, photo: Image) -> str:
-        if quality.is_dark(photo):
+        if self._is_dark(photo):
             return quality.too_dark_words()
         return quality.grey_words() if self._die.coloured and is_grey(photo) else ""
 

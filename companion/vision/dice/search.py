@@ -8,8 +8,8 @@ import numpy as np
 
 from companion.vision.confidence import logistic
 from companion.vision.dice import finding
-from companion.vision.dice.faces import BLOT_CORRELATION, EVEN_ODDS, OTHER_LIGHT, Die, Faces, cut, printed
-from companion.vision.geometry import Pose, Pyramid, Window, anisotropy_of, side_of
+from companion.vision.dice.faces import BLOT_CORRELATION, EVEN_ODDS, OTHER_LIGHT, PRINTED_SHARE, Die, Faces, cut, printed
+from companion.vision.geometry import UNIT_CORNERS, Pose, Pyramid, Window, anisotropy_of, pose_at, side_of, turned
 from companion.vision.photometry import log_opponent
 from companion.vision.templates import Detection
 
@@ -24,6 +24,7 @@ ASKEW_DEGREES = 12  # a die's print is square to its edges, which only very roun
 # Lamps differ in warmth, and much less from green to purple: so a change of hue, in units of what a lamp may do.
 _IN_LAMPS = np.array([[0.6, 0.8], [-0.8, 0.6]]) / (0.4, 0.17)
 SAME_SIZE, FIRM_SIZE = 1.7, 1.35  # times as large or as small as expected: from any camera, and from a known one
+PART_GROWTH = 1.2, 2  # times that a face is wider than a part of it which passes for a die
 # The close look is no surer of a die that shows no sides, and may be less sure than in the lesson by these log odds.
 SOLID_FROM_ABOVE, SOLIDITY_SLACK = 0.85, 1.5
 
@@ -114,9 +115,24 @@ class Search:
         changes = (log_opponent(seen)[..., 1:] - self._die.body for seen in (face, face[..., ::-1]))
         return any((np.abs(change @ _IN_LAMPS).max(axis=2) < 1).mean() > BARE_SHARE for change in changes)
 
+    def _completed(self, part: Detection) -> Roll | None:
+        """A shadow's edge across a die cuts its outline short. The whole face then shares a corner with it."""
+        growth = self._expected[0] / part.side
+        is_part = part.confidence > finding.SURELY_A_DIE and PART_GROWTH[0] < growth < PART_GROWTH[1]
+        if not (is_part and self._has_body(part)):
+            return None
+        upright = turned(pose_at(part.centre, part.side) @ self._die.slant, part.degrees)
+        poses = [printed(upright @ pose_at(corner * (growth - 1), growth)) for corner in (np.zeros(2), *UNIT_CORNERS)]
+        face = self._faces.search(self._photo, poses)
+        top = replace(part, pose=face.pose @ pose_at((0, 0), 1 / PRINTED_SHARE))
+        self.may_have_missed |= not face.sure and not self._has_size(part)
+        return Roll(top, face) if face.sure and self._has_size(top) and face.correlation > SPOILT_CORRELATION else None
+
     def _thoroughly(self, place: Detection, roll: Roll) -> Roll | None:
         """Read after all, or a die that cannot be read, or no die."""
         top = roll.top
+        if place.confidence > LIKELY and (whole := self._completed(top)):
+            return whole
         shaped = (
             place.confidence > LIKELY and top.confidence > LIKELY / 2 and self._has_size(top) and self._has_body(top)
         )
