@@ -15,8 +15,11 @@ SAMPLE_PIXELS, LEVEL_PIXELS = 320, 64  # along a photo: to find its brightest pr
 
 
 def is_dark(photo: Image) -> bool:
+    if usual_level(photo) >= 2 * DARKEST_LEVELS:  # most photos are spared the search for their brightest print
+        return False
     step = max(1, max(photo.shape[:2]) // SAMPLE_PIXELS)
-    sample = cv2.blur(np.ascontiguousarray(photo[::step, ::step]), (2, 2))
+    size = -(-photo.shape[1] // step), -(-photo.shape[0] // step)
+    sample = cv2.blur(cv2.resize(photo, size, interpolation=cv2.INTER_NEAREST), (2, 2))
     levels = cv2.calcHist(
         [cv2.max(cv2.max(sample[..., 0], sample[..., 1]), sample[..., 2])], [0], None, [256], [0, 256]
     )
@@ -26,7 +29,7 @@ def is_dark(photo: Image) -> bool:
 def usual_level(photo: Image) -> float:
     """The median of each pixel's brightest colour: the table's, as most of a photo is table."""
     step = max(1, max(photo.shape[:2]) // LEVEL_PIXELS)
-    return float(np.median(photo[::step, ::step].max(axis=2)))
+    return float(np.median(np.maximum.reduce(cv2.split(np.ascontiguousarray(photo[::step, ::step])))))
 
 
 def too_dark_words() -> str:

@@ -3,25 +3,30 @@
 import math
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
-from companion.vision.dice.faces import Die, Faces, leans
+from calibration.images import Image
+from companion.vision.dice.faces import TEMPLATE_PIXELS, Die, Faces, leans
 from companion.vision.dice.finding import face_widths, slant_of
 from companion.vision.dice.search import BETTER_MATCH, Roll, Search
 from companion.vision.geometry import Pyramid, Window
-from companion.vision.track import Snapshot, changed_windows
+from companion.vision.photometry import BLACK_LEVELS, channel_sum
+from companion.vision.track import EDGE_STEP, Snapshot, changed_windows
 
 SNAPSHOT_PIXELS = 600  # of the frame's longer side at most: a die's outline still shows
 AROUND_FACES = 1.2  # of a change: all of the die that made it, and some table
 # A die may be missed as it falls, so once it is lost the table is searched again: one of these strips a frame.
 STRIPS = 4
+NOISE_LEVELS = 2  # what is left of a sensor's noise in a snapshot. More only costs time.
 
 
 class Follower:
     def __init__(self, die: Die) -> None:
         self._die, self._unswept = die, 0
-        self._before: Snapshot | None = None
+        self._before: Image | None = None
         self._last: Roll | None = None
+        self._look: Snapshot | None = None  # of that die, when it was read
         self._known: list[Roll] = []  # the last two that were seen to arrive, in different places: they show the camera
 
     def rolls(self, frame: Pyramid, faces: Faces, awaited: bool) -> list[Roll]:
@@ -32,10 +37,11 @@ class Follower:
         widths = expected if self._known or (first and firmly) else face_widths(frame, expected)
         search = Search(frame, self._die, faces, expected, firmly)
         changed = self._changes(frame, min(expected))
-        lying = search.at([self._last.top]) if self._last else []
+        lying = self._lying(frame, search)
+        stays = bool(_read(lying) and self._known and self._known[-1].top.overlap(lying[0].top))
         # What is seen to arrive is the die; what just lies there may be a look-alike.
-        arrived = search.within(changed, widths) if awaited or not _read(lying) else []
-        if _read(lying) and self._known and self._known[-1].top.overlap(lying[0].top):
+        arrived = search.within(changed, widths, thorough=not stays) if awaited or not _read(lying) else []
+        if stays:
             # There is only one die, so another has to be the better match.
             arrived = [roll for roll in arrived if roll.face.correlation > lying[0].face.correlation + BETTER_MATCH]
         found = _read(arrived) or _read(lying) or lying or ([] if first else arrived)
@@ -43,6 +49,8 @@ class Follower:
             self._unswept = STRIPS
         elif not found and self._unswept and awaited:
             found = _read(search.within([self._strip(frame)], face_widths(frame, expected)))
+        if not found or found[0] is not self._last:
+            self._look = _look_at(frame, found[0]) if _read(found[:1]) else None
         self._last = found[0] if found else None
         if _read(arrived) and not first:
             elsewhere = (roll for roll in self._known if not roll.top.overlap(found[0].top))
@@ -56,10 +64,24 @@ class Follower:
 
     def _changes(self, frame: Pyramid, width: float) -> list[Window]:
         halvings = max(0, math.ceil(math.log2(max(frame.size) / SNAPSHOT_PIXELS)))
-        before, self._before = self._before, Snapshot.of(frame.halved(halvings))
-        if before is None:
+        before, now, shrink = self._before, frame.halved(halvings).copy(), 2**halvings
+        self._before = now
+        if before is None or before.shape != now.shape:
             return [(0, 0, *frame.size)]
-        return changed_windows(self._before, before, 2**halvings, AROUND_FACES * width)
+        windows: list[Window] = []
+        for x, y, wide, high in _stirred(now, before, AROUND_FACES * width / shrink):
+            one, other = (Snapshot.of(view[y : y + high, x : x + wide]) for view in (now, before))
+            windows += [
+                (left + x * shrink, top + y * shrink, right + x * shrink, bottom + y * shrink)
+                for left, top, right, bottom in changed_windows(one, other, shrink, AROUND_FACES * width)
+            ]
+        return windows
+
+    def _lying(self, frame: Pyramid, search: Search) -> list[Roll]:
+        """The die where it lay. What was read stands until it looks different."""
+        if self._last and self._look and _look_at(frame, self._last).is_like(self._look):
+            return [self._last]
+        return search.at([self._last.top]) if self._last else []
 
     def _strip(self, frame: Pyramid) -> Window:
         """Each overlaps the next by a fifth."""
@@ -67,6 +89,20 @@ class Follower:
         step = frame.size[0] / (STRIPS + 0.25)
         left = self._unswept * step
         return left, 0, left + 1.25 * step, frame.size[1]
+
+
+def _stirred(now: Image, before: Image, reach: float) -> list[list[int]]:
+    """The boxes, with that many pixels to spare, outside which not even the light has changed."""
+    margin = cv2.addWeighted(before, EDGE_STEP, before, 0, EDGE_STEP * BLACK_LEVELS + NOISE_LEVELS)
+    differs = channel_sum(cv2.subtract(cv2.absdiff(now, before), margin))
+    if not differs.any():
+        return []
+    around = cv2.dilate(differs, np.ones((2 * math.ceil(reach) + 1,) * 2, np.uint8))
+    return [list(cv2.boundingRect(patch)) for patch in cv2.findContours(around, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]]
+
+
+def _look_at(frame: Pyramid, roll: Roll) -> Snapshot:
+    return Snapshot.at(frame, roll.top.pose, (TEMPLATE_PIXELS, TEMPLATE_PIXELS))
 
 
 def _read(rolls: Sequence[Roll]) -> list[Roll]:

@@ -53,19 +53,19 @@ class Search:
         self._photo, self._die, self._faces, self._expected, self._firmly = photo, die, faces, expected, firmly
         self.may_have_missed = False  # an arm is in the way, or a token is much like the die
 
-    def within(self, windows: Sequence[Window], widths: Iterable[float]) -> list[Roll]:
+    def within(self, windows: Sequence[Window], widths: Iterable[float], thorough: bool = True) -> list[Roll]:
         """Best first. It tries one width of a face after another, until a face is read."""
         rolls: list[Roll] = []
         for width in widths:
             surveys = [finding.survey(self._photo, window, width) for window in windows]
             self.may_have_missed |= any(arm for _places, arm in surveys)
-            found = self.at([place for places, _arm in surveys for place in places])
+            found = self.at([place for places, _arm in surveys for place in places], thorough)
             if any(roll.sure for roll in found):
                 return found
             rolls += found
         return _best_first(rolls)
 
-    def at(self, places: Sequence[Detection]) -> list[Roll]:
+    def at(self, places: Sequence[Detection], thorough: bool = True) -> list[Roll]:
         """A quick look at each; and only if that reads nothing, a thorough one."""
         read: list[Roll] = []
         unread: list[tuple[Detection, Roll]] = []
@@ -80,7 +80,7 @@ class Search:
                 elif not self._is_token(roll):
                     read.append(roll)
         unread.sort(key=lambda pair: -pair[1].face.correlation - pair[1].top.confidence * self._has_size(pair[1].top))
-        del unread[MOST_THOROUGH:]
+        del unread[MOST_THOROUGH if thorough else 0 :]
         found = read or [better for place, rough in unread if (better := self._thoroughly(place, rough))]
         return _best_first([self._on_top(roll) for roll in found])
 
@@ -98,12 +98,14 @@ class Search:
 
     def _is_token(self, roll: Roll) -> bool:
         """It bears a face's picture, but is not solid, or askew in its outline, or of another size and make."""
-        askew = math.remainder(roll.face.degrees - roll.top.degrees, 90) / ASKEW_DEGREES
-        usual = min(self._die.solidity, SOLID_FROM_ABOVE)
-        flat = roll.top.confidence < logistic(math.log(usual / (1 - usual)) - SOLIDITY_SLACK + min(askew**2, 3))
+        flat = self._is_flat(roll.top, math.remainder(roll.face.degrees - roll.top.degrees, 90) / ASKEW_DEGREES)
         self.may_have_missed |= flat and self._has_size(roll.top) and self._has_body(roll.top)
         unlike = roll.face.correlation < self._die.correlation - OTHER_LIGHT / 2
         return flat or (self._firmly and unlike and not self._has_size(roll.top))
+
+    def _is_flat(self, top: Detection, askew: float = 0) -> bool:
+        usual = min(self._die.solidity, SOLID_FROM_ABOVE)
+        return top.confidence < logistic(math.log(usual / (1 - usual)) - SOLIDITY_SLACK + min(askew**2, 3))
 
     def _has_size(self, top: Detection) -> bool:
         factor = FIRM_SIZE if self._firmly else SAME_SIZE
@@ -139,12 +141,14 @@ class Search:
         if not shaped and not self._faces.may_be_at(self._photo, printed(top.pose)):
             return None
         others = finding.other_looks(self._photo, top.pose)
+        # One view of a tile may pass for a die. Several seldom do.
+        solidity = np.median([other.confidence for other in others])
+        if solidity <= LIKELY and self._is_flat(top) and not (self._has_size(top) and self._has_body(top)):
+            return None  # whatever picture it bears
         searched = _fitting(top, self._faces.search(self._photo, [printed(each.pose) for each in (top, *others)]))
         roll = max(roll, searched, key=lambda one: one.face.correlation)
         if roll.sure:
             return None if self._is_token(roll) else roll
-        # One view of a tile may pass for a die. Several seldom do.
-        solidity = np.median([other.confidence for other in others])
         if roll.face.correlation > BLOT_CORRELATION:
             return roll if solidity > LIKELY and (self._has_size(top) or not self._firmly) else None
         return roll if shaped and (solidity > finding.SURELY_A_DIE or place.confidence > PLAIN_PLACE) else None

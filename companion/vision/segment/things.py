@@ -22,7 +22,7 @@ SAME_VIEW_CORRELATION = 0.6
 BAND_SIDES = 1.5, 4
 LEAST_BAND_PIXELS = 3000  # of the first look: fewer do not show all of a cloth's colours
 MOST_ROUNDS = 3  # each finds more of the pieces, and so keeps more of them out of the band
-MORE_AREA = 1.25  # times as much has to be found against that band, or closer looks would show nothing new
+MORE_AREA = 1.25  # times as much has to be found against a band for another round to be worth it
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,15 +113,13 @@ def segmentations(
         return
     yield from _closer_looks(pyramid, things, taps, cloth, None)
     # A ground that many pieces share, or that the floor has too, passes for table, and only their print is found.
-    bare = None
     for _ in range(MOST_ROUNDS):
-        band = _table_around(pyramid, things, shrink)
-        grown = [] if band is None else Segmentation(pyramid, shrink, everywhere, cloth, band).things(bridged=1)
-        if _area_of(grown) <= MORE_AREA * _area_of(things):
+        if (bare := _table_around(pyramid, things, shrink)) is None:
+            return
+        before, things = things, Segmentation(pyramid, shrink, everywhere, cloth, bare).things(bridged=1)
+        if _area_of(things) <= MORE_AREA * _area_of(before):
             break
-        things, bare = grown, band
-    if bare is not None:
-        yield from _closer_looks(pyramid, things, taps, cloth, bare)
+    yield from _closer_looks(pyramid, max(before, things, key=_area_of), taps, cloth, bare)
 
 
 def _closer_looks(
