@@ -17,6 +17,7 @@ from companion.practice.dice import FACE_PIXELS
 from companion.practice.hands import Hand
 from companion.practice.paint import INK, Canvas
 from companion.practice.stage import placed, put
+from companion.vision.cameras import CheckedReader
 from companion.vision.dice import finding
 from companion.vision.dice.lesson import learn_die
 from companion.vision.dice.photos import candidates_in
@@ -316,3 +317,30 @@ def test_a_tap_shows_a_die_that_is_not_found_unaided(dots_lesson, tmp_path, monk
     (folder / "lesson.toml").write_text('[taps]\n"car/1" = [[206, 145]]\n')
     top = candidates_in(Lesson(folder), "car/1")[0].top
     assert (math.dist(top.centre, MIDDLE), top.side) == (pytest.approx(0, abs=3), pytest.approx(44, abs=4))
+
+
+@pytest.mark.parametrize("edge", [-9, -5, 5, 9])
+def test_a_die_with_a_shadows_edge_across_it_is_never_no_die(pictures, edge):
+    die, model = pictures
+    shade = np.interp(np.arange(TRAY[0]), MIDDLE[0] + edge + np.array([-2, 2]), (0.4, 1))[:, None]
+    for face in die.sprites:
+        reading = DieReader(model).read(photograph((rolled(die, face, "checks", 8) * shade).astype(np.uint8)))
+        assert reading.face == face or reading.verdict == "unsure"
+
+
+def test_an_empty_black_cloth_is_too_dark_only_if_the_lessons_was_brighter(pictures):
+    black, model = photograph(np.full((*TRAY[::-1], 3), (34, 24, 20), np.uint8)), pictures[1]
+    assert "dark" in DieReader(model).read(black).reason
+    reader = CheckedReader(DieReader(replace(model, table_level=36)), finds_any=True)
+    assert reader.read(black).verdict == "seen"
+    assert "dark" in reader.read(black // 5).reason
+
+
+def test_a_die_that_lies_as_it_lay_is_not_searched_for_until_it_is_turned_over(pictures, monkeypatch):
+    die, model = pictures
+    reader = DieReader(model)
+    reader.follow(photograph(rolled(die, "move-2")))
+    with monkeypatch.context() as patched:
+        patched.setattr(finding.networks, "run", None)
+        assert reader.follow(photograph(rolled(die, "move-2"), 1, (0.9, 0.9, 0.9))).face == "move-2"
+    assert reader.follow(photograph(rolled(die, "move-3"), 2), awaited=False).face == "move-3"

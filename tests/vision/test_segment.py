@@ -1,11 +1,15 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
 
 from companion.games.ambulance.practice.art import art_of
-from companion.practice.stage import HEIGHT, WIDTH, put
-from companion.vision.geometry import between, corners_of, transform
+from companion.practice.stage import HEIGHT, WIDTH, placed, put
+from companion.vision.geometry import Pyramid, between, corners_of, pose_at, transform
+from companion.vision.segment.figures import figure_template
 from companion.vision.segment.rectangles import spread_in
+from companion.vision.segment.things import Thing
 from tests.games.mishaps import CLOTHS, Clothed, shot
 
 GREEN = (60, 170, 90)
@@ -66,3 +70,26 @@ def test_a_tap_brings_in_a_card_that_is_all_but_the_colour_of_the_cloth():
 @pytest.mark.parametrize("cloth", ["checks", "stripes", (90, 120, 160)])
 def test_a_bare_cloth_has_no_rectangles(cloth):
     assert spread_in(shot(laid(cloth, places=()))).rectangles == []
+
+
+def test_cards_whose_ground_is_as_common_as_the_cloth_are_found_whole():
+    card = np.full((190, 190, 4), (120, 125, 128, 255), np.uint8)
+    for x, y, colour in ((35, 35, (200, 60, 30)), (150, 40, (20, 200, 230)), (40, 150, (150, 30, 120))):
+        cv2.circle(card, (x, y), 22, (*colour, 255), -1)
+    places = [(440 + 260 * (n % 5), 280 + 260 * (n // 5)) for n in range(15)]
+    scene = Clothed("checks").empty()
+    for at in places:
+        put(scene, card, at, 0)
+    assert_found(spread_in(shot(scene), 15), places, slack=8)
+
+
+@pytest.mark.parametrize("degrees", [0, 35, 100])
+def test_a_figures_template_leaves_out_its_flank_and_the_pale_cloth_beside_it(degrees):
+    scene, top = laid("checks"), art_of(1).ambulance
+    flank = np.dstack([np.full((*top.shape[:2], 3), 150, np.uint8), top[..., 3]])
+    put(scene, flank, placed((0, 12), (300, 300), degrees), degrees, thick=0)
+    put(scene, top, (300, 300), degrees, thick=0)
+    loose = transform(pose_at((300, 300), 1, degrees), [(-32, -20), (32, -20), (32, 44), (-32, 44)])
+    spread = SimpleNamespace(found=SimpleNamespace(photo=Pyramid(shot(scene))), to_table=np.eye(3))
+    template = figure_template("ambulance", spread, Thing(loose, loose), 1)
+    assert template.pyramid.size == pytest.approx((59, 33), abs=6)  # within its inked rim; the flank would add 12

@@ -52,6 +52,7 @@ THOROUGH = Effort(FAINT_DISC, 0.3, 30, 6)
 PLAIN_VIEW_CORRELATION, MOSTLY_VISIBLE = 0.8, 0.65
 # A card lies where its neighbour suggests, give or take this much, in sides.
 NUDGES = ((0, 0), (0.12, 0), (-0.12, 0), (0, 0.12), (0, -0.12))
+CUT_SHARE = 0.5  # of a nudge: by so much the lesson's outline of a card may be off
 ROUGH_THUMB_PIXELS = 12
 # A card that looks more like its picture blurred by this much than like the sharp one shows no house number.
 SMUDGE_SIDES = 0.036
@@ -236,7 +237,10 @@ class CardFinder:
 
     def _likeliest(self, photo: Pyramid, match: Detection) -> Detection:
         """A disc tells little more than the run of the road, so the template is chosen again once that is aligned."""
-        for _, template, pose in self._classifier.catalogue.shortlist(photo, match.template, [match.pose], 1):
+        # Two cards with one run of road may have been cut out a little differently.
+        nudges = NUDGES if match.correlation < PLAIN_VIEW_CORRELATION else NUDGES[:1]
+        poses = [match.pose @ shifting(*np.multiply(nudge, CUT_SHARE)) for nudge in nudges]
+        for _, template, pose in self._classifier.catalogue.shortlist(photo, match.template, poses, 1):
             if template is not match.template or not np.allclose(pose, match.pose):
                 match = max(match, align(photo, template, pose, MEDIUM, 4), key=lambda match: match.correlation)
         return match

@@ -98,7 +98,10 @@ def _stirred(now: Image, before: Image, reach: float) -> list[list[int]]:
     if not differs.any():
         return []
     around = cv2.dilate(differs, np.ones((2 * math.ceil(reach) + 1,) * 2, np.uint8))
-    return [list(cv2.boundingRect(patch)) for patch in cv2.findContours(around, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]]
+    return [
+        list(cv2.boundingRect(patch))
+        for patch in cv2.findContours(around, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    ]
 
 
 def _look_at(frame: Pyramid, roll: Roll) -> Snapshot:

@@ -93,4 +93,6 @@ def _candidate(name: str, photo: Pyramid, top: Detection, upright: int) -> Candi
     size = KEPT_FACES * TEMPLATE_PIXELS, KEPT_FACES * TEMPLATE_PIXELS
     to_photo = pose_at(top.centre, top.side) @ centred(size, TEMPLATE_PIXELS)
     near = Pyramid(photo.supersample(to_photo, size))
-    return Candidate(name, photo.size, top, near, inverse(to_photo) @ printed(top.pose), upright, quality.usual_level(photo.picture))
+    return Candidate(
+        name, photo.size, top, near, inverse(to_photo) @ printed(top.pose), upright, quality.usual_level(photo.picture)
+    )

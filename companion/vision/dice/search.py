@@ -8,7 +8,16 @@ import numpy as np
 
 from companion.vision.confidence import logistic
 from companion.vision.dice import finding
-from companion.vision.dice.faces import BLOT_CORRELATION, EVEN_ODDS, OTHER_LIGHT, PRINTED_SHARE, Die, Faces, cut, printed
+from companion.vision.dice.faces import (
+    BLOT_CORRELATION,
+    EVEN_ODDS,
+    OTHER_LIGHT,
+    PRINTED_SHARE,
+    Die,
+    Faces,
+    cut,
+    printed,
+)
 from companion.vision.geometry import UNIT_CORNERS, Pose, Pyramid, Window, anisotropy_of, pose_at, side_of, turned
 from companion.vision.photometry import log_opponent
 from companion.vision.templates import Detection

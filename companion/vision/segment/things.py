@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -20,9 +21,10 @@ PATTERN_PIXELS = 7  # of a halved photo, over which it is held against one of th
 SAME_VIEW_CORRELATION = 0.6
 # From the usual thing, in its sides: beyond the piece that it may be printed on, and still in the same light.
 BAND_SIDES = 1.5, 4
-LEAST_BAND_PIXELS = 3000  # of the first look: fewer do not show all of a cloth's colours
+MOST_PRINT_SHARE = 0.025  # of the photo's length: a larger thing is a piece itself, and needs no wider berth
+LEAST_BAND_SHARE = 0.15  # of what it surrounds: a mere corner of the photo does not show all of a cloth's colours
 MOST_ROUNDS = 3  # each finds more of the pieces, and so keeps more of them out of the band
-MORE_AREA = 1.25  # times as much has to be found against a band for another round to be worth it
+MORE_AREA = 1.25  # times as much has to be found against a band for more looks to be worth their time
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,13 +115,16 @@ def segmentations(
         return
     yield from _closer_looks(pyramid, things, taps, cloth, None)
     # A ground that many pieces share, or that the floor has too, passes for table, and only their print is found.
+    first_area = _area_of(things)
     for _ in range(MOST_ROUNDS):
         if (bare := _table_around(pyramid, things, shrink)) is None:
             return
         before, things = things, Segmentation(pyramid, shrink, everywhere, cloth, bare).things(bridged=1)
         if _area_of(things) <= MORE_AREA * _area_of(before):
             break
-    yield from _closer_looks(pyramid, max(before, things, key=_area_of), taps, cloth, bare)
+    things = max(before, things, key=_area_of)
+    looks = len(SIDES_PIXELS) if _area_of(things) > MORE_AREA * first_area else 1
+    yield from islice(_closer_looks(pyramid, things, taps, cloth, bare), looks)
 
 
 def _closer_looks(
@@ -149,9 +154,10 @@ def _table_around(photo: Pyramid, things: Sequence[Thing], shrink: float) -> Ima
     free = np.ones(small.shape[:2], np.uint8)
     points = np.vstack([thing.outline for thing in things if thing.whole]) / shrink
     cv2.fillConvexPoly(free, cv2.convexHull(np.rint(points).astype(np.int32)), 0)
-    away = cv2.distanceTransform(free, cv2.DIST_L2, 3) * shrink / _usual_side(things)
+    side = min(_usual_side(things), MOST_PRINT_SHARE * max(photo.size))
+    away = cv2.distanceTransform(free, cv2.DIST_L2, 3) * shrink / side
     band = (away > BAND_SIDES[0]) & (away < BAND_SIDES[1])
-    return small[band][:, None] if band.sum() >= LEAST_BAND_PIXELS else None
+    return small[band][:, None] if band.sum() > LEAST_BAND_SHARE * (free == 0).sum() else None
 
 
 def cloth_in(photo: Pyramid, table: Pyramid) -> Pyramid | None:

@@ -47,17 +47,27 @@ class Search:
         scene, discs = self._first_look(photo, expected)
         if len(scene.streets) < ENOUGH_TO_MEASURE:
             return scene
-        tried, view = scene.scale, photo.levelled([card for card in scene.streets if card.sure] or scene.streets)
-        if view is not photo:
-            scene = Scene(view, tried, [view.taken_from(photo, card) for card in scene.streets])
-        scene.scale = float(np.median([card.side for card in scene.streets])) / self._model.streets.side
-        least = least_correlation(scene.streets)
-        scene.streets = [card for card in scene.streets if self.streets.believes(card, scene.scale, least)]
-        well_sized = view is photo and abs(math.log(scene.scale / tried, SIZE_STEP)) < 0.3
+        tried, scene = scene.scale, self._levelled(scene)
+        well_sized = scene.photo is photo and abs(math.log(scene.scale / tried, SIZE_STEP)) < 0.3
+        counted = len(scene.streets)
         self.leave_nothing_out(scene, discs if well_sized else None)
+        # The first few cards may all lie on one side, and tell the slant badly.
+        learnt = not scene.complete and len(scene.streets) > counted
+        if learnt and (better := self._levelled(scene)).photo is not scene.photo:
+            scene = better
+            self.leave_nothing_out(scene)
         self.add_emergencies(scene, [None])
-        scene.ambulance = self.figure.find(view, scene.face_up)
+        scene.ambulance = self.figure.find(scene.photo, scene.face_up)
         return scene
+
+    def _levelled(self, scene: Scene) -> Scene:
+        """Seen from above, as its street cards tell it, and without what is then no card."""
+        photo, cards = scene.photo, scene.streets
+        view = photo.levelled([card for card in cards if card.sure] or cards)
+        cards = cards if view is photo else [view.taken_from(photo, card) for card in cards]
+        scale = float(np.median([card.side for card in cards])) / self._model.streets.side
+        least = least_correlation(cards)
+        return Scene(view, scale, [card for card in cards if self.streets.believes(card, scale, least)])
 
     def add_streets(self, scene: Scene, discs: DiscSearch, effort: Effort = QUICK) -> None:
         for card in self.streets.among(scene.photo, discs, scene.scale, scene.cards, effort):
