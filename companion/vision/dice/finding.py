@@ -44,6 +44,7 @@ LEAST_FACE_PIXELS = 18  # below this, small marks on a face are gone
 STEEP_SQUEEZE = 1.3  # seen from 40° aside, a side shows nearly as much as the top
 ARM_CELLS = 16  # half a child's hand
 MAYBE_SKIN = math.log((1 - SURE) / SURE)  # log odds: "no arm" has to be as sure as any other answer
+OTHER_HUE = 0.1  # in logarithms: more than lies between two planks, or across one lamp's light
 WIDTH_STEP = 2.5  # well within what one survey covers
 # Of the close look's confidence. From the first, a taught face makes a thing the die. From the second, its shape does.
 MAYBE_A_DIE, SURELY_A_DIE = 0.1, 0.9
@@ -109,15 +110,29 @@ def survey(photo: Pyramid, window: Window, face: float) -> tuple[list[Detection]
 
 def _reaches_in(log_odds: Array, picture: Image) -> bool:
     """An arm comes from the rim, unlike a mug of tea, and has an outline, unlike a table of its colour."""
-    _count, patches, measures, _centres = cv2.connectedComponentsWithStats((log_odds > MAYBE_SKIN).view(np.uint8))
-    at_rim = np.unique(np.concatenate([patches[:2], patches[-2:], patches[:, :2], patches[:, -2:]], axis=None))
-    likely = np.intersect1d(at_rim, patches[log_odds > 0])  # hysteresis, as in Canny's edges
-    arms = [patch for patch in likely if measures[patch, cv2.CC_STAT_AREA] >= ARM_CELLS]
-    if not arms:
+    skin = _patches_at_rim(log_odds > 0)
+    # Hysteresis, as in Canny's edges. A plank may be half like skin too, but then so is the next one.
+    for patch in _patches_at_rim(log_odds > MAYBE_SKIN) if not skin and log_odds.max() > 0 else ():
+        skin += [patch] if log_odds[patch].max() > 0 and _stands_out(patch, picture) else []
+    if not skin:
         return False
-    around = cv2.dilate(np.isin(patches, arms).view(np.uint8), None)
+    around = cv2.dilate(np.any(skin, axis=0).view(np.uint8), None)
     within = cv2.resize(around, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST) > 0
     return bool((Snapshot.of(picture).contrast[within] > EDGE_STEP).sum() > ARM_CELLS)
+
+
+def _patches_at_rim(cells: Array) -> list[Array]:
+    """Those that are large enough for an arm."""
+    _count, patches, measures, _centres = cv2.connectedComponentsWithStats(cells.view(np.uint8))
+    at_rim = np.unique(np.concatenate([patches[:2], patches[-2:], patches[:, :2], patches[:, -2:]], axis=None))
+    return [patches == patch for patch in at_rim if patch and measures[patch, cv2.CC_STAT_AREA] >= ARM_CELLS]
+
+
+def _stands_out(patch: Array, picture: Image) -> bool:
+    """Whether its hue is another than that of the cells around it."""
+    hues = log_opponent(cv2.resize(picture, patch.shape[::-1], interpolation=cv2.INTER_AREA))[..., 1:]
+    around = cv2.dilate(patch.view(np.uint8), None, iterations=3).view(bool) & ~patch
+    return bool(around.any() and math.dist(*(np.median(hues[part], axis=0) for part in (patch, around))) > OTHER_HUE)
 
 
 def look_closely(photo: Pyramid, pose: Pose, looks: int = 2, degrees: float = 0) -> Detection:
