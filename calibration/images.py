@@ -25,8 +25,8 @@ def fit_within(image: Image, longest: int) -> Image:
 
 def is_grey(image: Image) -> bool:
     """Whether the photo has no colour at all."""
-    sample = image[::16, ::16]
-    return bool((sample.max(axis=2) - sample.min(axis=2)).max() <= GREY_SPREAD_LEVELS)
+    samples = (image[::step, ::step] for step in (128, 16))  # a few pixels show the colour in most photos
+    return all((sample.max(axis=2) - sample.min(axis=2)).max() <= GREY_SPREAD_LEVELS for sample in samples)
 
 
 def jpeg_bytes(image: Image, quality: int = 92) -> bytes:

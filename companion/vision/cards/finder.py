@@ -9,7 +9,7 @@ from statistics import median
 import cv2
 import numpy as np
 
-from companion.vision.cards.pack import BACK, Pack
+from companion.vision.cards.pack import BACK, Pack, TaughtCatalogue
 from companion.vision.classify import SMALL_MARK_CORRELATION, Catalogue, Classifier
 from companion.vision.geometry import Pose, Pyramid, Window, anisotropy_of, centre_of, shifting
 from companion.vision.photometry import correlation, texture
@@ -87,6 +87,7 @@ class CardFinder:
             Classifier(self._taught, pack.calibration),
             Catalogue(self._taught, ROUGH_THUMB_PIXELS),
         )
+        self._classifier.catalogue = TaughtCatalogue(pack)
 
     def add_example(self, example: Template) -> None:
         templates = [*self._classifier.catalogue.templates, example]
@@ -150,6 +151,13 @@ class CardFinder:
             if hopeful and (card := self._best(photo, nudged, scale, matches)):
                 yield card
 
+    def still_at(self, photo: Pyramid, old: Detection, scale: float, taken: Sequence[Detection]) -> Detection | None:
+        """The card that is well seen just where that one lay. Half of a card that was moved still matches."""
+        listed = self._rough.shortlist(photo, old.template, [old.pose], 2)
+        proposals = [(template, pose) for alike, template, pose in listed if alike > BLANK_CORRELATION]
+        card = self._best(photo, proposals, scale, taken, WELL_SEEN_SCORE)
+        return card if card and card.score >= WELL_SEEN_SCORE else None
+
     def at(
         self, photo: Pyramid, shape: Template, pose: Pose, scale: float, taken: Sequence[Detection]
     ) -> Detection | None:
@@ -171,7 +179,12 @@ class CardFinder:
         )
 
     def _best(
-        self, photo: Pyramid, proposals: Sequence[tuple[Template, Pose]], scale: float, taken: Sequence[Detection]
+        self,
+        photo: Pyramid,
+        proposals: Sequence[tuple[Template, Pose]],
+        scale: float,
+        taken: Sequence[Detection],
+        least_score: float = LEAST_SCORE,
     ) -> Detection | None:
         least = least_correlation(taken)
         for template, pose in proposals:
@@ -187,7 +200,7 @@ class CardFinder:
             if match.label != BACK:
                 match = occlusion_masked(photo, match)
                 if (
-                    match.score < LEAST_SCORE - WRONG_FACE_CORRELATION / 2
+                    match.score < least_score - WRONG_FACE_CORRELATION / 2
                     or match.correlation < least - WRONG_FACE_CORRELATION
                 ):
                     continue

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from calibration.images import Image
 from companion.vision.classify import Calibration, Catalogue, calibrate
+from companion.vision.geometry import Pose
 from companion.vision.pairwise import Comparison
 from companion.vision.propose.discs import DiscBank, learn_discs
 from companion.vision.templates import FINE, Detection, Template
@@ -21,12 +22,31 @@ class Pack:
     side: float  # the shorter one, in the pixels of the lesson's photo
     discs: DiscBank
     calibration: Calibration
+    twins: dict[str, list[tuple[str, Pose, float]]]  # of each card: as `Catalogue.twins` has them, by name
+
+
+class TaughtCatalogue(Catalogue):
+    """Its twins were found at teaching, which spares a game's first looks the search for them."""
+
+    def __init__(self, pack: Pack) -> None:
+        super().__init__(list(pack.templates.values()))
+        self._taught_twins = {
+            name: [Detection(pack.templates[other], pose, alike) for other, pose, alike in twins]
+            for name, twins in pack.twins.items()
+        }
+
+    def twins(self, template: Template) -> list[Detection]:
+        return self._taught_twins[template.label]
 
 
 def learn_pack(pictures: Mapping[str, Image], side: float, patterns: int) -> Pack:
     templates = [Template(name, picture) for name, picture in pictures.items()]
     discs = learn_discs(templates, patterns, DISC_PIXELS)
-    return Pack(dict(zip(pictures, templates, strict=True)), side, discs, calibrate(templates, FINE))
+    catalogue = Catalogue(templates)
+    twins = {
+        each.label: [(twin.label, twin.pose, twin.correlation) for twin in catalogue.twins(each)] for each in templates
+    }
+    return Pack(dict(zip(pictures, templates, strict=True)), side, discs, calibrate(templates, FINE), twins)
 
 
 def twins_in(pictures: Mapping[str, Image], name: str) -> list[str]:

@@ -112,8 +112,8 @@ def _reaches_in(log_odds: Array, picture: Image) -> bool:
     """An arm comes from the rim, unlike a mug of tea, and has an outline, unlike a table of its colour."""
     skin = _patches_at_rim(log_odds > 0)
     # Hysteresis, as in Canny's edges. A plank may be half like skin too, but then so is the next one.
-    for patch in _patches_at_rim(log_odds > MAYBE_SKIN) if not skin and log_odds.max() > 0 else ():
-        skin += [patch] if log_odds[patch].max() > 0 and _stands_out(patch, picture) else []
+    for patch in _patches_at_rim(log_odds > MAYBE_SKIN) if not skin and (log_odds > 0).any() else ():
+        skin += [patch] if _stands_out(patch & (log_odds > 0), patch, picture) else []
     if not skin:
         return False
     around = cv2.dilate(np.any(skin, axis=0).view(np.uint8), None)
@@ -128,11 +128,13 @@ def _patches_at_rim(cells: Array) -> list[Array]:
     return [patches == patch for patch in at_rim if patch and measures[patch, cv2.CC_STAT_AREA] >= ARM_CELLS]
 
 
-def _stands_out(patch: Array, picture: Image) -> bool:
-    """Whether its hue is another than that of the cells around it."""
+def _stands_out(core: Array, patch: Array, picture: Image) -> bool:
+    """Whether the hue of its core is another than that of the cells around the patch."""
     hues = log_opponent(cv2.resize(picture, patch.shape[::-1], interpolation=cv2.INTER_AREA))[..., 1:]
     around = cv2.dilate(patch.view(np.uint8), None, iterations=3).view(bool) & ~patch
-    return bool(around.any() and math.dist(*(np.median(hues[part], axis=0) for part in (patch, around))) > OTHER_HUE)
+    if not (core.any() and around.any()):
+        return False
+    return math.dist(*(np.median(hues[part], axis=0) for part in (core, around))) > OTHER_HUE
 
 
 def look_closely(photo: Pyramid, pose: Pose, looks: int = 2, degrees: float = 0) -> Detection:

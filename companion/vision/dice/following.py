@@ -1,30 +1,26 @@
 """Keeps track of the die through a game, and searches as little of each frame as it can."""
 
-import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
-from calibration.images import Image
 from companion.vision.dice.faces import TEMPLATE_PIXELS, Die, Faces, leans
 from companion.vision.dice.finding import face_widths, slant_of
 from companion.vision.dice.search import BETTER_MATCH, Roll, Search
+from companion.vision.differencing import Thumbnail
 from companion.vision.geometry import Pyramid, Window
-from companion.vision.photometry import BLACK_LEVELS, channel_sum
-from companion.vision.track import EDGE_STEP, Snapshot, changed_windows
+from companion.vision.track import Snapshot, changed_windows
 
-SNAPSHOT_PIXELS = 600  # of the frame's longer side at most: a die's outline still shows
 AROUND_FACES = 1.2  # of a change: all of the die that made it, and some table
 # A die may be missed as it falls, so once it is lost the table is searched again: one of these strips a frame.
 STRIPS = 4
-NOISE_LEVELS = 2  # what is left of a sensor's noise in a snapshot. More only costs time.
+THOROUGH_LOOKS = 2  # in one frame: at where the die lay, and at the likeliest newcomer
 
 
 class Follower:
     def __init__(self, die: Die) -> None:
         self._die, self._unswept = die, 0
-        self._before: Image | None = None
+        self._before: Thumbnail | None = None
         self._last: Roll | None = None
         self._look: Snapshot | None = None  # of that die, when it was read
         self._known: list[Roll] = []  # the last two that were seen to arrive, in different places: they show the camera
@@ -35,12 +31,14 @@ class Follower:
         first = self._before is None
         firmly = bool(self._known) or frame.size == self._die.mounted
         widths = expected if self._known or (first and firmly) else face_widths(frame, expected)
-        search = Search(frame, self._die, faces, expected, firmly)
+        search = Search(frame, self._die, faces, expected, firmly, THOROUGH_LOOKS)
         changed = self._changes(frame, min(expected))
         lying = self._lying(frame, search)
         stays = bool(_read(lying) and self._known and self._known[-1].top.overlap(lying[0].top))
+        if stays:
+            search.thorough_looks = 0
         # What is seen to arrive is the die; what just lies there may be a look-alike.
-        arrived = search.within(changed, widths, thorough=not stays) if awaited or not _read(lying) else []
+        arrived = search.within(changed, widths) if awaited or not _read(lying) else []
         if stays:
             # There is only one die, so another has to be the better match.
             arrived = [roll for roll in arrived if roll.face.correlation > lying[0].face.correlation + BETTER_MATCH]
@@ -63,14 +61,13 @@ class Follower:
         return all(leans(roll.pose, slant) for slant in (np.eye(3), self._die.slant, *elsewhere))
 
     def _changes(self, frame: Pyramid, width: float) -> list[Window]:
-        halvings = max(0, math.ceil(math.log2(max(frame.size) / SNAPSHOT_PIXELS)))
-        before, now, shrink = self._before, frame.halved(halvings).copy(), 2**halvings
-        self._before = now
-        if before is None or before.shape != now.shape:
+        before, now = self._before, Thumbnail(frame)
+        self._before, shrink = now, now.shrink
+        if before is None or before.picture.shape != now.picture.shape:
             return [(0, 0, *frame.size)]
         windows: list[Window] = []
-        for x, y, wide, high in _stirred(now, before, AROUND_FACES * width / shrink):
-            one, other = (Snapshot.of(view[y : y + high, x : x + wide]) for view in (now, before))
+        for x, y, wide, high in now.differences(before).boxes(AROUND_FACES * width):
+            one, other = (Snapshot.of(view.picture[y : y + high, x : x + wide]) for view in (now, before))
             windows += [
                 (left + x * shrink, top + y * shrink, right + x * shrink, bottom + y * shrink)
                 for left, top, right, bottom in changed_windows(one, other, shrink, AROUND_FACES * width)
@@ -89,19 +86,6 @@ class Follower:
         step = frame.size[0] / (STRIPS + 0.25)
         left = self._unswept * step
         return left, 0, left + 1.25 * step, frame.size[1]
-
-
-def _stirred(now: Image, before: Image, reach: float) -> list[list[int]]:
-    """The boxes, with that many pixels to spare, outside which not even the light has changed."""
-    margin = cv2.addWeighted(before, EDGE_STEP, before, 0, EDGE_STEP * BLACK_LEVELS + NOISE_LEVELS)
-    differs = channel_sum(cv2.subtract(cv2.absdiff(now, before), margin))
-    if not differs.any():
-        return []
-    around = cv2.dilate(differs, np.ones((2 * math.ceil(reach) + 1,) * 2, np.uint8))
-    return [
-        list(cv2.boundingRect(patch))
-        for patch in cv2.findContours(around, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    ]
 
 
 def _look_at(frame: Pyramid, roll: Roll) -> Snapshot:

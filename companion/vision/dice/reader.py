@@ -12,6 +12,7 @@ from companion.vision.templates import Detection, Template
 from companion.words import _
 
 SMALL_SHARE = 0.45  # of the taught width
+ARM_SHARE = 0.7  # of the taught width: a last, closer survey, in which the network sees an arm best
 DIM_SHARE = 0.4  # of the table's level in the lesson: in so much light a die still shows plainly
 PLAINLY_SOLID = 0.98  # of the close look's confidence: its sides or its shadow show
 
@@ -44,7 +45,8 @@ class DieReader:
         pyramid = Pyramid(photo)
         widths, same_camera = self._die.widths(pyramid), pyramid.size == self._die.mounted
         search = Search(pyramid, self._die, self._faces, widths, firmly=same_camera)
-        rolls = search.within([(0, 0, *pyramid.size)], finding.face_widths(pyramid, widths))
+        surveyed = [*finding.face_widths(pyramid, widths), ARM_SHARE * widths[0]]
+        rolls = search.within([(0, 0, *pyramid.size)], surveyed)
         if not any(roll.sure for roll in rolls) and (fault := self._camera_fault(photo)):
             return DieReading("unsure", reason=fault)
         # A leaflet shows the die's faces too, small and flat.

@@ -1,6 +1,7 @@
 """Searches a photo for the taught die: the networks propose top faces, and the core tells which they are."""
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -58,23 +59,32 @@ class Roll:
 class Search:
     """Of one photo. A face is `expected` to have one of some widths; firmly so if the camera is known."""
 
-    def __init__(self, photo: Pyramid, die: Die, faces: Faces, expected: Sequence[float], firmly: bool) -> None:
+    def __init__(
+        self,
+        photo: Pyramid,
+        die: Die,
+        faces: Faces,
+        expected: Sequence[float],
+        firmly: bool,
+        thorough_looks: int = sys.maxsize,
+    ) -> None:
         self._photo, self._die, self._faces, self._expected, self._firmly = photo, die, faces, expected, firmly
+        self.thorough_looks = thorough_looks  # that it may still take
         self.may_have_missed = False  # an arm is in the way, or a token is much like the die
 
-    def within(self, windows: Sequence[Window], widths: Iterable[float], thorough: bool = True) -> list[Roll]:
+    def within(self, windows: Sequence[Window], widths: Iterable[float]) -> list[Roll]:
         """Best first. It tries one width of a face after another, until a face is read."""
         rolls: list[Roll] = []
         for width in widths:
             surveys = [finding.survey(self._photo, window, width) for window in windows]
             self.may_have_missed |= any(arm for _places, arm in surveys)
-            found = self.at([place for places, _arm in surveys for place in places], thorough)
+            found = self.at([place for places, _arm in surveys for place in places])
             if any(roll.sure for roll in found):
                 return found
             rolls += found
         return _best_first(rolls)
 
-    def at(self, places: Sequence[Detection], thorough: bool = True) -> list[Roll]:
+    def at(self, places: Sequence[Detection]) -> list[Roll]:
         """A quick look at each; and only if that reads nothing, a thorough one."""
         read: list[Roll] = []
         unread: list[tuple[Detection, Roll]] = []
@@ -89,7 +99,8 @@ class Search:
                 elif not self._is_token(roll):
                     read.append(roll)
         unread.sort(key=lambda pair: -pair[1].face.correlation - pair[1].top.confidence * self._has_size(pair[1].top))
-        del unread[MOST_THOROUGH if thorough else 0 :]
+        del unread[0 if read else min(MOST_THOROUGH, self.thorough_looks) :]
+        self.thorough_looks -= len(unread)
         found = read or [better for place, rough in unread if (better := self._thoroughly(place, rough))]
         return _best_first([self._on_top(roll) for roll in found])
 

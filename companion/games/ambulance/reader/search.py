@@ -7,13 +7,13 @@ import numpy as np
 
 from companion.games.ambulance.deck import HOSPITAL, SIDES
 from companion.games.ambulance.model import Model
-from companion.games.ambulance.reader.scene import Scene
+from companion.games.ambulance.reader.scene import ALL_CARDS, Scene
 from companion.vision.cards.figure import Figure
 from companion.vision.cards.finder import PATIENT, QUICK, THOROUGH, CardFinder, Effort, least_correlation
 from companion.vision.cards.pack import BACK
 from companion.vision.cards.plain_backs import PlainBacks
-from companion.vision.geometry import Pose, Window, pose_at
-from companion.vision.plane import TopView
+from companion.vision.geometry import Pose, Window, anisotropy_of, pose_at
+from companion.vision.plane import FORGIVEN_STRAIN, TopView
 from companion.vision.propose.discs import DiscSearch
 from companion.vision.register import CLEAR_CORRELATION
 from companion.vision.templates import Detection
@@ -63,7 +63,7 @@ class Search:
     def _levelled(self, scene: Scene) -> Scene:
         """Seen from above, as its street cards tell it, and without what is then no card."""
         photo, cards = scene.photo, scene.streets
-        view = photo.levelled([card for card in cards if card.sure] or cards)
+        view = photo if _are_level(cards) else photo.levelled([card for card in cards if card.sure] or cards)
         cards = cards if view is photo else [view.taken_from(photo, card) for card in cards]
         scale = float(np.median([card.side for card in cards])) / self._model.streets.side
         least = least_correlation(cards)
@@ -148,6 +148,12 @@ class Search:
             if len(scene.streets) >= ENOUGH_TO_MEASURE:
                 return scene, discs
         return Scene(photo, expected), discs
+
+
+def _are_level(cards: Sequence[Detection]) -> bool:
+    """Whether most of the pack lies there with its own shape and one size, so that there is no slant to fit."""
+    strains = np.log([(card.side, anisotropy_of(card.pose)) for card in cards])
+    return 2 * len(cards) > ALL_CARDS and max(np.ptp(strains[:, 0]), np.median(strains[:, 1]) * 2) < FORGIVEN_STRAIN
 
 
 def _places_beyond(card: Detection, side: str) -> list[Pose]:

@@ -13,9 +13,9 @@ from companion.games.ambulance.reader.search import ENOUGH_TO_MEASURE, Search
 from companion.games.ambulance.reader.sorting import as_cards, with_billboards_in_order
 from companion.games.ambulance.reading import Streets
 from companion.vision.cards.figure import card_under
-from companion.vision.cards.finder import WELL_SEEN_SCORE
 from companion.vision.cards.pack import BACK
-from companion.vision.geometry import Pyramid, outline_of
+from companion.vision.differencing import Differences, Thumbnail
+from companion.vision.geometry import Pyramid, outline_of, transform
 from companion.vision.plane import TopView
 from companion.vision.quality import is_dark, too_dark_words
 from companion.vision.templates import Detection, Template
@@ -31,6 +31,7 @@ OVERVIEW_PIXELS, LOOK_PIXELS = 8, 48  # across a card: to see it come or go, and
 @dataclass(frozen=True)
 class Memory:
     scene: Scene
+    thumbnail: Thumbnail
     overview: Snapshot
     looks: dict[Detection, Snapshot]  # each card that left no doubt, as it was when it was read
 
@@ -55,10 +56,13 @@ class TableReader:
             return self.read(frame)
         last = self._last if self._last and self._last.scene.photo.picture.shape == frame.shape else None
         photo = TopView(Pyramid(frame), last.scene.photo.levelling if last else None)
-        scene = self._update(last, photo) if last else None
+        thumbnail = Thumbnail(photo.photo)
+        differences = thumbnail.differences(last.thumbnail) if last else None
+        overview = self._overview(photo, last.scene) if last else None
+        scene = self._update(last, photo, overview, differences) if last and overview and differences else None
         if scene is None:
             scale = last.scene.scale if last else max(frame.shape[:2]) / self._model.photo_side
-            scene = self._search.afresh(photo, scale)
+            scene, overview = self._search.afresh(photo, scale), None
             self._face_up = (
                 [scene.photo.taken_from(photo, card) for card in self._face_up]
                 if scene.photo is not photo
@@ -66,7 +70,7 @@ class TableReader:
             )
             recall(scene, self._face_up, self._search.figure)
         if len(scene.streets) >= ENOUGH_TO_MEASURE:
-            self._remember(scene, last.looks if last else {})
+            self._remember(scene, thumbnail, overview or self._overview(scene.photo, scene), last.looks if last else {})
         reading = self._reading(scene)
         return with_billboards_in_order(reading) if self._model.billboards_alike else reading
 
@@ -94,25 +98,28 @@ class TableReader:
     def _side(self, scene: Scene) -> float:
         return self._model.streets.side * scene.scale
 
-    def _remember(self, scene: Scene, known: dict[Detection, Snapshot]) -> None:
+    def _overview(self, photo: TopView, scene: Scene) -> Snapshot:
+        return Snapshot.of(photo.shrunk(self._side(scene) / OVERVIEW_PIXELS))
+
+    def _remember(
+        self, scene: Scene, thumbnail: Thumbnail, overview: Snapshot, known: dict[Detection, Snapshot]
+    ) -> None:
         matches = [card for card in scene.cards if card.sure]
         looks = {match: known[match] if match in known else _look(scene.photo, match) for match in matches}
-        self._last = Memory(scene, Snapshot.of(scene.photo.shrunk(self._side(scene) / OVERVIEW_PIXELS)), looks)
+        self._last = Memory(scene, thumbnail, overview, looks)
         self._counts.append(len(scene.streets))
         if len(scene.streets) == max(self._counts):
             self._face_up = [match for match in scene.face_up if match in looks]
 
-    def _update(self, last: Memory, photo: TopView) -> Scene | None:
+    def _update(self, last: Memory, photo: TopView, overview: Snapshot, differences: Differences) -> Scene | None:
         """The last scene with its changes read again, unless too much has changed."""
         before, search = last.scene, self._search
         scene, side = Scene(photo, before.scale), self._side(before)
-        windows = changed_windows(
-            Snapshot.of(photo.shrunk(side / OVERVIEW_PIXELS)), last.overview, side / OVERVIEW_PIXELS, side / 2
-        )
+        windows = changed_windows(overview, last.overview, side / OVERVIEW_PIXELS, side / 2)
         area = sum((right - left) * (bottom - top) for left, top, right, bottom in windows)
         if len(windows) > MOST_WINDOWS or area > MOST_CHANGED_SHARE * math.prod(photo.size):
             return None
-        self._look_where_cards_lay(scene, last)
+        self._look_where_cards_lay(scene, last, differences)
         search.add_plain_backs(scene)
         searches = [] if scene.complete else [search.streets.discs(photo, scene.scale, window) for window in windows]
         for discs in searches:
@@ -134,8 +141,13 @@ class TableReader:
         search.add_emergencies(scene, windows)
         return scene
 
-    def _look_where_cards_lay(self, scene: Scene, last: Memory) -> None:
-        same = {match for match, look in last.looks.items() if _look(scene.photo, match).is_like(look)}
+    def _look_where_cards_lay(self, scene: Scene, last: Memory, differences: Differences) -> None:
+        same = {
+            match
+            for match, look in last.looks.items()
+            if not differences.touch(transform(scene.photo.to_photo, match.corners))
+            or _look(scene.photo, match).is_like(look)
+        }
         scene.streets = [card for card in last.scene.streets if card in same]
         scene.emergencies = [card for card in last.scene.emergencies if card in same]
         for finder, old, new in (
@@ -143,8 +155,7 @@ class TableReader:
             (self._search.emergencies, last.scene.emergencies, scene.emergencies),
         ):
             for match in (card for card in old if card not in same):
-                found = finder.at(scene.photo, match.template, match.pose, scene.scale, scene.cards)
-                if found and found.score >= WELL_SEEN_SCORE:  # half of a card that was moved still matches
+                if found := finder.still_at(scene.photo, match, scene.scale, scene.cards):
                     new.append(found)
 
     def _reading(self, scene: Scene) -> Streets:
