@@ -138,7 +138,7 @@ class FigureReader:
         # What differs only faintly is more often glare than a thing.
         sizes = np.bincount(patches[scene.changed[_CELLS] > 0], minlength=count) * CELL_PIXELS**2
         places = np.argwhere(changed)
-        matches = _matches(figure.colours, _colours(scene.picture[_CELLS][changed]))
+        matches = _matches(figure.colours, _colours(scene.picture[tuple(places.T * CELL_PIXELS)]))
         likeness, plane = np.zeros(changed.shape, np.float32), np.zeros(changed.shape, np.float32)
         for weights, match, area in zip(self._weights, matches, figure.areas, strict=True):
             plane[changed] = match * CELL_PIXELS**2 / (ENOUGH_SHARE * area)
@@ -181,8 +181,8 @@ class FigureReader:
     def _is_another(self, scene: Scene, one: Candidate, things: Array) -> bool:
         """Whether one of the other figures would explain it, all by itself."""
         for other in self._others:
-            alike = other.likeness(scene.picture[one.mask & things > 0])
-            at_home = other.likeness(scene.picture[_disc(things & ~one.mask, other.home, 2 * other.side) > 0])
+            alike = other.likeness(_under(one.mask & things, scene.picture))
+            at_home = other.likeness(_under(_disc(things & ~one.mask, other.home, 2 * other.side), scene.picture))
             if one.stand is None:
                 is_it = alike > one.likeness - CLEAR_LEAD
             else:
@@ -200,6 +200,11 @@ class FigureReader:
         # However it leans, its foot is on the stand. Where it starts, it has more room.
         foot = _disc(mask, self._stands[nearest], PIECE_RADIUS * (1.5 if nearest == 0 else 0.8))
         return int(nearest) if away[nearest] < MOST_OFFSET * away[second] and foot.sum() > PIECE_RADIUS else None
+
+
+def _under(mask: Array, picture: Array) -> Array:
+    """(n, 3): the pixels where a mask of bytes is set. Far quicker than indexing with the mask."""
+    return np.asarray(picture.reshape(-1, 3)[np.flatnonzero(mask.view(bool))])
 
 
 def _disc(mask: Array, centre: Array, radius: float) -> Array:

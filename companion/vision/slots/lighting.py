@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -29,6 +30,9 @@ SHADOW_WIDTH = 7  # pixels
 SHADOW_LEFTOVERS = (0.55, 1.5)  # what the smooth gains can be off by, at a shadow's edge
 
 
+Step = Callable[[Array], Array]  # from a picture to the same with one flaw undone
+
+
 @dataclass(frozen=True)
 class Scene:
     picture: Array  # in the lesson's light
@@ -37,6 +41,7 @@ class Scene:
     touched: Array  # 1 also where it differs faintly
     shown: Array  # true where the board is in view
     gain: float  # how bright the photo is beside the lesson
+    steps: tuple[Step, ...] = ()  # that made the picture of the photo's
 
 
 def _around(plane: Array, width: int) -> Array:
@@ -51,6 +56,13 @@ _CAMERA_WAYS: tuple[Callable[[Array], Array], ...] = (
     lambda picture: cv2.multiply(picture, 255 - picture, scale=1 / 128),
     lambda picture: cv2.addWeighted(cv2.blur(picture, (3, 3)), 3, picture, -3, 0),
 )
+
+
+def _as_taught(amounts: Array, seen: Array) -> Array:
+    for way, amount in zip(_CAMERA_WAYS, amounts.tolist(), strict=True):
+        if abs(amount) > SAME_CAMERA / 2:
+            seen = cv2.scaleAdd(way(seen), -amount, seen)
+    return seen
 
 
 class Lighting:
@@ -86,46 +98,61 @@ class Lighting:
         return self.scene(photo.sample(to_photo, self.size), in_view)
 
     def scene(self, picture: Image, in_view: Array) -> Scene:
-        seen = cv2.GaussianBlur(picture.astype(np.float32), (0, 0), SOFTEN_PIXELS)
+        steps: list[Step] = []
+
+        def taken(step: Step, before: Array) -> Array:
+            steps.append(step)
+            return step(before)
+
+        seen = taken(lambda each: cv2.GaussianBlur(each.astype(np.float32), (0, 0), SOFTEN_PIXELS), picture)
         gains, veil = self._light(self._shrunk(seen), self._shrunk(in_view.astype(np.float32)) > 0.99)
-        size = picture.shape[1::-1]
-        seen = (seen - cv2.resize(thrice(veil), size)) * cv2.resize(1 / gains, size)
-        seen = self._unshadowed(self._as_taught(self._unbent(seen, in_view)), gains)
+        veil, undone = (cv2.resize(plane, self.size) for plane in (thrice(veil), 1 / gains))
+        seen = taken(lambda each: (each - veil) * undone, seen)
+        seen = taken(self._unbending(seen, in_view), seen)
+        for _ in range(3):
+            amounts = self._camera(seen)
+            seen = taken(partial(_as_taught, amounts), seen)
+            if abs(amounts).max() < 3 * SAME_CAMERA:  # a step this short is as good as exact
+                break
+        seen = taken(self._unshadowing(seen, gains), seen)
+        return self._marked(seen, in_view, float(np.median(gains[::4, ::4])), tuple(steps))
+
+    def scene_like(self, before: Scene, picture: Image) -> Scene:
+        """Of another frame, in which neither the board nor the light has changed, so that nothing has to be fitted."""
+        for step in before.steps:
+            picture = step(picture)
+        return self._marked(picture, before.shown, before.gain, before.steps)
+
+    def _marked(self, seen: Array, in_view: Array, gain: float, steps: tuple[Step, ...]) -> Scene:
         apart = energy(seen - cv2.min(cv2.max(seen, self._least), self._most))
         changed = (((apart > CHANGE_LEVELS**2) | ~in_view) & self._solid).astype(np.uint8)
         faint = energy(cv2.max(cv2.absdiff(seen, self.empty), self._slack) - self._slack)
         touched = changed | ((faint > FAINT_LEVELS**2) & self._solid)
-        return Scene(seen, self.empty, changed, touched, in_view & self._solid, float(np.median(gains[::4, ::4])))
+        return Scene(seen, self.empty, changed, touched, in_view & self._solid, gain, steps)
 
-    def _as_taught(self, seen: Array) -> Array:
+    def _camera(self, seen: Array) -> Array:
         """Another camera has another saturation, tone curve and focus. Reweighted least squares, on a sample."""
-        for _ in range(3):
-            off = seen[_SAMPLE] - self.empty[_SAMPLE]
-            pulls = self._camera_ways * np.repeat(self._sampled / np.square(1 + energy(off) / CHANGE_LEVELS**2), 3)
-            square = pulls @ self._camera_ways.T + (CAMERA_STIFFNESS * self._sampled.sum() + 1) * np.eye(4)
-            amounts = np.linalg.solve(square, pulls @ off.ravel()).clip(-0.3, 0.3)
-            for way, amount in zip(_CAMERA_WAYS, amounts.tolist(), strict=True):
-                if abs(amount) > SAME_CAMERA / 2:
-                    seen = cv2.scaleAdd(way(seen), -amount, seen)
-            if abs(amounts).max() < 3 * SAME_CAMERA:  # a step this short is as good as exact
-                break
-        return seen
+        off = seen[_SAMPLE] - self.empty[_SAMPLE]
+        pulls = self._camera_ways * np.repeat(self._sampled / np.square(1 + energy(off) / CHANGE_LEVELS**2), 3)
+        square = pulls @ self._camera_ways.T + (CAMERA_STIFFNESS * self._sampled.sum() + 1) * np.eye(4)
+        return np.asarray(np.linalg.solve(square, pulls @ off.ravel()).clip(-0.3, 0.3))
 
-    def _unshadowed(self, seen: Array, gains: Array) -> Array:
+    def _unshadowing(self, seen: Array, gains: Array) -> Step:
         """A shadow's edge is sharper than the gains. Along it, they are fitted anew where the hue is the board's."""
         light = cv2.log(channel_sum(gains))
         steepness = cv2.morphologyEx(light, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) * self._inside
         edge = np.clip(steepness / SHADOW_EDGE - 1, 0, 1)
         if not edge.any():
-            return seen
+            return lambda picture: picture
         squares, products = (channel_sum(self.empty * other) for other in (self.empty, seen))
         ratio = (products / (squares + 1)).clip(*SHADOW_LEFTOVERS)
         trust = 1 / np.square(1 + energy(seen - self.empty * thrice(ratio)) / (FAINT_LEVELS / 2) ** 2)
         hold = 0.03 * squares + 1
         fine = (_around(trust * squares * ratio, SHADOW_WIDTH) + hold) / (_around(trust * squares, SHADOW_WIDTH) + hold)
-        return np.asarray(seen / thrice(1 + (fine - 1) * cv2.resize(edge, seen.shape[1::-1])))
+        shade = thrice(1 + (fine - 1) * cv2.resize(edge, self.size))
+        return lambda picture: picture / shade
 
-    def _unbent(self, seen: Array, in_view: Array) -> Array:
+    def _unbending(self, seen: Array, in_view: Array) -> Step:
         """One step of Lucas–Kanade around each place, in which what lies on the board has no say."""
         apart = seen - self.empty
         off = cv2.blur(channel_sum(apart * apart), (5, 5))
@@ -135,7 +162,7 @@ class Lighting:
         xx, yy = xx + 8, yy + 8  # a plain wall stays where it is
         bend = cv2.merge([(xy * y - yy * x) / (xx * yy - xy * xy), (xy * x - xx * y) / (xx * yy - xy * xy)])
         places = self._pixels + cv2.resize(bend, seen.shape[1::-1])
-        return np.asarray(cv2.remap(seen, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+        return lambda picture: cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     def _light(self, seen: Array, in_view: Array) -> tuple[Array, Array]:
         weights, empty = self._bare * in_view + 1e-6, self._small

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from calibration.images import Array, Image
+from calibration.images import Array
 from companion.vision.photometry import channel_sum
-from companion.vision.slots.lighting import CHANGE_LEVELS, Scene
+from companion.vision.slots.lighting import CHANGE_LEVELS, Scene, Step
 
 # Of a board, in lines too thin to be things. Noise and shadows leave less; a part two pixels off leaves more.
 MOST_THIN_SHARE = 0.015
@@ -20,9 +20,9 @@ def is_out_of_place(scene: Scene, board: Array) -> bool:
     return bool(np.count_nonzero(changed > thick) > MOST_THIN_SHARE * np.count_nonzero(board))
 
 
-def put_back(picture: Image, scene: Scene) -> Image:
-    """The upright picture that the scene was made of, with each part where it lay in the lesson."""
-    height, width = picture.shape[:2]
+def putting_back(scene: Scene) -> Step:
+    """For the upright picture that the scene was made of: it puts each part where it lay in the lesson."""
+    height, width = scene.picture.shape[:2]
     seen, empty = (cv2.convertScaleAbs(cv2.pyrDown(each)) for each in (scene.picture, scene.empty))
     padded = cv2.copyMakeBorder(seen, *[REACH] * 4, cv2.BORDER_REPLICATE)
     moves, cells = np.argwhere(np.ones((2 * REACH + 1,) * 2)), (width // CELL_PIXELS, height // CELL_PIXELS)
@@ -43,5 +43,5 @@ def put_back(picture: Image, scene: Scene) -> Image:
     places = np.indices((width, height), np.float32).T + cv2.resize(
         cv2.medianBlur(flow[..., [0, 1, 1]], 5)[..., :2], (width, height)
     )
-    moved: Image = cv2.remap(picture, np.ascontiguousarray(places), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    return moved
+    places = np.ascontiguousarray(places)
+    return lambda picture: cv2.remap(picture, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)

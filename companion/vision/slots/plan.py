@@ -21,7 +21,7 @@ from companion.vision.geometry import (
     transform,
 )
 from companion.vision.slots.lighting import SHRINK, Lighting, Scene
-from companion.vision.slots.parts import is_out_of_place, put_back
+from companion.vision.slots.parts import is_out_of_place, putting_back
 from companion.vision.templates import Detection
 
 HULL_PIXELS = 240  # the root of the area within the places, at which a small token is about twenty pixels wide
@@ -132,6 +132,11 @@ class Locator:
         view = self._view(photo, self._in_step(photo, likest(found))) if found else None
         return None if view is None or self._is_mirrored(photo, view) else view
 
+    def again(self, photo: Pyramid, view: View) -> View:
+        """In a frame where nothing on or around the board differs."""
+        picture = photo.sample(view.board.from_picture, self.lighting.size)
+        return View(view.board, self.lighting.scene_like(view.scene, picture))
+
     def _is_mirrored(self, photo: Pyramid, view: View) -> bool:
         """A board is often nearly its own mirror image, and then every place would be taken for the one opposite."""
         board = view.board
@@ -158,9 +163,9 @@ class Locator:
     def _view(self, photo: Pyramid, board: Detection) -> View | None:
         scene = self.lighting.scene_at(photo, board.from_picture)
         if is_out_of_place(scene, self._plan.inner):
-            moved = self.lighting.scene(
-                put_back(photo.sample(board.from_picture, self.lighting.size), scene), scene.shown
-            )
+            put_back = putting_back(scene)
+            moved = self.lighting.scene(put_back(photo.sample(board.from_picture, self.lighting.size)), scene.shown)
+            moved = replace(moved, steps=(put_back, *moved.steps))
             scene = min(scene, moved, key=lambda each: np.count_nonzero(each.touched))
         for part in self._checked:
             shown = part & scene.shown

@@ -7,6 +7,7 @@ import numpy as np
 
 from calibration.images import Array, Image, is_grey
 from companion.vision.confidence import Separation
+from companion.vision.differencing import Thumbnail
 from companion.vision.geometry import Pyramid, pose_at
 from companion.vision.quality import is_dark
 from companion.vision.slots.figures import Figure, FigureReader
@@ -63,6 +64,7 @@ class SlotReader:
         self._memories: dict[int, _Memory] = {}
         self._board: Detection | None = None
         self._last: Occupancy | None = None
+        self._fitted: tuple[Thumbnail, View] | None = None  # the last frame whose pose and light were worked out
         self._agreed: Snapshot | None = None  # of a board that two frames read alike
 
     def read(self, photo: Image) -> Occupancy | None:
@@ -73,9 +75,13 @@ class SlotReader:
     def follow(self, frame: Image) -> Occupancy | None:
         """The same for a game's next frame. What two frames have read alike stands until it looks different."""
         photo, last = Pyramid(frame), self._last
-        if last and self._agreed and self._snapshot(photo, last.board).is_like(self._agreed):
+        thumbnail, fitted = Thumbnail(photo), self._fitted
+        still = fitted is not None and not thumbnail.differences(fitted[0]).touch(fitted[1].board.corners)
+        if last and self._agreed and (still or self._snapshot(photo, last.board).is_like(self._agreed)):
             return last
-        view = self._view(photo, self._board)
+        view = self._locator.again(photo, fitted[1]) if fitted and still else self._view(photo, self._board)
+        if not still:
+            self._fitted = (thumbnail, view) if view else None
         self._last, self._agreed = self.occupancy(view, self._memories) if view else None, None
         if self._last:
             self._board = self._last.board
