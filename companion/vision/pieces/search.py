@@ -139,7 +139,10 @@ class Search:
             ):
                 matched += [occlusion_masked(self._photo, one) for one in self._captured([(place.template, pose)])]
         self._weaker += self._not_cloth([match for match in matched if match.score >= BY_SIZE])
-        for side in sizes(self._photo):
+        # Keypoints and print together leave no doubt of the size, even where every piece is a little unlike its crop.
+        keyed = [match.side for match in apart(match for match in self._weaker if match.score >= ON_ITS_OWN)]
+        least = float(np.median(keyed)) if len(keyed) >= ENOUGH_PIECES else 0
+        for side in (side for side in sizes(self._photo) if not least or least <= side < MOST_SIZE_RATIO * least):
             plain = apart(
                 match for match in self._weaker if match.score >= (BEYOND_CLOTH if match in matched else EXACT)
             )

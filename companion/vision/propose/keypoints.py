@@ -16,6 +16,7 @@ MOST_IN_PHOTO, MOST_ON_TEMPLATE = 8000, 300
 MOST_PIXELS = 750_000
 # Look-alikes share their keypoints, so a match only has to stand out from the match this far down the list.
 NEAREST, STANDS_OUT = 4, 0.85
+MATCHED_AT_ONCE = 64  # keypoints, whose distances then stay in the processor's cache
 # Matches agree when they put a piece's middle within this share of its side; so many make a guess.
 AGREEING_SIDES, LEAST_AGREEING = 0.2, 3
 
@@ -67,12 +68,18 @@ def guess_poses(photo: Image, taught: Sequence[Keypoints]) -> Iterator[tuple[int
 def _matches(seen: Array, taught: Array) -> Array:
     """The numbers of keypoints that look alike: a row for the photo's, and one for the templates'."""
     pairs, taught = [], taught.astype(np.float32)
-    lengths = np.square(taught).sum(axis=1)
-    for start in range(0, len(seen), 256):
-        some = seen[start : start + 256].astype(np.float32)
-        squares = some @ (-2 * taught.T) + lengths + np.square(some).sum(axis=1, keepdims=True)
-        ordinary = np.partition(squares, NEAREST, axis=1)[:, NEAREST, None]
-        pairs.append(np.argwhere(squares < STANDS_OUT**2 * ordinary) + np.array([start, 0]))
+    # One product then gives the squared distances. They are whole numbers, and small enough to be exact.
+    others = np.column_stack([-2 * taught, np.square(taught).sum(axis=1), np.ones(len(taught), np.float32)])
+    for start in range(0, len(seen), MATCHED_AT_ONCE):
+        some = seen[start : start + MATCHED_AT_ONCE].astype(np.float32)
+        squares = np.column_stack([some, np.ones(len(some), np.float32), np.square(some).sum(axis=1)]) @ others.T
+        rows, nearest, least = np.arange(len(some)), [], []
+        for _ in range(NEAREST + 1):  # several times quicker than partitioning each row
+            nearest.append(squares.argmin(axis=1))
+            least.append(squares[rows, nearest[-1]])
+            squares[rows, nearest[-1]] = np.inf
+        here, rank = np.nonzero(np.transpose(least) < STANDS_OUT**2 * least[-1][:, None])
+        pairs.append(np.column_stack([here + start, np.array(nearest)[rank, here]]))
     return np.concatenate(pairs).T
 
 
