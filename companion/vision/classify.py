@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array
-from companion.vision.confidence import Separation, spoilt_view
+from companion.vision.confidence import Separation, logistic, spoilt_view
 from companion.vision.geometry import UNIT_SIDES, Pose, Pyramid, centred, inverse, pose_at, stretching, turned
 from companion.vision.pairwise import Comparison, Outcome
 from companion.vision.photometry import texture
@@ -45,6 +45,10 @@ class Calibration:
     correlation: Separation  # of a piece's own template, against unrelated print
     lead: Separation  # in the pairwise test with its nearest look-alike
     misprint: Separation  # under its own template, against under that look-alike; as a logarithm
+
+    def log_odds(self, found: Detection) -> float:
+        """That it is its template or a look-alike, and no unrelated print."""
+        return self.correlation.log_odds(found.correlation + min((1 - found.visible) / 3, FIGURE_SHORTFALL))
 
 
 class Catalogue:
@@ -165,7 +169,7 @@ class Classifier:
                     best = rival
             for rival in (rival for rival in contenders if rival is not best):
                 confidences[rival] = self.calibration.lead.confidence(_evidence(comparison.test(best, rival)))
-        own = self.calibration.correlation.confidence(best.correlation + min((1 - best.visible) / 3, FIGURE_SHORTFALL))
+        own = logistic(self.calibration.log_odds(best))
         others = (confidence for rival, confidence in confidences.items() if rival.label != best.label)
         rivals = tuple(rival for rival, confidence in confidences.items() if confidence < SURE)
         return replace(best, confidence=min([own, *others]), rivals=rivals)

@@ -1,7 +1,7 @@
 """The search itself: propose, swing into line, refine."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -13,6 +13,7 @@ from companion.vision.boards.board import Board
 from companion.vision.boards.edges import edge_field, field_at
 from companion.vision.boards.refine import (
     EXACT,
+    NARROW,
     NEAR_MISS,
     STAGE_PIXELS,
     Refiner,
@@ -22,7 +23,18 @@ from companion.vision.boards.refine import (
     templates_of,
 )
 from companion.vision.confidence import Separation
-from companion.vision.geometry import Pyramid, centre_of, enlarging, pose_at, scale_of, shifting, stretching, transform
+from companion.vision.geometry import (
+    Pyramid,
+    Size,
+    centre_of,
+    enlarging,
+    inverse,
+    pose_at,
+    scale_of,
+    shifting,
+    stretching,
+    transform,
+)
 from companion.vision.plane import TopView, is_level, plane_of
 from companion.vision.propose.landmarks import Landmarks, Proposal, learn_landmarks, propose
 from companion.vision.templates import Detection, Template
@@ -38,6 +50,7 @@ BEYOND_DOUBT = 0.5  # a pose with less may be a near miss, and a better one is s
 WORTH_TURNING, SECOND_CHANCES = 0.22, 2  # few proposals swing so well and then fail, unless a thing is there
 TURNS_DEGREES = (-7, -3.5, 3.5, 7)  # the fine stage slides a long thing's end by about two degrees
 STRETCHES = ((1, 0.88), (0.9, 1), (1.11, 1), (1, 1.14))  # along and across: twice as far as the fine stage slides
+END_SHIFTS = (0.12, -0.1)  # of a narrow thing's length
 SURELY_EXACT = 0.68
 # Effort spent in vain before the remaining proposals are given up: 1 for a swing, and 3 more for refining.
 MOST_REFUTED, REFINING_EFFORT = 16, 3
@@ -135,8 +148,8 @@ class BoardFinder:
         if board.correlation >= SURELY_EXACT:
             return board
         best = board
-        for corner, stretch in product(((0, 0), self._size), STRETCHES):
-            start = board.from_picture @ shifting(*corner) @ np.diag([*stretch, 1]) @ shifting(-corner[0], -corner[1])
+        for move in _unsticking(self._size):
+            start = board.from_picture @ move
             tried = self._refiner.refine(photo, replace(board, pose=start @ board.template.pose), tries=2)
             best = tried if tried.correlation > best.correlation + 0.03 else best
             if best.correlation >= SURELY_EXACT:
@@ -199,6 +212,19 @@ class BoardFinder:
             tried.append(self._refiner.refine(photo, self._refiner.at(proposal.which, to_photo @ turning), tries=1))
         best = max(tried, key=_correlation)
         return self._refined(photo, best) if best.correlation > NEAR_MISS else None
+
+
+def _unsticking(size: Size) -> Iterator[Array]:
+    """Moves of a thing's picture: one end alone, as a slant draws it out; then all of it, from a corner."""
+    width, height = size
+    for end, by in product((0, width), END_SHIFTS):
+        if width > NARROW * height:
+            across = shifting(end, height / 2) @ stretching(-width if end else width, height)
+            # A homography of the length that moves 0 to `by`, and holds 1 and nearly the middle.
+            bend = -2.2 * by
+            yield across @ np.array([[1 + bend - by, 0, by], [0, 1 + bend, 0], [bend, 0, 1]]) @ inverse(across)
+    for corner, stretch in product(((0, 0), size), STRETCHES):
+        yield shifting(*corner) @ stretching(*stretch) @ shifting(-corner[0], -corner[1])
 
 
 def _believed(board: Detection) -> Detection:

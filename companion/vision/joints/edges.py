@@ -1,6 +1,6 @@
 """Reads what is on each edge of a piece. An edge can be plain where the piece's name is in doubt, or was never taught.
 
-Two witnesses are heard: a linear discriminant on the strip along the edge, and the templates that the piece may be.
+Two witnesses are heard: a perceptron on the strip along the edge, and the templates that the piece may be.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,22 +13,25 @@ from calibration.images import Array, Image
 from companion.vision.classify import CALIBRATION_VIEWS, COPY_SHORTFALL, Catalogue
 from companion.vision.confidence import Separation, logistic, spoilt, spoilt_view
 from companion.vision.geometry import Pose, Pyramid, centred, pose_at, stretching
-from companion.vision.photometry import log_opponent
+from companion.vision.joints.perceptron import Perceptron, fit_perceptron
+from companion.vision.photometry import in_grey, log_opponent
 from companion.vision.register import align
 from companion.vision.templates import MEDIUM, Detection, Template
 
-PIXELS = 32  # a piece is squeezed into a square this wide; a hose is then three pixels
-DEPTH = slice(1, 6)  # the outermost pixel is half the neighbour's, and further in a road or a hose bends away
+PIXELS = 40  # a piece is squeezed into a square this wide; a hose is then four pixels
+DEPTH = slice(1, 7)  # the outermost pixel is half the neighbour's, and further in a road or a hose bends away
+END_REACH_PIXELS = 4  # a line's end is looked at this far either side of its position
+FAINT_CONTRAST = 0.04  # in logarithms: a window with less is plain, and is not made to look otherwise
 # Synthetic views lie this far out of place, in sides, and this many degrees askew.
 JITTER_SIDES, JITTER_DEGREES = 0.022, 1.5
+ASTRAY_SHARE, MOST_ASTRAY_SIDES = 0.35, 0.1  # and so many of them up to this far
 VIEWS = 720
-# Shrinkage of the covariance, as a share of its mean. A lesson has far fewer edges than a strip has pixels.
-SHRINKAGE = 0.3
 FOLDS = 4
 # In log odds. A strip says no more than the first, so a name that is merely sure ties with one that contradicts it.
 # The very picture of a taught piece wins.
 MOST_LOOK, MOST_NAME = 5.0, 7.5
-_STRIPS = np.array([np.rot90(np.arange(PIXELS**2).reshape(PIXELS, -1), side)[DEPTH, 1:-1] for side in range(4)])
+FIGURE_LOOK = 6.0  # what a figure on an edge may pass for
+_STRIPS = np.array([np.rot90(np.arange(PIXELS**2).reshape(PIXELS, -1), side)[DEPTH] for side in range(4)])
 
 Kinds = tuple[str, str, str, str]  # top, right, bottom, left
 
@@ -36,31 +39,78 @@ Kinds = tuple[str, str, str, str]  # top, right, bottom, left
 @dataclass(frozen=True)
 class EdgeModel:
     kinds: tuple[str, ...]
-    weights: Array  # (a strip's values and 1, kinds)
+    windows: Array  # (windows, samples, PIXELS): reads them out of a strip
+    perceptron: Perceptron
     margin: Separation  # by which the likeliest kind leads, measured on pieces that were held out
     naming: Separation  # the correlation of a piece's own template, against the likest with other edges
 
 
 def learn_edges(templates: Sequence[Template], edges: Mapping[str, Kinds]) -> EdgeModel:
-    """Fitted to the templates a little out of place and in other light."""
-    random, kinds = np.random.default_rng(0), sorted({kind for own in edges.values() for kind in own})
-    views = [templates[n % len(templates)] for n in range(max(VIEWS, 2 * len(templates)))]
-    strips = np.concatenate([_strips(spoilt(_jittered(template, random), random)) for template in views])
-    wanted = np.array([kinds.index(kind) for template in views for kind in edges[template.label]])
-    # A piece's other side and other photos have its label up to a colon, and are held out with it.
-    pieces = np.unique([template.label.partition(":")[0] for template in views], return_inverse=True)[1]
-    folds, held_out = np.repeat(pieces % FOLDS, 4), np.zeros((len(strips), len(kinds)))
-    for fold in range(FOLDS):
-        rest = folds != fold
-        rest |= ~np.isin(wanted, wanted[rest])  # a kind that no other piece has cannot be held out
-        held_out[folds == fold] = strips[folds == fold] @ _discriminant(strips[rest], wanted[rest], len(kinds))
-    margins = _margins(held_out)[np.arange(len(wanted)), wanted]
-    # Each kind counts alike, or a common and easy one would vouch for the rest.
-    poor, usual = np.mean([np.quantile(margins[wanted == kind], (0.1, 0.5)) for kind in np.unique(wanted)], axis=0)
-    right = float(max(poor, usual - poor, 1e-3))
-    return EdgeModel(
-        tuple(kinds), _discriminant(strips, wanted, len(kinds)), Separation(-right, right), _naming(templates, edges)
-    )
+    return EdgeFit(views_of(templates), edges).model(templates)
+
+
+Views = list[tuple[str, Image]]  # with their templates' labels
+
+
+def views_of(templates: Sequence[Template], in_a_row: bool = False) -> Views:
+    """A little out of place and in other light. Pieces in a row can be astray only along it."""
+    random, views = np.random.default_rng(0), []
+    for number in range(max(VIEWS, 2 * len(templates))):
+        template = templates[number % len(templates)]
+        view = _jittered(template, random)
+        if random.random() < ASTRAY_SHARE:
+            quarters = int(random.integers(2)) * 2 if in_a_row else int(random.integers(4))
+            beside = _jittered(templates[int(random.integers(len(templates)))], random)
+            view = np.rot90(_astray(np.rot90(view, quarters), beside, random), -quarters)
+        views.append((template.label, _shrunk(spoilt(view, random))))
+    return views
+
+
+def greyed_views(views: Views) -> Views:
+    return [(label, in_grey(view)) for label, view in views]
+
+
+class EdgeFit:
+    """Cross-validation. The perceptrons of all folds together are the model.
+
+    With `levels`, in shares of a side from its middle, the kinds are a line's end at each of those, and then none.
+    """
+
+    def __init__(self, views: Views, edges: Mapping[str, Kinds], levels: Array | None = None) -> None:
+        self._edges, self._kinds = edges, tuple(sorted({kind for own in edges.values() for kind in own}))
+        if levels is not None:
+            self._kinds = (*(str(n + 1) for n in range(len(levels))), self._kinds[-1])
+        self._windows, random = _windows(levels), np.random.default_rng(0)
+        self._labels = np.repeat([label for label, _ in views if label in edges], 4)
+        values = _values(np.array([view for label, view in views if label in edges]), self._windows)
+        self._wanted = np.array([self._kinds.index(kind) for label in self._labels[::4] for kind in edges[label]])
+        # A piece's other side and other photos have its label up to a colon, and are held out with it.
+        folds = np.unique([label.partition(":")[0] for label in self._labels], return_inverse=True)[1] % FOLDS
+        self._members, held_out = [], np.zeros((len(values), len(self._kinds)))
+        for fold in np.unique(folds):
+            rest = folds != fold
+            rest |= ~np.isin(self._wanted, self._wanted[rest])  # a kind that no other piece has cannot be held out
+            marks = (len(self._kinds) - 1) // len(self._windows)
+            self._members.append(fit_perceptron(values[rest], self._wanted[rest], marks, random))
+            held_out[folds == fold] = self._members[-1].logits(values[folds == fold])
+        self._held_out = held_out
+
+    def second_opinion(self, label: str) -> Array:
+        """For each side of that template, by how much its kind leads the other marks, going by the other pieces."""
+        own = self._labels == label
+        logits, wanted = self._held_out[own].reshape(-1, 4, len(self._kinds)).mean(axis=0), self._wanted[own][:4]
+        return np.asarray(
+            _margins(np.where(np.arange(len(self._kinds)) == len(self._kinds) - 1, -99, logits))[range(4), wanted]
+        )
+
+    def model(self, templates: Sequence[Template]) -> EdgeModel:
+        margins = _margins(self._held_out)[np.arange(len(self._wanted)), self._wanted]
+        # Each kind counts alike, or a common and easy one would vouch for the rest.
+        own = [np.quantile(margins[self._wanted == kind], (0.1, 0.5)) for kind in np.unique(self._wanted)]
+        poor, usual = np.mean(own, axis=0)
+        right = float(max(poor, usual - poor, 1e-3))
+        perceptron, naming = Perceptron.mean_of(self._members), _naming(templates, self._edges)
+        return EdgeModel(self._kinds, self._windows, perceptron, Separation(-right, right), naming)
 
 
 def _naming(templates: Sequence[Template], edges: Mapping[str, Kinds]) -> Separation:
@@ -87,7 +137,12 @@ class EdgeReader:
 
     def look(self, photo: Pyramid, shape: Template, pose: Pose) -> Array:
         """(4, kinds): the log odds of each kind on each side, by the strips alone."""
-        margins = _margins(_strips(_squeezed(photo, shape, pose)) @ self._model.weights)
+        return np.asarray(self.look_all([(photo, pose)], shape)[0])
+
+    def look_all(self, places: Sequence[tuple[Pyramid, Pose]], shape: Template) -> Array:
+        """(places, 4, kinds)."""
+        values = _values(np.array([_squeezed(photo, shape, pose) for photo, pose in places]), self._model.windows)
+        margins = _margins(self._model.perceptron.logits(values)).reshape(len(places), 4, -1)
         return np.asarray(margins * self._model.margin.log_odds(1))
 
     def read(self, looks: Array, found: Detection, log_odds: float) -> list[tuple[str, float]]:
@@ -103,12 +158,13 @@ class EdgeReader:
         return [(self._model.kinds[lead.argmax()], logistic(float(lead.max()))) for lead in leads]
 
 
-def unoccluded(found: Detection) -> Array:
-    """For each side, how much say its strip has. A figure on a third of it looks like a road, and leaves it none."""
+def unoccluded(looks: Array, found: Detection) -> Array:
+    """A figure on a third of a strip looks like a road, and leaves it only the say that no figure would give it."""
     if found.occluded is None:
-        return np.ones(4)
+        return looks
     covered = cv2.resize(found.occluded.astype(np.float32), (PIXELS, PIXELS)).ravel()[_STRIPS]
-    return np.asarray((1 - 3 * covered.mean(axis=(1, 2))).clip(0))
+    shares = (1 - 3 * covered.mean(axis=(1, 2))).clip(0)[:, None]
+    return np.asarray(np.sign(looks) * np.maximum(np.abs(looks) * shares, np.abs(looks) - FIGURE_LOOK))
 
 
 def _squeezed(photo: Pyramid, shape: Template, pose: Pose) -> Image:
@@ -123,24 +179,44 @@ def _jittered(template: Template, random: np.random.Generator) -> Image:
     )
 
 
-def _strips(square: Image) -> Array:
-    """(4, values): each side's strip, turned to the top, as its mean colour and its pattern at unit contrast."""
-    colours = log_opponent(cv2.resize(square, (PIXELS, PIXELS), interpolation=cv2.INTER_AREA))
-    strips = colours.reshape(-1, 3).take(_STRIPS, axis=0)
-    means = strips.mean(axis=2, keepdims=True)
-    pattern = (strips - means).reshape(4, -1)
-    pattern /= np.sqrt(np.square(pattern).mean(axis=1, keepdims=True) + 0.04**2)
-    return np.column_stack([pattern, 30 * means.mean(axis=(1, 2))[:, 1:], np.ones(4)]).astype(np.float32)
+def _astray(view: Image, beside: Image, random: np.random.Generator) -> Image:
+    """Moved to the right, so that a seam shows on its left, and another piece or the table."""
+    width = int(random.integers(2, round(MOST_ASTRAY_SIDES * len(view)) + 1))
+    other = beside[:, -width:].copy()
+    if random.random() < 0.3:
+        other[:] = random.integers(30, 230) + random.integers(-25, 25, 3)
+    other[:, -2:] = other[:, -2:] * random.uniform(0.4, 1)
+    return np.hstack([other, view[:, :-width]])
 
 
-def _discriminant(strips: Array, wanted: Array, kinds: int) -> Array:
-    """Fisher's, with one covariance for all kinds."""
-    values = strips[:, :-1]
-    means = np.array([values[wanted == kind].sum(axis=0) / max(1, (wanted == kind).sum()) for kind in range(kinds)])
-    within = values - means[wanted].astype(np.float32)
-    spread = (within.T @ within).astype(np.float64) / len(within)
-    weights = np.linalg.solve(spread + (SHRINKAGE * spread.diagonal().mean() + 1e-6) * np.eye(len(spread)), means.T)
-    return np.vstack([weights, -(means.T * weights).sum(axis=0) / 2]).astype(np.float32)
+def _shrunk(view: Image) -> Image:
+    square: Image = cv2.resize(view, (PIXELS, PIXELS), interpolation=cv2.INTER_AREA)
+    return square
+
+
+def _windows(levels: Array | None) -> Array:
+    """The whole side, or a short stretch about each level."""
+    middle, reach = (PIXELS - 1) / 2, np.arange(-END_REACH_PIXELS, END_REACH_PIXELS + 1)
+    at = np.linspace(2, PIXELS - 3, 27)[None] if levels is None else middle + PIXELS * levels[:, None] + reach
+    return np.asarray((1 - np.abs(at.clip(0, PIXELS - 1)[..., None] - np.arange(PIXELS))).clip(0), np.float32)
+
+
+def _values(squares: Array, windows: Array) -> Array:
+    """(n, PIXELS, PIXELS, 3) → (4 n, windows, values): the pattern at unit contrast, that contrast, colours, and 1."""
+    colours = log_opponent(squares.reshape(len(squares), -1, 3))
+    strips = colours.take(_STRIPS.transpose(0, 2, 1), axis=1)  # (n, side, along, depth, 3)
+    # A lamp's colour is the whole piece's, but so is some of its print's.
+    strips[..., 1:] -= colours[:, ::7, 1:].mean(axis=1)[:, None, None, None] / 2
+    strips[..., 0] -= strips[..., 0].mean(axis=(2, 3), keepdims=True)
+    count, samples = windows.shape[:2]
+    seen = (windows.reshape(-1, PIXELS) @ strips.reshape(4 * len(squares), PIXELS, -1)).reshape(
+        4 * len(squares), count, samples, -1, 3
+    )
+    means, cores = seen.mean(axis=(2, 3)), seen[:, :, samples // 3 : -(samples // 3), :3].mean(axis=(2, 3))
+    pattern = (seen - means[:, :, None, None]).reshape(len(seen), count, -1)
+    contrast = np.sqrt(np.square(pattern).mean(axis=2, keepdims=True) + FAINT_CONTRAST**2)
+    parts = pattern / contrast, 6 * cores, 12 * means[..., 1:], 2 * np.log(contrast / 0.12), np.ones_like(contrast)
+    return np.concatenate(parts, axis=2)
 
 
 def _margins(scores: Array) -> Array:

@@ -17,9 +17,11 @@ ROWS = 40  # of a tile: a hose is then about four pixels wide, and its positions
 LEAST_COLUMNS = 30  # a narrower tile is stretched, since its line bends away within a pixel or two
 # An end is looked for in these columns, and this many rows either side of a position. Column 0 is half table.
 END_COLUMNS, END_REACH_ROWS = slice(1, 6), 3
+END_BANDS = slice(1, 3), slice(3, 5), slice(5, 8)  # and then judged by the mean of each of these
 SPANS = np.arange(0.44, 0.9, 0.032)  # of a tile, from the first position to the last: huddled, or out to its rim
 GUESSES = 60  # patches tried as the first idea of an end; at least one in ten is one
 MISPRINTS_ROWS = np.linspace(-1, 1, 5)  # printed ends are off by up to a tenth of the pitch, and so are the outlines
+FOLDS = 6
 TAILS = 20  # degrees of freedom
 LEAST_LOG_RATIO = 7.0  # by which an end has to be likelier than the other positions on its side
 
@@ -29,7 +31,12 @@ class Ends:
     levels: Array  # of the positions, as shares of a tile's height from its middle
     turned: Array  # for each tile, whether its line runs from top to bottom in its picture
     positions: Array  # (tiles, 2): left and right, counted from 1 at the top, once it is turned back anticlockwise
-    clear: Array  # whether both were beyond doubt
+    leads: Array  # (tiles, 2): the log ratio by which each is likelier than the other positions on its side
+
+    @property
+    def clear(self) -> Array:
+        """Whether both of a tile's are beyond doubt."""
+        return np.asarray(self.leads.min(axis=1) > LEAST_LOG_RATIO)
 
 
 def find_ends(pictures: Sequence[Image], count: int, square: bool) -> Ends:
@@ -49,7 +56,7 @@ def find_ends(pictures: Sequence[Image], count: int, square: bool) -> Ends:
     way = answers.max(axis=3).sum(axis=2).argmax(axis=1)
     answers = answers[np.arange(len(pictures)), way]
     margins = np.diff(np.sort(answers), axis=2)[..., -1]
-    return Ends(best.levels, way > 0, answers.argmax(axis=2) + 1, margins.min(axis=1) > LEAST_LOG_RATIO)
+    return Ends(best.levels, way > 0, answers.argmax(axis=2) + 1, margins)
 
 
 def _likelihoods(colours: Array, levels: Array, answers: Array) -> Array:
@@ -57,22 +64,26 @@ def _likelihoods(colours: Array, levels: Array, answers: Array) -> Array:
 
     So a printed road that is brighter than the line, and would win with a linear filter, is too bright to be it.
     """
-    sides = np.stack([colours[..., END_COLUMNS, :], colours[..., ::-1, :][..., END_COLUMNS, :]], axis=-4)
-    sides = np.concatenate([sides[..., :2, :].mean(axis=-2), sides[..., 2:4, :].mean(axis=-2)], axis=-1)
+    sides = np.stack([colours, colours[..., ::-1, :]], axis=-4)
+    sides = np.concatenate([sides[..., band, :].mean(axis=-2) for band in END_BANDS], axis=-1)
     steps = np.arange(-END_REACH_ROWS, END_REACH_ROWS + 1)
     wanted = ((ROWS - 1) / 2 + ROWS * levels[:, None, None] + MISPRINTS_ROWS[:, None] + steps).clip(0, ROWS - 1)
     reading = (1 - np.abs(wanted.reshape(-1, 1) - np.arange(ROWS))).clip(0)
     patches = (reading @ sides).reshape(*answers.shape, len(MISPRINTS_ROWS), len(steps), -1)
     both = answers.max(axis=3, keepdims=True).sum(axis=2, keepdims=True)
     picked = (answers == answers.max(axis=3, keepdims=True)) & (both == both.max(axis=1, keepdims=True))
-    other, middle = _gaussian(patches[~picked].reshape(-1, *patches.shape[-2:])), len(MISPRINTS_ROWS) // 2
-    ends = patches[picked]
-    end = _gaussian(ends[:, middle])
-    for _round in range(2):  # each end where it is printed, and without those that are least like the rest
-        ratios = end(ends) - other(ends)
-        best = ends[np.arange(len(ends)), ratios.argmax(axis=1)]
-        end = _gaussian(best[ratios.max(axis=1) >= np.quantile(ratios.max(axis=1), 0.1)])
-    return np.asarray((end(patches) - other(patches)).max(axis=-1))
+    other = _gaussian(patches[~picked].reshape(-1, *patches.shape[-2:]))(patches)
+    folds, ratios = np.arange(len(patches)) % FOLDS, np.zeros(answers.shape)
+    for fold in range(FOLDS):  # a tile has no say in its own ends, or a wrong pick would bear itself out
+        rest = picked & (folds != fold)[:, None, None, None]
+        ends = patches[rest]
+        end = _gaussian(ends[:, len(MISPRINTS_ROWS) // 2])
+        for _round in range(2):  # each end where it is printed, and without those that are least like the rest
+            own = end(ends) - other[rest]
+            best = ends[np.arange(len(ends)), own.argmax(axis=1)]
+            end = _gaussian(best[own.max(axis=1) >= np.quantile(own.max(axis=1), 0.1)])
+        ratios[folds == fold] = (end(patches[folds == fold]) - other[folds == fold]).max(axis=-1)
+    return ratios
 
 
 def _gaussian(patches: Array) -> Callable[[Array], Array]:

@@ -121,8 +121,8 @@ class PiecesReader:
         edges: list[tuple[str, float]] = []
         if self._edges:
             looks = self._edges.look(view, found.template, found.pose)
-            looks = looks * unoccluded(found)[:, None] if found.sure else looks
-            edges = self._edges.read(looks, found, self._model.calibration.correlation.log_odds(found.correlation))
+            looks = unoccluded(looks, found) if found.sure else looks
+            edges = self._edges.read(looks, found, self._model.calibration.log_odds(found))
         seen = view.in_photo(found)
         return Piece(
             seen.label if seen.sure else None,

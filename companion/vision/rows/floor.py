@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from calibration.images import Array
-from companion.vision.photometry import Palette, log_opponent
+from companion.vision.photometry import Palette, correlation, log_opponent, texture
+from companion.vision.rows.row import TILE_ROWS
 from companion.vision.rows.strip import Strip
 
 # Shares of an empty place. The first is for one that looks a little like a hose, which alone takes more than that.
@@ -18,6 +19,7 @@ PLAINLY_EMPTY_SHARE = 0.015
 FINGER_COLUMNS = 4  # half a finger's width
 LEAST_RIM = 0.05  # the step in colour across the track's rim: 0.3 as a rule, and 0.02 under a hand
 PLAIN_CONTRAST = 0.08  # the spread of one printed colour under a lamp
+OWN_PRINT_CORRELATION = 0.5
 RARE_SHARE = 3e-4  # a colour that less of the table has is not the table's
 
 
@@ -46,7 +48,7 @@ class Floor:
         strip, columns = self._strip, self._strip.row.columns(place)
         inner = slice(strip.row.rows.start + 3, strip.row.rows.stop - 3), slice(columns.start + 3, columns.stop - 3)
         solid, strange = strip.board.solid[inner], strip.strange[inner]
-        if solid.mean() < 0.5:
+        if not self.is_printed(place):
             colours = cv2.blur(strip.colours[inner], (2, 2))
             table = np.max([palette.share(colours) for palette in self._table_palettes], axis=0)
             strange = (table < RARE_SHARE) | (self._tile_palette.share(colours) > 2.5 * table)
@@ -55,7 +57,10 @@ class Floor:
             strange = strange & solid
         return np.asarray(strange if excused is None else strange & ~excused[inner])
 
-    def is_empty(self, place: int, suspect: bool = True, excused: Array | None = None) -> bool:
+    def is_printed(self, place: int) -> bool:
+        return bool(self._strip.board.solid[self._strip.row.rows, self._strip.row.columns(place)].mean() >= 0.5)
+
+    def is_empty(self, place: int, suspect: bool = True, lineless: bool = False, excused: Array | None = None) -> bool:
         strip, columns = self._strip, self._strip.row.columns(place)
         share = self.strange_share(place, excused)
         hidden, rims = [], []
@@ -70,11 +75,24 @@ class Floor:
             rims.append(edge > LEAST_RIM or edge > _edge(log_opponent(strip.board.picture[across])) / 3)
         # What lies on one rail may be the rest of a tile that is half out of the place.
         most = SUSPECT_STRANGE_SHARE if suspect or max(hidden) > MOST_HIDDEN_RAIL_SHARE else MOST_STRANGE_SHARE
+        if lineless and not self.is_printed(place) and max(hidden) < SUSPECT_STRANGE_SHARE:
+            most = FILLED_SHARE  # a table of about the tiles' colours, under glare
         return bool(share < most and min(hidden) < MOST_HIDDEN_RAIL_SHARE and all(rims))
 
     def is_plainly_empty(self, place: int) -> bool:
         """So plainly that no tile need be looked for."""
         return self.strange_share(place) < PLAINLY_EMPTY_SHARE and self.is_empty(place)
+
+    def is_touched(self, place: int) -> bool:
+        """More than noise and a neighbour's rim explain."""
+        return self.strange_share(place) > SUSPECT_STRANGE_SHARE
+
+    def is_as_taught(self, place: int) -> bool:
+        """Whether the lines in a printed place are the empty board's own."""
+        strip = self._strip
+        zone = slice(strip.row.rows.start + 3, strip.row.rows.stop - 3), strip.row.columns(place)
+        seen, empty = (texture(picture[zone], TILE_ROWS) for picture in (strip.pyramid.picture, strip.board.picture))
+        return correlation(seen, empty) > OWN_PRINT_CORRELATION
 
     def is_reached_into(self, place: int) -> bool:
         return bool(self._on_the_rails(place).sum(axis=1).max() > FINGER_COLUMNS)

@@ -14,7 +14,7 @@ from companion.vision.rows.strip import Strip
 from companion.vision.templates import Detection, Template
 
 SEARCH_PIXELS, PIXELS = 7, 14  # across it, when it is searched for and when it is aligned
-PLACES_TRIED = 3
+PLACES_GLANCED, PLACES_TRIED = 12, 2
 LEAST_LEAD = 0.1  # in correlation, over the empty board at the same spot
 MOST_GROWTH = 1.3
 
@@ -41,7 +41,10 @@ class MarkerReader:
         return None
 
     def matches(self, picture: Pyramid, window: Window) -> Iterator[Detection]:
-        for pose in islice(self._search.poses(picture, self._side, window), PLACES_TRIED):
+        # The search favours strong print, such as a fire beside the marker. A correlation does not.
+        grid = self._marker.template.grid(SEARCH_PIXELS)
+        poses = islice(self._search.poses(picture, self._side, window), PLACES_GLANCED)
+        for pose in sorted(poses, key=lambda pose: -correlation(grid.texture, grid.seen(picture, pose)))[:PLACES_TRIED]:
             found = align(picture, self._marker.template, pose, PIXELS, 4)
             if abs(math.log(found.side / self._side)) < math.log(MOST_GROWTH) > math.log(anisotropy_of(found.pose)):
                 yield found

@@ -1,6 +1,6 @@
 """Learns a row's tiles and its marker from upright cut-outs, and where the row lies from an example."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
@@ -12,14 +12,15 @@ from companion.vision.boards.board import Board
 from companion.vision.classify import COPY_SHORTFALL
 from companion.vision.confidence import Separation, spoilt_view
 from companion.vision.geometry import Pyramid, Size, between, corners_of, filled, inverse, shifting, transform
-from companion.vision.joints.edges import MOST_LOOK, EdgeReader, Kinds, learn_edges
+from companion.vision.joints.edges import MOST_LOOK, EdgeFit, EdgeReader, Kinds, greyed_views, views_of
+from companion.vision.joints.ends import Ends
 from companion.vision.photometry import correlation, in_grey, log_opponent
 from companion.vision.register import align
 from companion.vision.rows.marker import PIXELS as MARKER_PIXELS
 from companion.vision.rows.marker import Marker, MarkerReader
 from companion.vision.rows.row import TILE_ROWS, Row
 from companion.vision.rows.strip import Strip
-from companion.vision.rows.tiles import TileReader, Tiles, kinds_of
+from companion.vision.rows.tiles import TileReader, Tiles, both_sides, kinds_of
 from companion.vision.segment.rectangles import Spread, upright
 from companion.vision.segment.things import Thing
 from companion.vision.templates import COARSE, Template
@@ -31,14 +32,38 @@ SEAT_PIXELS = 7  # by which a figure is wider than its peg
 EXAMPLE_LOG_ODDS = 40  # what a perfect correlation with the example counts
 CLOTH_CORRELATION = 0.3  # what the pattern of a cloth or of wood reaches with some tile
 MARKER_VIEWS = 12
-MARKER_TRIM, TRIM_LEAD = 0.2, 0.12  # the share that is cut off one side, and the correlation that this has to gain
+LEAST_MARKER_CORRELATION = 0.55  # a stray patch of cloth reaches less with the example's print
+# What the perceptron's log odds count beside an end's own log ratio, which is overconfident; and the sum that will do.
+OPINION_WEIGHT, LEAST_EVIDENCE = 5, 15
+# Tukey's fence, for an end that is far less plain than the rest, as in a tile that was cut askew. It lies no higher
+# than these log odds.
+FENCE_IQRS, HIGHEST_FENCE = 2.5, 2
 
 
-def learn_tiles(faces: Mapping[Template, Kinds], positions: int) -> Tiles:
-    """As yet without the starting tiles."""
-    edges = {face.label: kinds for face, kinds in faces.items()}
-    model = learn_edges(list(faces), edges)
-    return Tiles(list(faces), [], edges, model, positions, Separation(CLOTH_CORRELATION, model.naming.right))
+def learn_tiles(pictures: Sequence[Image], ends: Ends) -> tuple[Tiles, Tiles]:
+    """In colour and in grey, as yet without the starting tiles.
+
+    A tile is left out unless its ends are borne out by what the other tiles' ends look like.
+    """
+    count, faces = len(ends.levels), dict[Template, Kinds]()
+    for number, picture in enumerate(pictures):
+        upright_ = np.rot90(picture, int(ends.turned[number])).copy()
+        faces |= both_sides(str(number), upright_, tuple(ends.positions[number].tolist()), count)
+    edges, views = {face.label: kinds for face, kinds in faces.items()}, views_of(list(faces), in_a_row=True)
+    fit = EdgeFit(views, edges, ends.levels)
+    opinions = np.array([fit.second_opinion(face.label) for face in faces]).reshape(-1, 2, 4)
+    opinions = (opinions[:, 0, [3, 1]] + opinions[:, 1, [1, 3]]) / 2
+    low, high = np.quantile(opinions, (0.25, 0.75))
+    likely = ends.leads + OPINION_WEIGHT * opinions > LEAST_EVIDENCE
+    kept = np.repeat((likely & (opinions > min(HIGHEST_FENCE, low - FENCE_IQRS * (high - low)))).all(axis=1), 2)
+    coloured = [face for face, keep in zip(faces, kept, strict=True) if keep]
+    edges = {face.label: edges[face.label] for face in coloured}
+
+    def tiles(templates: list[Template], fitted: EdgeFit) -> Tiles:
+        model = fitted.model(templates)
+        return Tiles(templates, [], edges, model, count, Separation(CLOTH_CORRELATION, model.naming.right))
+
+    return tiles(coloured, fit), tiles(list(map(greyed, coloured)), EdgeFit(greyed_views(views), edges, ends.levels))
 
 
 def with_starts(tiles: Tiles, pictures: Sequence[Image]) -> Tiles:
@@ -73,6 +98,7 @@ class Starts:
     pictures: list[Image]  # of as much of each as lies in the row, by position
     scale: float  # a strip's pixels for each of their photo's table
     log_odds: Array  # of each one's end
+    others: Array  # and of the likeliest other end that it has, left or right
 
 
 def sorted_starts(spread: Spread, starts: Sequence[Thing], tiles: Tiles, example: Strip) -> Starts:
@@ -87,25 +113,24 @@ def sorted_starts(spread: Spread, starts: Sequence[Thing], tiles: Tiles, example
     lying = np.array(
         [grid.seen(example.pyramid, example.row.pose_of(0) @ shifting(x, 0)).ravel() for x in (-0.08, 0, 0.08)]
     )
-    best = -np.inf, Starts([], 1, np.full(count, -np.inf))
+    best = -np.inf, Starts([], 1, np.full(count, -np.inf), np.zeros(count))
     for scale in (*(START_SCALES * width / size[0]), TILE_ROWS / size[1]):
         across, down = np.rint(size * scale).astype(int).tolist()
         pictures = np.array([tile_picture(spread.found.photo, start.corners, (across, down)) for start in starts])
         pictures = np.pad(pictures, ((0, 0), (START_SLACK_ROWS,) * 2, (width, 0), (0, 0)), "edge")[:, :, -width:]
         for top in range(pictures.shape[1] - TILE_ROWS + 1):
             parts = [Pyramid(picture[top : top + TILE_ROWS].copy()) for picture in pictures]
-            looks = np.array([reader.look(part, shape, shape.pose)[1, :count] for part in parts]).clip(
-                -MOST_LOOK, 2 * MOST_LOOK
-            )
+            sides = reader.look_all([(part, shape.pose) for part in parts], shape)[..., :count]
+            looks = sides[:, 1].clip(-MOST_LOOK, 2 * MOST_LOOK)
             order = orders[looks[orders, np.arange(count)].sum(axis=1).argmax()]
             own = looks[order, np.arange(count)]
             if own.sum() + EXAMPLE_LOG_ODDS > best[0]:
                 alike = max(correlation(grid.seen(part, shape.pose), seen) for part in parts for seen in lying)
-                found = (
-                    own.sum() + EXAMPLE_LOG_ODDS * alike,
-                    Starts([parts[n].picture for n in order], float(scale), own),
+                sides[order, 1, np.arange(count)] = -np.inf
+                found = Starts(
+                    [parts[n].picture for n in order], float(scale), own, sides[order, 1::2].max(axis=(1, 2))
                 )
-                best = max(best, found, key=lambda tried: tried[0])
+                best = max(best, (own.sum() + EXAMPLE_LOG_ODDS * alike, found), key=lambda tried: tried[0])
     return best[1]
 
 
@@ -118,21 +143,15 @@ def marker_template(spread: Spread, thing: Thing, scale: float) -> Template:
     )
 
 
-def trimmed_marker(template: Template, example: Strip) -> Template:
-    """An outline may take in the shadow beside the marker. The example, which has the marker at its end, tells."""
-    row, (across, down) = example.row, template.pyramid.size
-    x, y = round(MARKER_TRIM * across), round(MARKER_TRIM * down)
+def likest_marker(templates: Sequence[Template], example: Strip) -> Template:
+    """Of what may be the marker, the one that the example has at its end. The first, if it has none of them."""
+    window = example.row.left_of(example.row.places), 0, *example.row.size
 
     def correlation_of(one: Template) -> float:
-        window = row.left_of(row.places), 0, *row.size
         matches = MarkerReader(Marker(one, Separation(0, 1))).matches(example.pyramid, window)
-        return max((found.correlation for found in matches), default=0) - TRIM_LEAD * (one is not template)
+        return max([LEAST_MARKER_CORRELATION, *(found.correlation for found in matches)])
 
-    trimmed = [
-        Template(template.label, template.picture[part].copy(), None if template.mask is None else template.mask[part])
-        for part in (np.s_[y:], np.s_[:-y], np.s_[:, x:], np.s_[:, :-x])
-    ]
-    return max([template, *trimmed], key=correlation_of)
+    return max(templates, key=correlation_of) if len(templates) > 1 else templates[0]
 
 
 def learn_marker(template: Template, others: Sequence[Image]) -> Marker:

@@ -68,6 +68,12 @@ class Tile:
     looks: Array | None = None  # see `EdgeReader.look`
     uncovered: bool = False  # it is a taught tile, and both its ends show
 
+    @property
+    def line(self) -> float:
+        """The log odds of a line across it, either way, by its edges alone."""
+        top, right, bottom, left = (0, 0, 0, 0) if self.looks is None else self.looks[:, :-1].max(axis=1)
+        return float(max(left + right, top + bottom)) / 2
+
 
 def kinds_of(ends: Positions, positions: int) -> Kinds:
     """An edge counts its positions clockwise, so that they are the same however the tile is turned."""
@@ -137,6 +143,12 @@ class TileReader:
                 return _doubted(tile, 1)
         return tile
 
+    def hints(self, strip: Strip) -> Array:
+        """For each place, whether a glance shows a line's end there. A tile may have nearly the floor's colours."""
+        places = [(strip.pyramid, strip.row.pose_of(place)) for place in range(strip.row.places)]
+        ends = self._edges.look_all(places, self._shape)[..., :-1].max(axis=2) > 0
+        return np.asarray(ends[:, 1] | ends[:, 3] | ends[:, 0] & ends[:, 2])
+
     def example_at(self, strip: Strip, place: int, ends: Positions) -> Template | None:
         """The tile in that place, if the picture allows those ends. An end that is 0 has to be plain in it."""
         pose = strip.row.pose_of(place)
@@ -183,7 +195,7 @@ class TileReader:
         # There are only these, so its lead over the next says as much as its own correlation does.
         lead = (best.score - others[0].score) / START_LEAD * evident
         kind, confidence = self._edges.read(looks, best, lead)[1]
-        ends = 0, 0 if kind == NO_END else int(kind)
+        ends = 0, int(kind) if kind == self.tiles.edges[best.label][1] or (evident and kind != NO_END) else 0
         return Tile(replace(best, confidence=confidence * bool(ends[1])), ends, evident=evident, looks=looks)
 
     def _named(self, strip: Strip, match: Detection, expected: Pose) -> Tile:

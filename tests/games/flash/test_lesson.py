@@ -132,8 +132,8 @@ def test_the_ends_of_narrow_tiles_with_a_faint_winding_hose_are_learnt(folder):
     for number in (1, 2):
         sprites = [narrow(piece.printed, piece.copy) for piece in pieces[number - 1 :: 2]]
         STAGE.save(spread(sprites), folder / f"tiles-{number}.jpg")
-    faces, _levels = learn_faces(Lesson(folder), Silent(), 56 / 120)
-    fronts = [kinds for face, kinds in faces.items() if face.label.endswith("front")]
+    learnt, _grey, _levels = learn_faces(Lesson(folder), Silent(), 56 / 120)
+    fronts = [kinds for label, kinds in learnt.edges.items() if label.endswith("front")]
     assert sorted(fronts) == sorted(kinds_of(piece.printed, 5) for piece in pieces)
 
 

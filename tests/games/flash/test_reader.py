@@ -34,6 +34,21 @@ def reader(model):
     return FlashReader(model)
 
 
+@pytest.fixture(scope="module")
+def faint(tmp_path_factory):
+    """A box whose tiles differ from its printed track by little more than the camera's noise."""
+    art, folder = Art(SEED), tmp_path_factory.mktemp("faint")
+    floor = np.array(ART.board(0)[ART.height // 2, ART.width - 120, :3], np.float32)
+
+    def faded(sprite):
+        print_ = sprite[..., :3] - np.median(sprite[..., :3], axis=(0, 1))
+        return np.dstack([(floor + 0.16 * print_).clip(0, 255).astype(np.uint8), sprite[..., 3]])
+
+    art.tile, art.start = lambda *which: faded(ART.tile(*which)), lambda position: faded(ART.start(position))
+    write_lesson(art, stage := Clothed((200, 190, 215)), Random(0), folder)
+    return art, stage, FlashReader(learn(Lesson(folder), Silent()))
+
+
 def photo(scene, **light):
     return shot(STAGE.lit(scene), **light)
 
@@ -299,3 +314,10 @@ def test_following_does_not_search_a_table_on_which_only_tiles_moved(reader, mon
     monkeypatch.delattr(BoardFinder, "find")
     boards[1].tiles.pop()
     assert sure(reader.follow(photo(drawn(boards)))) == truths(boards)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_tiles_in_the_colours_of_the_track_are_no_empty_places(faint, seed):
+    art, stage, reader = faint
+    boards = laid(seed, art=art)
+    assert sure(reader.read(shot(stage.lit(drawn(boards, stage, art))))) == truths(boards)

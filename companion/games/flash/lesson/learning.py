@@ -15,26 +15,24 @@ from companion.games.flash.reader import FlashReader
 from companion.vision.boards.board import Board
 from companion.vision.boards.search import BoardModel, learn_boards
 from companion.vision.geometry import Pyramid, scale_of
-from companion.vision.joints.edges import Kinds
 from companion.vision.joints.ends import find_ends
 from companion.vision.photometry import in_grey
 from companion.vision.rows.row import TILE_ROWS, Row
 from companion.vision.rows.strip import Strip
 from companion.vision.rows.teaching import (
-    greyed,
     learn_marker,
     learn_tiles,
+    likest_marker,
     marker_template,
     resized,
     sorted_starts,
-    trimmed_marker,
     trued,
     with_marker,
     with_starts,
 )
-from companion.vision.rows.tiles import both_sides
+from companion.vision.rows.tiles import Tiles
 from companion.vision.sight import Progress
-from companion.vision.templates import Detection, Template
+from companion.vision.templates import Detection
 from companion.words import _
 
 LEAST_TILES = 12  # fewer do not show what the ends have in common
@@ -42,6 +40,8 @@ SQUARE_SLACK = 0.08  # a tile this nearly square fits its place crosswise too
 SHAPE_SLACK = 0.2  # between a tile's shape and a tapped place's; taps are a few pixels off
 LEAST_CLEAR_SHARE = 0.5  # of a photo's tiles, whose ends have to show
 LEAST_START_LOG_ODDS = -4.0  # that a starting tile's end is where the others leave room for it
+LEAST_READ_SHARES = 0.4, 0.6  # of the example's tiles: to learn the others from it, and for the taps to be right
+OTHER_END_LOG_ODDS = 2.0
 # The mounted camera sees about 110 cm. The root of a board's area is
 # at most the first share of that, and usually the second.
 BOARD_SHARES = 0.25, 0.185
@@ -57,9 +57,9 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     pitch = (right - left) / answers.longest_hose
 
     progress.step(_("Looking at the tiles"))
-    faces, levels = learn_faces(lesson, progress, pitch / height)
-    width, tiles = next(iter(faces)).pyramid.size[0], learn_tiles(faces, POSITIONS)
-    spread, things, nozzle = cut_starts(lesson)
+    tiles, grey_tiles, levels = learn_faces(lesson, progress, pitch / height)
+    width = tiles.templates[0].pyramid.size[0]
+    spread, things, nozzles = cut_starts(lesson)
 
     progress.step(_("Checking the example hose"))
     example, places = Pyramid(lesson.photo("hose")), answers.longest_hose + 1
@@ -72,13 +72,14 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     for _round in range(2):
         row = trued(strip_of(row), tiles)
     starts = sorted_starts(spread, things, tiles, strip_of(row))
-    if starts.log_odds.min() < LEAST_START_LOG_ODDS:
+    # One end that is lost in the print is known from the other four, unless that tile plainly has another.
+    faint = starts.log_odds < LEAST_START_LOG_ODDS
+    if faint.sum() > 1 or (starts.others[faint] > OTHER_END_LOG_ODDS).any():
         raise lesson.retake("starts", _("I need five different starting tiles, with the hose leaving on the right."))
-    grey_tiles = learn_tiles({greyed(face): kinds for face, kinds in faces.items()}, POSITIONS)
     empty = tuple(map(row.strip_of, frames.boards))
     fires = [board.picture[:, row.left_of(places) - width :] for board in empty]
-    cut_out = trimmed_marker(marker_template(spread, nozzle, starts.scale), strip_of(row))
-    marker = learn_marker(cut_out, fires + [face.picture for face in list(faces)[::15]])
+    cut_out = likest_marker([marker_template(spread, nozzle, starts.scale) for nozzle in nozzles], strip_of(row))
+    marker = learn_marker(cut_out, fires + [face.picture for face in tiles.templates[::15]])
     boards = [with_marker(board, row, levels, marker.template.picture) for board in frames.boards]
     model = Model(
         answers.longest_hose,
@@ -91,12 +92,11 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
         with_starts(grey_tiles, list(map(in_grey, starts.pictures))),
         marker,
     )
-    _check_example(lesson, model, frames.example, progress)
-    return model
+    return _checked(lesson, model, frames.example, progress)
 
 
-def learn_faces(lesson: Lesson, progress: Progress, tapped_shape: float) -> tuple[dict[Template, Kinds], Array]:
-    """Both sides of each tile with its ends, and the levels of the five positions."""
+def learn_faces(lesson: Lesson, progress: Progress, tapped_shape: float) -> tuple[Tiles, Tiles, Array]:
+    """The tiles in colour and in grey, and the levels of the five positions."""
     spreads = {name: cut_tiles(lesson, name) for name in lesson.names("tiles") or ["tiles-1"]}
     names = np.array([name for name, spread in spreads.items() for _tile in spread.rectangles])
     if len(names) < LEAST_TILES:
@@ -119,14 +119,11 @@ def learn_faces(lesson: Lesson, progress: Progress, tapped_shape: float) -> tupl
     for name in spreads:
         if ends.clear[names == name].mean() < LEAST_CLEAR_SHARE:
             raise lesson.retake(name, _("I can't see where the hoses end. Try more light, and no glare."))
-    if ends.clear.sum() < TILES_IN_A_BOX:
+    tiles, grey_tiles = learn_tiles(small, ends)
+    if (count := len(tiles.templates) // 2) < TILES_IN_A_BOX:
         warning = _("I learnt {count} of {total} hose tiles. I will ask about the others.")
-        progress.warn(warning.format(count=ends.clear.sum(), total=TILES_IN_A_BOX))
-    faces: dict[Template, Kinds] = {}
-    for number in np.flatnonzero(ends.clear).tolist():
-        picture = np.rot90(small[number], int(ends.turned[number])).copy()
-        faces |= both_sides(str(number), picture, tuple(ends.positions[number].tolist()), POSITIONS)
-    return faces, ends.levels
+        progress.warn(warning.format(count=count, total=TILES_IN_A_BOX))
+    return tiles, grey_tiles, ends.levels
 
 
 def _findable(lesson: Lesson, boards: list[Board], example: Detection) -> BoardModel:
@@ -138,13 +135,20 @@ def _findable(lesson: Lesson, boards: list[Board], example: Detection) -> BoardM
     return learn_boards(boards, round(side / (share if share < BOARD_SHARES[0] else BOARD_SHARES[1])), others)
 
 
-def _check_example(lesson: Lesson, model: Model, example: Detection, progress: Progress) -> None:
-    found = replace(example, template=model.boards.templates[int(example.label)])
-    board = FlashReader(model).boards.read_board(Pyramid(lesson.photo("hose")), found).reading
-    if sum(map(bool, board.tiles)) < 0.6 * model.longest_hose:
+def _checked(lesson: Lesson, model: Model, example: Detection, progress: Progress) -> Model:
+    """The example hose is right. So it must read so, and it tells the ends of any of its tiles that were left out."""
+    found, photo = replace(example, template=model.boards.templates[int(example.label)]), Pyramid(lesson.photo("hose"))
+    reader = FlashReader(model)
+    board = reader.boards.read_board(photo, found).reading
+    if board.hidden and sum(map(bool, board.tiles)) >= LEAST_READ_SHARES[0] * model.longest_hose:
+        for tile in reader.examples_on(photo, found, board):
+            reader.add_example(tile)
+        board = reader.boards.read_board(photo, found).reading
+    if sum(map(bool, board.tiles)) < LEAST_READ_SHARES[1] * model.longest_hose:
         raise lesson.retake("hose", _("the tiles don't fit between the tapped corners. Check the taps and the count."))
     if board.verdict in ("broken", "short") or board.places not in (None, model.longest_hose) or board.nozzle is False:
         why = _("I need the longest correct hose, with its starting tile and the nozzle.")
         raise lesson.retake("hose", f"{why} {board.words()}")
     if board.verdict == "unsure":
         progress.warn(board.words())
+    return reader.model

@@ -58,8 +58,8 @@ def _tiles(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
 
 
 def _starts(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
-    _spread, starts, nozzle = cut_starts(lesson)
-    return Found(_("I see five starting tiles and the nozzle."), _outlined([*starts, nozzle], "right"))
+    _spread, starts, nozzles = cut_starts(lesson)
+    return Found(_("I see five starting tiles and the nozzle."), _outlined([*starts, nozzles[0]], "right"))
 
 
 def _hose(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:

@@ -1,5 +1,6 @@
 """Cuts the hose tiles, the starting tiles and the nozzle out of their photos."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from companion.words import _
 
 CRUMB_SHARE = 0.25  # of a tile's area; anything smaller is ignored
 LEAST_NOZZLE_SHARE = 0.08  # of a starting tile's
+MOST_NOZZLES = 6  # things that are held against the example's
 FINEST_SIDES = 0.04  # of a tile's longer side: half a hose's width
 
 
@@ -29,20 +31,22 @@ def cut_tiles(lesson: Lesson, name: str) -> Spread:
     return replace(spread, others=others)
 
 
-def cut_starts(lesson: Lesson) -> tuple[Spread, list[Thing], Thing]:
-    """The starting tiles from the left, and the nozzle."""
+def cut_starts(lesson: Lesson) -> tuple[Spread, list[Thing], list[Thing]]:
+    """The starting tiles from the left, and what may be the nozzle; the likeliest first."""
     taps = lesson.hints("starts")
     spread = spread_of(lesson, "starts", POSITIONS)
     starts = sorted(spread.rectangles, key=lambda thing: thing.centre[0])
     others = [
         thing for thing in spread.others if thing.whole and LEAST_NOZZLE_SHARE < spread.share_of(thing) < POSITIONS
     ]
-    # The nozzle is last in the row. It is of the same size, or else the largest other thing.
-    nozzles = [*starts[POSITIONS:], *sorted(others, key=lambda thing: (not any(map(thing.holds, taps)), -thing.area))]
+    if len(starts) >= POSITIONS:  # the nozzle is last in the row, and may be of the same size
+        last = 2 * np.array(starts[POSITIONS - 1].centre) - starts[POSITIONS - 2].centre
+        others.sort(key=lambda thing: (not any(map(thing.holds, taps)), math.dist(thing.centre, last)))
+    nozzles = [*starts[POSITIONS:], *others][:MOST_NOZZLES]
     if len(starts) < POSITIONS or not nozzles:
         raise lesson.needs_tap("starts", _("I need the five starting tiles and the nozzle, not touching."))
     check_sharp(lesson, "starts", spread.part(), FINEST_SIDES * spread.size[1])
-    return spread, starts[:POSITIONS], nozzles[0]
+    return spread, starts[:POSITIONS], nozzles
 
 
 def tile_pictures(spread: Spread, tall: bool, size: Size) -> list[Image]:

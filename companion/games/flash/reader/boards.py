@@ -20,6 +20,10 @@ from companion.words import _
 
 # A hydrant leans over the place behind it, and casts a shadow there.
 MOST_STRANGE_BEHIND_SHARE = 0.45
+# With a starting tile. With less than the first, its end may be the next tile's, poking in. With the second, what looks
+# like a hose's left end is the hydrant.
+HIDDEN_CORRELATION, HYDRANT_CORRELATION = 0.35, 0.45
+LINE_LOG_ODDS = 2.5  # what the neighbours' ends reach where they poke into an empty place
 # Something that hides this share of a nozzle-sized patch of the fire might be hiding the nozzle.
 HIDING_SHARE = 0.4
 LEAST_NOZZLE_SHARE = 0.08  # a nozzle changes more of such a patch, even one that is printed like the board
@@ -66,49 +70,56 @@ class BoardReader:
         return self._ruled(reading, strip, first)
 
     def examples(self, strip: Strip, board: BoardReading) -> Iterator[Template]:
-        """Of the tiles that could not be read, given that the hose is right."""
+        """Of the tiles that could not be read or are like none that were taught, given that the hose is right."""
         known = [(0, board.start or 0), *(tile or (0, 0) for tile in board.tiles), (0, 0)]
         first = self._row.places - len(board.tiles) - 1
-        for number in board.hidden if board.start else ():
+        for number, ends in enumerate(board.tiles if board.start else (), 1):
+            new = ends and not self._tiles.tile_at(strip, first + number, shifting(0, 0)).plain
+            if number not in board.hidden and not new:
+                continue
             if example := self._tiles.example_at(strip, first + number, (known[number - 1][1], known[number + 1][0])):
                 yield example
 
     def _places(self, strip: Strip, floor: Floor) -> tuple[dict[int, Tile], set[int], int, int | None]:
         """What lies in each place, the empty ones, and the starting tile's place and position."""
         row, seen, empty, nudges, nudge = self._row, dict[int, Tile](), set[int](), dict[int, Pose](), shifting(0, 0)
+        hints = self._tiles.hints(strip)
         # From the fire backwards, for the board lies most exactly there.
         for place in reversed(range(row.places)):
             nudges[place] = nudge
             if not strip.in_view(row.rows, row.columns(place)):
                 continue
-            if floor.is_plainly_empty(place):
+            if not hints[place] and floor.is_plainly_empty(place):
                 empty.add(place)
                 continue
             seen[place] = tile = self._tiles.tile_at(strip, place, nudge)
-            if not tile.evident and floor.is_empty(place, suspect=tile.found.sure):
+            if self._is_bare(floor, place, tile):
                 empty.add(place)
-                del seen[place]
-                continue
-            if tile.evident and tile.found.sure:
+            elif tile.evident and tile.found.sure:
                 nudge = shifting(*offset_of(tile.found, row.pose_of(place)) * (0.7, 0.5))
         # Half a hose tile looks much like a starting tile, so the track behind one has to be bare.
+        behind = []
         for place in range(self._model.hydrant_spaces):
-            if place in empty:
-                continue
-            if place not in seen:
+            if place in seen:
+                behind.append(place)
+            if place not in empty and (
+                place not in seen or seen[place].evident or floor.strange_share(place) > MOST_STRANGE_BEHIND_SHARE
+            ):
                 break
-            tile, abutting = seen[place], place + 1 in seen and seen[place + 1].evident
+        # One that is printed like the floor changes little of it, and may have passed for an empty place.
+        faint = [place for place in behind[::-1] if place in empty and (hints[place] or floor.is_touched(place))]
+        for place in [place for place in behind if place not in empty] + faint:
+            abutting = place + 1 in seen and seen[place + 1].evident
             start = self._tiles.start_at(strip, place, nudges[place], abutting)
-            likelier = start.found.correlation > tile.found.correlation or not tile.evident
-            # A hydrant may hide nearly all of its hose. Its end alone will do, where the board lies exactly.
-            by_end = (
-                start.found.confidence > BEYOND_DOUBT and strip.found.correlation > SURELY_EXACT and not tile.found.sure
-            )
-            if start.found.sure and likelier and (start.evident or by_end):
-                return seen, empty, place, start.ends[1]
-            if tile.evident or floor.strange_share(place) > MOST_STRANGE_BEHIND_SHARE:
-                break
-        return seen, empty, 0, None
+            if _is_start(strip, start, seen[place], abutting, bare=place in empty):
+                return {place: seen[place] for place in seen.keys() - empty}, empty, place, start.ends[1]
+        return {place: seen[place] for place in seen.keys() - empty}, empty, 0, None
+
+    def _is_bare(self, floor: Floor, place: int, tile: Tile) -> bool:
+        """A cloth that shows through an open track may have any lines. A printed track has only its own."""
+        if tile.evident or (tile.line > LINE_LOG_ODDS and floor.is_printed(place) and not floor.is_as_taught(place)):
+            return False
+        return floor.is_empty(place, suspect=tile.found.sure, lineless=tile.line < -2 * LINE_LOG_ODDS)
 
     def _nozzle_at_the_fire(self, strip: Strip) -> bool | None:
         row, (width, height) = self._row, self._model.nozzle.template.pyramid.size
@@ -151,6 +162,17 @@ class BoardReader:
         level = self._model.levels[ends[0] - 1] if ends and ends[0] else 0
         joint = strip.in_photo(self._row.left_of(first + wrong), self._row.top + (level + 0.5) * TILE_ROWS)
         return replace(seen, verdict="broken", first_wrong=wrong, bad_joint=joint)
+
+
+def _is_start(strip: Strip, start: Tile, tile: Tile, abutting: bool, bare: bool) -> bool:
+    """`tile` is the hose tile that the place is most like, and `bare` says that it could as well be empty."""
+    likelier = start.found.correlation > tile.found.correlation
+    if start.evident:
+        return start.found.sure and (likelier or not tile.evident)
+    # A hydrant may hide nearly all of its hose. Its end alone will do, where the board is known to lie exactly.
+    exact = abutting or (strip.found.correlation > SURELY_EXACT and not bare)
+    least = max(HYDRANT_CORRELATION, tile.found.correlation) if tile.found.sure or tile.evident else HIDDEN_CORRELATION
+    return start.found.confidence > BEYOND_DOUBT and exact and start.found.correlation > least
 
 
 def _is_clear(floor: Floor, place: int, tile: Tile) -> bool:

@@ -12,7 +12,7 @@ from companion.vision.geometry import Pyramid
 from companion.vision.quality import is_dark, too_dark_words
 from companion.vision.rows.following import Boards, Seen
 from companion.vision.rows.tiles import with_example
-from companion.vision.templates import Template
+from companion.vision.templates import Detection, Template
 from companion.words import _
 
 LEAST_BARE_CORRELATION = 0.45  # of a board on which no tile is seen: a checked cloth can be nearly as like a frame
@@ -20,7 +20,7 @@ LEAST_BARE_CORRELATION = 0.45  # of a board on which no tile is seen: a checked 
 
 class FlashReader:
     def __init__(self, model: Model) -> None:
-        self._model, self._readers = model, dict[bool, BoardReader]()
+        self.model, self._readers = model, dict[bool, BoardReader]()
         # A claim or a doubt is always read anew, so that two frames that agree are two witnesses.
         self.boards = Boards(
             model.boards,
@@ -48,17 +48,20 @@ class FlashReader:
         """The family says that this board's hose is right. That gives the ends of a tile that could not be read."""
         photo = Pyramid(frame)
         seen = [one for one in self.boards.last if math.dist(one.reading.centre, board.centre) < one.board.side / 2]
-        strips = [self.boards.strip(photo, one.board) for one in seen[:1]]
-        return [example for strip in strips if not strip.grey for example in self._reader(False).examples(strip, board)]
+        return self.examples_on(photo, seen[0].board, board) if seen else []
+
+    def examples_on(self, photo: Pyramid, found: Detection, board: BoardReading) -> list[Template]:
+        strip = self.boards.strip(photo, found)
+        return [] if strip.grey else list(self._reader(False).examples(strip, board))
 
     def add_example(self, example: Template) -> None:
-        if tiles := with_example(self._model.tiles, example):
-            self._model = replace(self._model, tiles=tiles)
+        if tiles := with_example(self.model.tiles, example):
+            self.model = replace(self.model, tiles=tiles)
             self._readers.pop(False, None)
 
     def _reader(self, grey: bool) -> BoardReader:
         if grey not in self._readers:
-            self._readers[grey] = BoardReader(self._model, grey)
+            self._readers[grey] = BoardReader(self.model, grey)
         return self._readers[grey]
 
     def _reading(self, found: Sequence[Seen[BoardReading]]) -> Reading:
