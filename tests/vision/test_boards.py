@@ -6,7 +6,7 @@ from companion.games.flash.practice.art import Art
 from companion.practice.stage import WIDTH, placed, put
 from companion.vision.boards.board import Board
 from companion.vision.boards.search import BoardFinder, learn_boards
-from companion.vision.geometry import Pyramid, corners_of, shifting
+from companion.vision.geometry import Pyramid, between, corners_of, shifting
 from companion.vision.templates import Detection
 from tests.games.mishaps import CLOTHS, Clothed, shot
 
@@ -55,6 +55,18 @@ def test_a_pose_that_is_stuck_out_of_shape_is_freed(finder, stretch):
     photo = table(((900, 500), 0))
     (true,) = finder.find(photo, 1)
     stuck = Detection(true.template, true.from_picture @ np.diag([*stretch, 1]) @ true.template.pose, 0.4)
+    assert pixels_off(finder.unstuck(photo, stuck), (900, 500), 0) < 4
+
+
+@pytest.mark.parametrize("end", [0, 1])
+def test_one_end_alone_that_is_drawn_out_is_freed(finder, end):
+    photo, (width, height) = table(((900, 500), 0)), SIZE
+    (true,) = finder.find(photo, 1)
+    drawn_out = corners_of(SIZE) + np.array(
+        [(-0.14 * width, -0.15 * height), (0, 0), (0, 0), (-0.14 * width, 0.15 * height)]
+    )
+    drawn_out = (width - 1, height - 1) - np.roll(drawn_out, 2, axis=0) if end else drawn_out
+    stuck = Detection(true.template, true.from_picture @ between(corners_of(SIZE), drawn_out) @ true.template.pose, 0.4)
     assert pixels_off(finder.unstuck(photo, stuck), (900, 500), 0) < 4
 
 

@@ -221,5 +221,6 @@ def _values(squares: Array, windows: Array) -> Array:
 
 def _margins(scores: Array) -> Array:
     """(n, kinds): by how much each kind leads the best of the others."""
-    ranked = np.sort(np.column_stack([scores, scores.min(axis=1)]), axis=1)
-    return np.asarray(scores - np.where(scores == ranked[:, -1:], ranked[:, -2:-1], ranked[:, -1:]))
+    ranked = np.sort(scores, axis=1)
+    best, second = ranked[:, -1:], ranked[:, -min(2, ranked.shape[1])][:, None]
+    return np.asarray(scores - np.where(scores == best, second, best))

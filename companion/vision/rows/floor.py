@@ -25,8 +25,9 @@ RARE_SHARE = 3e-4  # a colour that less of the table has is not the table's
 
 def _edge(patch: Array) -> float:
     """The step in colour from row to row that runs along both halves of it."""
-    halves = np.array_split(patch[2:] - patch[:-2], 2, axis=1)
-    return float(min(np.abs(np.median(half, axis=1)).max() for half in halves))
+    steps, half = patch[2:] - patch[:-2], patch.shape[1] // 2
+    medians = np.sort(np.array([steps[:, :half], steps[:, -half:]]), axis=2)[:, :, half // 2]
+    return float(np.abs(medians).max(axis=(1, 2)).min())
 
 
 class Floor:
@@ -34,6 +35,7 @@ class Floor:
 
     def __init__(self, strip: Strip, tile_palette: Palette) -> None:
         self._strip, self._tile_palette = strip, tile_palette
+        self._stranges: dict[int, Array] = {}
 
     def strange_share(self, place: int, excused: Array | None = None) -> float:
         """How much of the place is neither floor nor excused."""
@@ -47,15 +49,18 @@ class Floor:
     def _strange(self, place: int, excused: Array | None = None) -> Array:
         strip, columns = self._strip, self._strip.row.columns(place)
         inner = slice(strip.row.rows.start + 3, strip.row.rows.stop - 3), slice(columns.start + 3, columns.stop - 3)
-        solid, strange = strip.board.solid[inner], strip.strange[inner]
-        if not self.is_printed(place):
-            colours = cv2.blur(strip.colours[inner], (2, 2))
-            table = np.max([palette.share(colours) for palette in self._table_palettes], axis=0)
-            strange = (table < RARE_SHARE) | (self._tile_palette.share(colours) > 2.5 * table)
-            strange = cv2.morphologyEx(strange.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2))) > 0
-        else:
-            strange = strange & solid
-        return np.asarray(strange if excused is None else strange & ~excused[inner])
+        if place not in self._stranges:
+            printed = self.is_printed(place)
+            self._stranges[place] = (
+                strip.strange[inner] & strip.board.solid[inner] if printed else self._no_table(inner)
+            )
+        return np.asarray(self._stranges[place] if excused is None else self._stranges[place] & ~excused[inner])
+
+    def _no_table(self, zone: tuple[slice, slice]) -> Array:
+        colours = cv2.blur(self._strip.colours[zone], (2, 2))
+        table = np.max([palette.share(colours) for palette in self._table_palettes], axis=0)
+        strange = (table < RARE_SHARE) | (self._tile_palette.share(colours) > 2.5 * table)
+        return np.asarray(cv2.morphologyEx(strange.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2))) > 0)
 
     def is_printed(self, place: int) -> bool:
         return bool(self._strip.board.solid[self._strip.row.rows, self._strip.row.columns(place)].mean() >= 0.5)

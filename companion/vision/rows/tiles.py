@@ -23,6 +23,8 @@ NO_END = "none"  # it sorts after the positions, and so is the last kind
 PIXELS = 22  # across a tile, when it is aligned
 # In sides. A tile has some play along its row, and a board's pose is least exact that way.
 NUDGES = [shifting(x, y) for x, y in ((0, 0), (-0.12, 0), (0.12, 0), (0, -0.08), (0, 0.08))]
+GLANCE_NUDGES = [shifting(x, 0) for x in (-0.05, 0, 0.05)]
+GLANCE_CORRELATION = 0.8  # unaligned. A tile that lies askew, or has slipped, reaches less with another.
 START_NUDGES = [*NUDGES, shifting(-0.26, 0), shifting(0.26, 0)]  # it lies farthest from the board's print
 FURTHER_NUDGES = [shifting(x, y) for x in (-0.2, -0.07, 0.07, 0.2) for y in (-0.14, -0.05, 0.05, 0.14)]
 SLIPS, SKEWS = (-0.33, -0.17, 0.17, 0.33), (-25, -14, 14, 25)  # in heights of a tile, and in degrees
@@ -37,6 +39,7 @@ BEYOND_DOUBT = 0.97  # a confidence at which no further template is tried
 # A tile that is like none that were taught needs this confidence in both ends. Any print has a faint line somewhere.
 SURE_UNNAMED = 0.985
 LEAST_START_CORRELATION = 0.52  # what stands on it hides much of its little print
+PLAIN_START_CORRELATION = 0.7  # with its own end plain too, no other need be tried
 LEAST_ALLOWED = -3.0  # log odds: below these, the picture contradicts what the family says of an end
 RARE_SHARE, MOST_FOREIGN_SHARE = 1e-5, 0.1  # of the taught tiles' pixels, and of an example's
 START_LEAD = 0.04  # in correlation over the next likest starting tile, for each unit of log odds
@@ -143,11 +146,23 @@ class TileReader:
                 return _doubted(tile, 1)
         return tile
 
-    def hints(self, strip: Strip) -> Array:
-        """For each place, whether a glance shows a line's end there. A tile may have nearly the floor's colours."""
-        places = [(strip.pyramid, strip.row.pose_of(place)) for place in range(strip.row.places)]
-        ends = self._edges.look_all(places, self._shape)[..., :-1].max(axis=2) > 0
-        return np.asarray(ends[:, 1] | ends[:, 3] | ends[:, 0] & ends[:, 2])
+    def glance(self, strip: Strip) -> tuple[Array, dict[int, Tile]]:
+        """For each place, whether a line's end shows; and the tiles that need no aligning.
+
+        Those are a taught tile's very picture, and their edges say the same.
+        """
+        poses = [strip.row.pose_of(place) for place in range(strip.row.places)]
+        looks = self._edges.look_all([(strip.pyramid, pose) for pose in poses], self._shape)
+        ends = looks[..., :-1].max(axis=2)
+        places, plain = np.flatnonzero(ends[:, 1::2].min(axis=1) > MOST_LOOK / 2).tolist(), {}
+        tried = [[poses[place] @ by for by in GLANCE_NUDGES] for place in places]
+        for place, listed in zip(places, self._catalogue.shortlists(strip.pyramid, self._shape, tried, 1), strict=True):
+            for alike, template, pose in listed:
+                match = Detection(template, pose, alike)
+                if alike >= max(GLANCE_CORRELATION, self.tiles.edge_model.naming.right):
+                    tile = self._with_ends(match, looks[place], plain=True)
+                    plain |= {place: tile} if tile.plain and self._ends_show(tile) else {}
+        return (ends[:, 1] > 0) | (ends[:, 3] > 0) | (ends[:, ::2].min(axis=1) > 0), plain
 
     def example_at(self, strip: Strip, place: int, ends: Positions) -> Template | None:
         """The tile in that place, if the picture allows those ends. An end that is 0 has to be plain in it."""
@@ -179,7 +194,7 @@ class TileReader:
         likely[2:] = [one for one in likely[2:] if self.tiles.edges[one.label][1] == by_end]
         if len(likely) < 2:
             likely = [Detection(start, expected @ nudge) for start in self.tiles.starts]
-        matches = []
+        matches, plain_end = [], looks[1, :-1].max() > MOST_LOOK
         for one in likely:
             aligned = align(strip.pyramid, one.template, one.pose, MEDIUM, 2)
             masked = occlusion_masked(
@@ -187,34 +202,45 @@ class TileReader:
                 aligned if _in_place(aligned, one.pose) else align(strip.pyramid, one.template, one.pose, MEDIUM, 0),
             )
             matches.append(masked if _in_place(masked, one.pose) else aligned)
+            if (
+                plain_end
+                and self.tiles.edges[one.label][1] == by_end
+                and matches[-1].correlation > PLAIN_START_CORRELATION
+            ):
+                break
         best, *others = sorted(matches, key=lambda one: -one.score)
         evident = best.correlation >= LEAST_START_CORRELATION and offset_of(best, expected @ nudge)[0] < reach
         if evident:
             looks = self._edges.look(strip.pyramid, self._shape, best.pose)
             looks[1, -1] = -MOST_LOOK  # it has an end, though its line may run into it too steeply to look like one
         # There are only these, so its lead over the next says as much as its own correlation does.
-        lead = (best.score - others[0].score) / START_LEAD * evident
+        lead = (best.score - others[0].score) / START_LEAD * evident if others else 0
         kind, confidence = self._edges.read(looks, best, lead)[1]
         ends = 0, int(kind) if kind == self.tiles.edges[best.label][1] or (evident and kind != NO_END) else 0
         return Tile(replace(best, confidence=confidence * bool(ends[1])), ends, evident=evident, looks=looks)
 
     def _named(self, strip: Strip, match: Detection, expected: Pose) -> Tile:
         # The aligner bends a tile that was never taught into one that was, so its ends are looked at unbent.
-        quarters, naming = round(match.degrees / 90) % 4, self.tiles.edge_model.naming
         along, across = offset_of(match, expected)
-        plain = match.correlation >= naming.right
-        looks = self._edges.look(
-            strip.pyramid, self._shape, expected @ shifting(along, across if plain else across / 2)
+        plain = match.correlation >= self.tiles.edge_model.naming.right
+        pose = expected @ shifting(along, across if plain else across / 2)
+        return self._with_ends(match, self._edges.look(strip.pyramid, self._shape, pose), plain)
+
+    def _with_ends(self, match: Detection, looks: Array, plain: bool) -> Tile:
+        quarters, naming = round(match.degrees / 90) % 4, self.tiles.edge_model.naming
+        sides = self._edges.read(
+            looks[np.arange(quarters, quarters + 4) % 4], match, naming.log_odds(match.correlation)
         )
-        sides = self._edges.read(np.roll(looks, -quarters, axis=0), match, naming.log_odds(match.correlation))
         evident = self.tiles.likeness.confidence(match.correlation) >= SURE
         tile = self._tile(match, sides[-quarters:] + sides[:-quarters], looks, evident)
         if not evident:
             return _doubted(tile)
-        left, right = tile.ends
-        show = min(looks[3, self._positions - left], looks[1, right - 1]) > MOST_LOOK / 2
         plain = plain and tile.found.confidence > BEYOND_DOUBT
-        return replace(tile, plain=plain, uncovered=plain or bool(show))
+        return replace(tile, plain=plain, uncovered=plain or self._ends_show(tile))
+
+    def _ends_show(self, tile: Tile) -> bool:
+        (left, right), looks = tile.ends, tile.looks
+        return looks is not None and bool(min(looks[3, self._positions - left], looks[1, right - 1]) > MOST_LOOK / 2)
 
     def _unnamed(self, strip: Strip, expected: Pose) -> Tile:
         """Only where it should lie: a little to one side, its neighbour's end would pass for its own."""

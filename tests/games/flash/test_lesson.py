@@ -16,6 +16,8 @@ from companion.games.flash.practice.art import Art
 from companion.games.flash.practice.layout import MIDDLE, Board, Piece, all_pieces, write_lesson
 from companion.games.flash.reader import FlashReader
 from companion.practice.stage import Stage, put
+from companion.vision.joints.ends import Ends
+from companion.vision.rows.teaching import learn_tiles
 from companion.vision.rows.tiles import kinds_of
 from companion.vision.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, sure, truths
@@ -92,6 +94,26 @@ def test_an_example_hose_that_does_not_join_is_refused(folder):
     said = refusal(folder)
     assert "hose.jpg" in said
     assert "Tile 3 doesn't join" in said
+
+
+def test_a_stray_thing_beside_the_starting_tiles_is_not_learnt_as_the_nozzle(folder):
+    stray = cv2.resize(ART.medal, (70, 70))
+    STAGE.save(spread([*map(ART.start, range(1, 6)), stray, ART.nozzle]), folder / "starts.jpg")
+    boards = laid(0)
+    assert sure(FlashReader(learn(Lesson(folder), Silent())).read(shot(STAGE.lit(drawn(boards))))) == truths(boards)
+
+
+def test_a_tile_whose_ends_the_other_tiles_contradict_is_left_out():
+    pieces = all_pieces()
+    pictures = [
+        cv2.resize(ART.tile(piece.printed, piece.copy)[..., :3], (30, 40), interpolation=cv2.INTER_AREA)
+        for piece in pieces
+    ]
+    positions = np.array([piece.printed for piece in pieces])
+    positions[7, 0] = positions[7, 0] % 5 + 1
+    ends = Ends(np.arange(-2, 3) / 6, np.zeros(60, bool), positions, np.full((60, 2), 80.0))
+    learnt, _grey = learn_tiles(pictures, ends)
+    assert {f"{number}:front" for number in range(60)} - learnt.edges.keys() == {"7:front"}
 
 
 def test_a_missing_photo_is_named(folder):

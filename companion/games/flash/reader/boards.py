@@ -83,7 +83,7 @@ class BoardReader:
     def _places(self, strip: Strip, floor: Floor) -> tuple[dict[int, Tile], set[int], int, int | None]:
         """What lies in each place, the empty ones, and the starting tile's place and position."""
         row, seen, empty, nudges, nudge = self._row, dict[int, Tile](), set[int](), dict[int, Pose](), shifting(0, 0)
-        hints = self._tiles.hints(strip)
+        hints, plain = self._tiles.glance(strip)
         # From the fire backwards, for the board lies most exactly there.
         for place in reversed(range(row.places)):
             nudges[place] = nudge
@@ -92,7 +92,7 @@ class BoardReader:
             if not hints[place] and floor.is_plainly_empty(place):
                 empty.add(place)
                 continue
-            seen[place] = tile = self._tiles.tile_at(strip, place, nudge)
+            seen[place] = tile = plain.get(place) or self._tiles.tile_at(strip, place, nudge)
             if self._is_bare(floor, place, tile):
                 empty.add(place)
             elif tile.evident and tile.found.sure:
