@@ -89,6 +89,18 @@ def test_a_slot_is_read_twice_before_it_is_remembered(model, monkeypatch):
     assert counts == [6, 6, 0, 1, 1, 0]
 
 
+def test_the_light_is_fitted_again_only_when_the_frame_differs(model, monkeypatch):
+    fitted, scene_at = [], Lighting.scene_at
+    monkeypatch.setattr(Lighting, "scene_at", lambda *arguments: fitted.append(1) or scene_at(*arguments))
+    reader, counts = SlotReader(model), []
+    for stand, light in ((5, 1), (5, 1), (2, 1), (2, 0.7)):
+        frame = (photo(board(LATER, stand), camera(0, 0)) * light).astype(np.uint8)
+        assert reader.follow(frame).answers == (*LATER, stand)
+        counts.append(bool(fitted))
+        fitted.clear()
+    assert counts == [True, False, True, True]
+
+
 def test_like_things_show_the_slant():
     view = camera(12, 25)
     poses = [view @ pose_at(at, 40, 50 * number) for number, at in enumerate(STANDS)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -35,10 +36,14 @@ MOST_SQUEEZE = 1.15  # of a face that leans by 30°
 class FaceTemplate(Template):
     """Most of a face is bare. Its light is judged over more of it than a tile's, or its noise would count as print."""
 
+    @cached_property
+    def _face_grids(self) -> dict[int, Grid]:
+        return {}
+
     def grid(self, pixels: int) -> Grid:
-        if pixels not in self._grids:
-            self._grids[pixels] = _FaceGrid(self, pixels)
-        return self._grids[pixels]
+        if pixels not in self._face_grids:
+            self._face_grids[pixels] = _FaceGrid(self, pixels)
+        return self._face_grids[pixels]
 
 
 class _FaceGrid(Grid):

@@ -164,7 +164,20 @@ class TokenReader:
         search, ((gain, pose), *others) = proposed[0]
         if gain < 0 and not others:  # none is worth aligning, but the bare print still has to beat the likeliest
             return [(search.token, pose)]
-        return [(search.token, search.life_sized(search.aligned(pictures, poses))) for search, poses in proposed]
+        return [(search.token, self._best_pose(pictures, at, search, poses)) for search, poses in proposed]
+
+    def _best_pose(
+        self, pictures: Pictures, at: Array, search: TokenSearch, proposals: Sequence[tuple[float, Pose]]
+    ) -> Pose:
+        """The one that explains the slot best. A nearly round token correlates about as well in any of them."""
+        poses = [search.life_sized(search.aligned(pictures, [proposal])) for proposal in proposals]
+        if len(poses) == 1:
+            return poses[0]
+        size = 2 * self.side, 2 * self.side
+        to_plan = pose_at(at) @ centred(size, 1)
+        seen, empty = pictures.seen.sample(to_plan, size), pictures.empty.sample(to_plan, size)
+        drawn = (drawn_over(empty, search.token, inverse(to_plan) @ pose, seen)[0] for pose in poses)
+        return poses[int(np.argmin([_residual(seen, picture).sum() for picture in drawn]))]
 
 
 class _Contest:
