@@ -129,10 +129,11 @@ def _patches_at_rim(cells: Array) -> list[Array]:
 
 
 def _stands_out(core: Array, patch: Array, picture: Image) -> bool:
-    """Whether the hue of its core is another than that of the cells around the patch."""
+    """Whether its core reaches the rim, and has another hue than the cells around the patch."""
     hues = log_opponent(cv2.resize(picture, patch.shape[::-1], interpolation=cv2.INTER_AREA))[..., 1:]
     around = cv2.dilate(patch.view(np.uint8), None, iterations=3).view(bool) & ~patch
-    if not (core.any() and around.any()):
+    # Half skin-like wood would link a mug of tea to the rim.
+    if core.sum() < ARM_CELLS / 2 or core.sum() == core[2:-2, 2:-2].sum() or not around.any():
         return False
     return math.dist(*(np.median(hues[part], axis=0) for part in (core, around))) > OTHER_HUE
 
