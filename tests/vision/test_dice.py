@@ -328,6 +328,16 @@ def test_a_die_with_a_shadows_edge_across_it_is_never_no_die(pictures, edge):
         assert reading.face == face or reading.verdict == "unsure"
 
 
+def test_a_die_that_leaves_its_place_and_lands_cocked_is_found_at_once(dots):
+    die, model = dots
+    for angle in range(0, 360, 60):
+        reader = DieReader(model)
+        for scene in (cloth("plain", TRAY), rolled(die, "one", at=(90, 90))):
+            reader.follow(photograph(scene))
+        reading = reader.follow(photograph(rolled(die, "two", angle=angle, tilt=45)))
+        assert (reading.face, math.dist(reading.centre, MIDDLE) < die.pixels) == (None, True)
+
+
 def test_an_empty_black_cloth_is_too_dark_only_if_the_lessons_was_brighter(pictures):
     black, model = photograph(np.full((*TRAY[::-1], 3), (34, 24, 20), np.uint8)), pictures[1]
     assert "dark" in DieReader(model).read(black).reason

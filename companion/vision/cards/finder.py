@@ -95,6 +95,7 @@ class CardFinder:
             Classifier(templates, self.pack.calibration),
             Catalogue(templates, ROUGH_THUMB_PIXELS),
         )
+        self._classifier.catalogue = TaughtCatalogue(self.pack, templates[len(self._taught) :])
 
     def discs(self, photo: Pyramid, scale: float, window: Window | None = None) -> DiscSearch:
         return DiscSearch(photo, self.pack.discs, self.pack.side * scale, window)

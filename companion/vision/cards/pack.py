@@ -1,19 +1,21 @@
 """What was taught of cards of one size."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from calibration.images import Image
-from companion.vision.classify import Calibration, Catalogue, calibrate
-from companion.vision.geometry import Pose
+from companion.vision.classify import Calibration, Catalogue, calibrate, is_among
+from companion.vision.geometry import Pose, inverse
 from companion.vision.pairwise import Comparison
 from companion.vision.propose.discs import DiscBank, learn_discs
+from companion.vision.register import capture
 from companion.vision.templates import FINE, Detection, Template
 
 BACK = "back"
 DISC_PIXELS = 9  # across a card: enough to show the run of its road
 # Two photos of one print differ in less than this, in square sides. A card's number makes several times as much.
 SAME_PRINT_AREA = 0.001
+SUIT_CORRELATION = 0.5  # with less, two cards of a suit have pictures of their own
 
 
 @dataclass(frozen=True)
@@ -28,25 +30,37 @@ class Pack:
 class TaughtCatalogue(Catalogue):
     """Its twins were found at teaching, which spares a game's first looks the search for them."""
 
-    def __init__(self, pack: Pack) -> None:
-        super().__init__(list(pack.templates.values()))
+    def __init__(self, pack: Pack, examples: Sequence[Template] = ()) -> None:
+        super().__init__([*pack.templates.values(), *examples])
+        self._has_examples = bool(examples)
         self._taught_twins = {
-            name: [Detection(pack.templates[other], pose, alike) for other, pose, alike in twins]
+            pack.templates[name]: [Detection(pack.templates[other], pose, alike) for other, pose, alike in twins]
             for name, twins in pack.twins.items()
         }
 
     def twins(self, template: Template) -> list[Detection]:
-        return self._taught_twins[template.label]
+        taught = self._taught_twins.get(template, [])
+        found = super().twins(template) if self._has_examples else []
+        return [*taught, *(twin for twin in found if not is_among(taught, twin.template, twin.pose))]
 
 
-def learn_pack(pictures: Mapping[str, Image], side: float, patterns: int) -> Pack:
-    templates = [Template(name, picture) for name, picture in pictures.items()]
-    discs = learn_discs(templates, patterns, DISC_PIXELS)
-    catalogue = Catalogue(templates)
-    twins = {
-        each.label: [(twin.label, twin.pose, twin.correlation) for twin in catalogue.twins(each)] for each in templates
-    }
-    return Pack(dict(zip(pictures, templates, strict=True)), side, discs, calibrate(templates, FINE), twins)
+def learn_pack(pictures: Mapping[str, Image], side: float, patterns: int, suits: Sequence[Sequence[str]] = ()) -> Pack:
+    """The cards of one of the `suits` lie the same way up, and may differ by a number alone."""
+    templates = {name: Template(name, picture) for name, picture in pictures.items()}
+    taught = list(templates.values())
+    catalogue, twins = Catalogue(taught), {}
+    for name, template in templates.items():
+        suit = [templates[other] for suit in suits if name in suit for other in suit if other != name]
+        twins[name] = [(twin.label, twin.pose, twin.correlation) for twin in _twins(catalogue, template, suit)]
+    return Pack(templates, side, learn_discs(taught, patterns, DISC_PIXELS), calibrate(taught, FINE), twins)
+
+
+def _twins(catalogue: Catalogue, template: Template, suit: Sequence[Template]) -> list[Detection]:
+    """A strip of cloth in one's picture costs more correlation than another number does, so a suit needs less."""
+    twins = catalogue.twins(template)
+    missed = (other for other in suit if not is_among(twins, other, template.pose))
+    matches = (capture(template.pyramid, other, template.pose, SUIT_CORRELATION) for other in missed)
+    return [*twins, *(replace(match, pose=inverse(template.pose) @ match.pose) for match in matches if match)]
 
 
 def twins_in(pictures: Mapping[str, Image], name: str) -> list[str]:

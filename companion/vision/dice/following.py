@@ -15,6 +15,7 @@ AROUND_FACES = 1.2  # of a change: all of the die that made it, and some table
 # A die may be missed as it falls, so once it is lost the table is searched again: one of these strips a frame.
 STRIPS = 4
 THOROUGH_LOOKS = 2  # in one frame: at where the die lay, and at the likeliest newcomer
+ROLLED_WIDTHS, ROLLED_LOOKS = (1, 0.75, 1.35), 5  # times the known width, and thorough looks at all of them
 
 
 class Follower:
@@ -37,6 +38,9 @@ class Follower:
         stays = bool(_read(lying) and self._known and self._known[-1].top.overlap(lying[0].top))
         if stays:
             search.thorough_looks = 0
+        elif self._known and self._last and not lying:
+            # It has just left its place, so it is worth more looks: a cocked die has another outline at each width.
+            widths, search.thorough_looks = [expected[0] * factor for factor in ROLLED_WIDTHS], ROLLED_LOOKS
         # What is seen to arrive is the die; what just lies there may be a look-alike.
         arrived = search.within(changed, widths) if awaited or not _read(lying) else []
         if stays:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from calibration.images import Image
 from calibration.lessons import Lesson
-from companion.games.ambulance.deck import BILLBOARDS, HOUSES
+from companion.games.ambulance.deck import BILLBOARDS, COLOURS, HOUSES
 from companion.games.ambulance.deck_words import cards_words
 from companion.games.ambulance.lesson.answers import Answers
 from companion.games.ambulance.lesson.order import check_upright, order_doubts, propose_ends
@@ -26,6 +26,7 @@ from companion.words import _
 
 # Street cards have a few kinds of road in every turn; the others are nearly all alike at first sight.
 STREET_PATTERNS, OTHER_PATTERNS = 32, 16
+SUITS = [[house for house in HOUSES if house.startswith(colour)] for colour in COLOURS]
 # In play a card is also looked for where the road leads, so one or two may be missed where they lie apart.
 MOST_MISSED_CARDS = 2
 # The mounted camera sees about 110 cm. A card spans at most the first share of that, and usually the second.
@@ -46,7 +47,7 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     model = Model(
         ends,
         learn_pack(with_back, streets.side, STREET_PATTERNS),
-        learn_pack(emergencies.pictures, emergencies.side, OTHER_PATTERNS),
+        learn_pack(emergencies.pictures, emergencies.side, OTHER_PATTERNS, SUITS),
         extras.ambulance,
         max(photo.shape[:2]),
         any(same_prints({name: streets.pictures[name] for name in BILLBOARDS})),

@@ -68,6 +68,8 @@ def cut_emergencies(lesson: Lesson, streets: Cards) -> tuple[Cards, Extras]:
         for at, shape in zip(places, (length, spread.size[1] / spread.size[0], None), strict=True)
     ]
     street_back, back, figure = last
+    # A back of the faces' own size needs no other outline, and a looser one would make them all seem cut short.
+    back = next((card for card in spread.rectangles if card not in houses and card.holds(places[1])), back)
     why = _("the last column needs a street card face down, an emergency card face down, and the ambulance.")
     if not (street_back and back and figure):
         raise lesson.needs_tap(name, why)
