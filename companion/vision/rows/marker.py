@@ -13,7 +13,8 @@ from companion.vision.register import align
 from companion.vision.rows.strip import Strip
 from companion.vision.templates import Detection, Template
 
-SEARCH_PIXELS, PIXELS = 7, 14  # across it, when it is searched for and when it is aligned
+# Across it, when it is searched for and when it is aligned. Its finer print is lost in a dim room.
+SEARCH_PIXELS, PIXELS = 7, 9
 PLACES_GLANCED, PLACES_TRIED = 12, 2
 LEAST_LEAD = 0.1  # in correlation, over the empty board at the same spot
 MOST_GROWTH = 1.3
@@ -45,6 +46,7 @@ class MarkerReader:
         grid = self._marker.template.grid(SEARCH_PIXELS)
         poses = islice(self._search.poses(picture, self._side, window), PLACES_GLANCED)
         for pose in sorted(poses, key=lambda pose: -correlation(grid.texture, grid.seen(picture, pose)))[:PLACES_TRIED]:
-            found = align(picture, self._marker.template, pose, PIXELS, 4)
-            if abs(math.log(found.side / self._side)) < math.log(MOST_GROWTH) > math.log(anisotropy_of(found.pose)):
-                yield found
+            rough, found = (align(picture, self._marker.template, pose, PIXELS, steps) for steps in (0, 4))
+            sized = abs(math.log(found.side / self._side)) < math.log(MOST_GROWTH) > math.log(anisotropy_of(found.pose))
+            # Where its card is the colour of the board, the aligner has no outline to hold it by.
+            yield found if sized and found.correlation > rough.correlation else rough

@@ -154,7 +154,7 @@ class TileReader:
         poses = [strip.row.pose_of(place) for place in range(strip.row.places)]
         looks = self._edges.look_all([(strip.pyramid, pose) for pose in poses], self._shape)
         ends = looks[..., :-1].max(axis=2)
-        places, plain = np.flatnonzero(ends[:, 1::2].min(axis=1) > MOST_LOOK / 2).tolist(), {}
+        places, plain = np.flatnonzero(ends[:, 1::2].min(axis=1) > MOST_LOOK / 2).tolist(), dict[int, Tile]()
         tried = [[poses[place] @ by for by in GLANCE_NUDGES] for place in places]
         for place, listed in zip(places, self._catalogue.shortlists(strip.pyramid, self._shape, tried, 1), strict=True):
             for alike, template, pose in listed:
@@ -211,12 +211,16 @@ class TileReader:
         best, *others = sorted(matches, key=lambda one: -one.score)
         evident = best.correlation >= LEAST_START_CORRELATION and offset_of(best, expected @ nudge)[0] < reach
         if evident:
-            looks = self._edges.look(strip.pyramid, self._shape, best.pose)
+            # The aligner can slide one starting tile onto the next one's position, so it is followed only along the row.
+            along, across = offset_of(best, expected @ nudge)
+            looks = self._edges.look(strip.pyramid, self._shape, expected @ nudge @ shifting(along, across / 3))
             looks[1, -1] = -MOST_LOOK  # it has an end, though its line may run into it too steeply to look like one
         # There are only these, so its lead over the next says as much as its own correlation does.
         lead = (best.score - others[0].score) / START_LEAD * evident if others else 0
         kind, confidence = self._edges.read(looks, best, lead)[1]
-        ends = 0, int(kind) if kind == self.tiles.edges[best.label][1] or (evident and kind != NO_END) else 0
+        ends = 0, 0 if kind == NO_END else int(kind)
+        if not evident and kind != self.tiles.edges[best.label][1]:
+            best = replace(best, correlation=0)
         return Tile(replace(best, confidence=confidence * bool(ends[1])), ends, evident=evident, looks=looks)
 
     def _named(self, strip: Strip, match: Detection, expected: Pose) -> Tile:

@@ -14,14 +14,14 @@ from companion.vision.rows.marker import MarkerReader
 from companion.vision.rows.row import TILE_ROWS
 from companion.vision.rows.strip import Strip
 from companion.vision.rows.teaching import greyed
-from companion.vision.rows.tiles import BEYOND_DOUBT, Tile, TileReader, offset_of
+from companion.vision.rows.tiles import BEYOND_DOUBT, SURE_UNNAMED, Tile, TileReader, offset_of
 from companion.vision.templates import Template
 from companion.words import _
 
 # A hydrant leans over the place behind it, and casts a shadow there.
 MOST_STRANGE_BEHIND_SHARE = 0.45
-# With a starting tile. With less than the first, its end may be the next tile's, poking in. With the second, what looks
-# like a hose's left end is the hydrant.
+# With a starting tile. With less than the first, a faint end may be the next tile's, poking in. With the second, what
+# looks like a hose's left end is the hydrant.
 HIDDEN_CORRELATION, HYDRANT_CORRELATION = 0.35, 0.45
 LINE_LOG_ODDS = 2.5  # what the neighbours' ends reach where they poke into an empty place
 # Something that hides this share of a nozzle-sized patch of the fire might be hiding the nozzle.
@@ -171,8 +171,11 @@ def _is_start(strip: Strip, start: Tile, tile: Tile, abutting: bool, bare: bool)
         return start.found.sure and (likelier or not tile.evident)
     # A hydrant may hide nearly all of its hose. Its end alone will do, where the board is known to lie exactly.
     exact = abutting or (strip.found.correlation > SURELY_EXACT and not bare)
-    least = max(HYDRANT_CORRELATION, tile.found.correlation) if tile.found.sure or tile.evident else HIDDEN_CORRELATION
-    return start.found.confidence > BEYOND_DOUBT and exact and start.found.correlation > least
+    if tile.found.sure or tile.evident:
+        alike = start.found.correlation > max(HYDRANT_CORRELATION, tile.found.correlation)
+    else:
+        alike = start.found.correlation > HIDDEN_CORRELATION or start.found.confidence > SURE_UNNAMED
+    return start.found.confidence > BEYOND_DOUBT and exact and alike
 
 
 def _is_clear(floor: Floor, place: int, tile: Tile) -> bool:
