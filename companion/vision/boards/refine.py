@@ -1,7 +1,8 @@
 """Lays a board exactly over a photo from a rough start, by its edges: its outline counts, whatever the table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -18,7 +19,17 @@ from companion.vision.boards.sliding import (
     slides,
     strain_of,
 )
-from companion.vision.geometry import Pyramid, corners_of, enlarging, inverse, scale_of, shifting, transform
+from companion.vision.geometry import (
+    Pyramid,
+    Size,
+    corners_of,
+    enlarging,
+    inverse,
+    scale_of,
+    shifting,
+    stretching,
+    transform,
+)
 from companion.vision.photometry import channel_sum, correlation
 from companion.vision.register import Problem, lucas_kanade
 from companion.vision.templates import Detection, Template, warp_jacobian
@@ -35,6 +46,9 @@ MOST_STEPS = 8
 # Correlations. Clutter has about 0.18 at the coarse stage and 0.12 at the fine one; a thing lying exactly has 0.7.
 WORTH_FINISHING, NEAR_MISS, EXACT = 0.27, 0.22, 0.6
 MOST_POLISHES = 3
+STRETCHES = ((1, 0.88), (0.9, 1), (1.11, 1), (1, 1.14))  # along and across: twice as far as the fine stage slides
+END_SHIFTS = (0.12, -0.1)  # of a narrow thing's length
+SURELY_EXACT = 0.68
 
 
 @dataclass(frozen=True)
@@ -148,6 +162,32 @@ class Refiner:
             if found.correlation < last.correlation + 0.02:
                 return likest([last, found])
         return found
+
+    def unstuck(self, photo: Pyramid, board: Detection, exact: float = SURELY_EXACT) -> Detection:
+        """The same pose, or a better one: a repeating print can hold one side of a thing a few repeats out of place."""
+        if board.correlation >= exact:
+            return board
+        best = board
+        for move in _unsticking(board.template.pyramid.size):
+            start = board.from_picture @ move
+            tried = self.refine(photo, replace(board, pose=start @ board.template.pose), tries=2)
+            best = tried if tried.correlation > best.correlation + 0.03 else best
+            if best.correlation >= exact:
+                break
+        return best if best is board else likest([best, self.refine(photo, best, tries=2)])
+
+
+def _unsticking(size: Size) -> Iterator[Array]:
+    """Moves of a thing's picture: one end alone, as a slant draws it out; then all of it, from a corner."""
+    width, height = size
+    for end, by in product((0, width), END_SHIFTS):
+        if width > NARROW * height:
+            across = shifting(end, height / 2) @ stretching(-width if end else width, height)
+            # A homography of the length that moves 0 to `by`, and holds 1 and nearly the middle.
+            bend = -2.2 * by
+            yield across @ np.array([[1 + bend - by, 0, by], [0, 1 + bend, 0], [bend, 0, 1]]) @ inverse(across)
+    for corner, stretch in product(((0, 0), size), STRETCHES):
+        yield shifting(*corner) @ stretching(*stretch) @ shifting(-corner[0], -corner[1])
 
 
 def refiner_of(boards: Sequence[Board]) -> Refiner:

@@ -1,9 +1,8 @@
 """The search itself: propose, swing into line, refine."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 
 import cv2
 import numpy as np
@@ -13,9 +12,9 @@ from companion.vision.boards.board import Board
 from companion.vision.boards.edges import edge_field, field_at
 from companion.vision.boards.refine import (
     EXACT,
-    NARROW,
     NEAR_MISS,
     STAGE_PIXELS,
+    SURELY_EXACT,
     Refiner,
     Stage,
     likest,
@@ -25,10 +24,8 @@ from companion.vision.boards.refine import (
 from companion.vision.confidence import Separation
 from companion.vision.geometry import (
     Pyramid,
-    Size,
     centre_of,
     enlarging,
-    inverse,
     pose_at,
     scale_of,
     shifting,
@@ -49,9 +46,6 @@ MOST_OVERLAP = 0.45  # the room around two boards may overlap
 BEYOND_DOUBT = 0.5  # a pose with less may be a near miss, and a better one is still looked for
 WORTH_TURNING, SECOND_CHANCES = 0.22, 2  # few proposals swing so well and then fail, unless a thing is there
 TURNS_DEGREES = (-7, -3.5, 3.5, 7)  # the fine stage slides a long thing's end by about two degrees
-STRETCHES = ((1, 0.88), (0.9, 1), (1.11, 1), (1, 1.14))  # along and across: twice as far as the fine stage slides
-END_SHIFTS = (0.12, -0.1)  # of a narrow thing's length
-SURELY_EXACT = 0.68
 # Effort spent in vain before the remaining proposals are given up: 1 for a swing, and 3 more for refining.
 MOST_REFUTED, REFINING_EFFORT = 16, 3
 # Until the first thing is found it is likely that one is there, so fainter proposals are refined and more are tried.
@@ -144,17 +138,7 @@ class BoardFinder:
         return self._refined(photo, last)
 
     def unstuck(self, photo: Pyramid, board: Detection) -> Detection:
-        """The same pose, or a better one: a repeating print can hold one side of a thing a few repeats out of place."""
-        if board.correlation >= SURELY_EXACT:
-            return board
-        best = board
-        for move in _unsticking(self._size):
-            start = board.from_picture @ move
-            tried = self._refiner.refine(photo, replace(board, pose=start @ board.template.pose), tries=2)
-            best = tried if tried.correlation > best.correlation + 0.03 else best
-            if best.correlation >= SURELY_EXACT:
-                break
-        return best if best is board else likest([best, self._refiner.refine(photo, best, tries=2)])
+        return self._refiner.unstuck(photo, board)
 
     def _scale(self, boards: Sequence[Detection]) -> float:
         return float(np.median([scale_of(board.from_picture, self._size) for board in boards]))
@@ -212,19 +196,6 @@ class BoardFinder:
             tried.append(self._refiner.refine(photo, self._refiner.at(proposal.which, to_photo @ turning), tries=1))
         best = max(tried, key=_correlation)
         return self._refined(photo, best) if best.correlation > NEAR_MISS else None
-
-
-def _unsticking(size: Size) -> Iterator[Array]:
-    """Moves of a thing's picture: one end alone, as a slant draws it out; then all of it, from a corner."""
-    width, height = size
-    for end, by in product((0, width), END_SHIFTS):
-        if width > NARROW * height:
-            across = shifting(end, height / 2) @ stretching(-width if end else width, height)
-            # A homography of the length that moves 0 to `by`, and holds 1 and nearly the middle.
-            bend = -2.2 * by
-            yield across @ np.array([[1 + bend - by, 0, by], [0, 1 + bend, 0], [bend, 0, 1]]) @ inverse(across)
-    for corner, stretch in product(((0, 0), size), STRETCHES):
-        yield shifting(*corner) @ stretching(*stretch) @ shifting(-corner[0], -corner[1])
 
 
 def _believed(board: Detection) -> Detection:

@@ -14,8 +14,9 @@ from companion.vision.templates import Detection
 
 ROOM_HEIGHTS = 0.1  # kept around a board's picture, for its outline to show
 HEIGHT_PIXELS = 160  # of a board's picture: more than it is ever compared at
-ALIKE = 0.45  # the correlation of two boards that share a frame, if not their pictures
-MOST_LOST_HEIGHTS = 0.2
+ALIKE = 0.4  # the correlation of two boards that share a frame, if not their pictures
+ALIKE_EXACTLY = 0.75
+MOST_LOST_HEIGHTS = 0.35
 CLEAR_LEAD = 0.2  # in correlation; a frame is much like itself turned round
 RIM_HEIGHTS = 0.06  # of the row: its rim shows between tiles
 
@@ -37,14 +38,11 @@ def cut_frames(spread: Spread, example: Pyramid, around: Array, taps: Array) -> 
     inside = filled(outline, size) > 0
 
     def cut(to_photo: Array) -> Board:
-        solid = inside & (spread.found.chances_in(to_photo, size)[..., 0] > 0.5)
+        on_thing = inside & (spread.found.chances_in(to_photo, size)[..., 0] > 0.5)
         # The track is all open or all printed, and the rest all card but for small holes.
-        solid = np.where(
-            track,
-            solid[track].mean() > 0.5,
-            inside & (cv2.morphologyEx(solid.view(np.uint8), cv2.MORPH_OPEN, None) > 0)
-            | inside & ~_holes(solid | ~inside | track),
-        )
+        card = cv2.morphologyEx(on_thing.view(np.uint8), cv2.MORPH_OPEN, None) > 0
+        solid = inside & (card | ~_holes(on_thing | ~inside | track))
+        solid = solid | track if on_thing[track].mean() > 0.5 else solid & ~_opening(card, track)
         return Board(spread.found.photo.supersample(to_photo, size), solid, ~track)
 
     poses = []
@@ -65,6 +63,21 @@ def cut_frames(spread: Spread, example: Pyramid, around: Array, taps: Array) -> 
     return Frames(boards, outline, transform(inverse(best.from_picture), taps), best)
 
 
+def _opening(card: Array, track: Array) -> Array:
+    """An open track out to its rims, which may lie a little beyond it. No cloth must be learnt as the board's print."""
+    x, y, width, height = cv2.boundingRect(track.view(np.uint8))
+    reach = round(RIM_HEIGHTS * HEIGHT_PIXELS)
+    rows, columns = card[:, x : x + width].mean(axis=1) < 0.5, card[y : y + height].mean(axis=0) < 0.5
+
+    def run(open_: Array) -> int:
+        return int(np.cumprod(open_[:reach]).sum())
+
+    opening = np.zeros_like(track)
+    top, bottom = y - run(rows[:y][::-1]), y + height + run(rows[y + height :])
+    opening[top:bottom, x : x + width + run(columns[x + width :])] = True
+    return opening
+
+
 def _holes(solid: Array) -> Array:
     """Gaps that are small, and lie within."""
     count, labels, boxes, _ = cv2.connectedComponentsWithStats((~solid).view(np.uint8))
@@ -73,7 +86,9 @@ def _holes(solid: Array) -> Array:
 
 
 def _like(other: Board, photo: Pyramid, to_photo: Array) -> Array:
-    found, corners = _laid(other, photo, to_photo), corners_of(other.size)
+    refiner, corners = refiner_of([other]), corners_of(other.size)
+    # Its outline may have taken in a stripe of the cloth, and then lies further off than refining reaches.
+    found = refiner.unstuck(photo, refiner.refine_fully(photo, refiner.at(0, to_photo)), ALIKE_EXACTLY)
     moved = np.abs(transform(inverse(to_photo) @ found.from_picture, corners) - corners).max() / other.size[1]
     return found.from_picture if found.correlation > ALIKE and moved < MOST_LOST_HEIGHTS else to_photo
 

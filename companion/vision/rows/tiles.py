@@ -211,7 +211,7 @@ class TileReader:
         best, *others = sorted(matches, key=lambda one: -one.score)
         evident = best.correlation >= LEAST_START_CORRELATION and offset_of(best, expected @ nudge)[0] < reach
         if evident:
-            # The aligner can slide one starting tile onto the next one's position, so it is followed only along the row.
+            # The aligner can slide one starting tile onto the next position, so it is hardly followed across the row.
             along, across = offset_of(best, expected @ nudge)
             looks = self._edges.look(strip.pyramid, self._shape, expected @ nudge @ shifting(along, across / 3))
             looks[1, -1] = -MOST_LOOK  # it has an end, though its line may run into it too steeply to look like one

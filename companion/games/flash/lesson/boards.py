@@ -32,7 +32,8 @@ def cut_boards(lesson: Lesson) -> Spread:
     strays = [thing for thing in spread.others if spread.rectangles and spread.share_of(thing) > 0.5]
     cut_off = [thing for thing in spread.others if not thing.whole and min(thing.size) > LEAST_TILE_PIXELS]
     # With no whole board to go by, the floor beyond the table's edge is one long thing, and boards are several.
-    if any(is_piece(spread, thing) for thing in cut_off) if spread.rectangles else len(cut_off) > 1:
+    missing = any(is_piece(spread, thing) for thing in cut_off) if spread.rectangles else len(cut_off) > 1
+    if missing and len(spread.rectangles) < MOST_BOARDS:
         raise lesson.retake("boards", _("something is cut off by the edge of the photo."))
     long = spread.size[1] > LEAST_LENGTH * spread.size[0] > LEAST_TILE_PIXELS
     if (

@@ -7,7 +7,7 @@ from math import atan2, degrees
 from calibration.images import Array
 from companion.games.flash.model import Model
 from companion.games.flash.reading import BoardReading, Ends, first_bad_joint
-from companion.vision.boards.search import SURELY_EXACT
+from companion.vision.boards.refine import SURELY_EXACT
 from companion.vision.geometry import Pose, centre_of, filled, shifting, stretching
 from companion.vision.rows.floor import Floor
 from companion.vision.rows.marker import MarkerReader
