@@ -92,6 +92,8 @@ class BoardFinder:
             return found
         # A board is one rectangle wherever it lies, so those that are found tell how the camera is held.
         exact = [board for board in found if board.correlation >= _best(found) - PLANE_SHORTFALL]
+        if len(exact) == 1:  # one says little, and the next best may only have a hand on it
+            exact += [board for board in found if board is not exact[0] and board.correlation >= EXACT][:1]
         plane = plane_of([board.corners for board in exact], photo.size, max(self._size) / min(self._size))
         if is_level(plane, photo.size):
             return self._search(photo, self._scale(found), most, found) if known else found

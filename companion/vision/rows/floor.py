@@ -5,8 +5,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from calibration.images import Array
-from companion.vision.photometry import Palette, correlation, log_opponent, texture
+from calibration.images import Array, Image
+from companion.vision.photometry import LIGHT_SIDES, Palette, box_mean, correlation, energy, log_opponent
 from companion.vision.rows.row import TILE_ROWS
 from companion.vision.rows.strip import Strip
 
@@ -20,6 +20,7 @@ FINGER_COLUMNS = 4  # half a finger's width
 LEAST_RIM = 0.05  # the step in colour across the track's rim: 0.3 as a rule, and 0.02 under a hand
 PLAIN_CONTRAST = 0.08  # the spread of one printed colour under a lamp
 OWN_PRINT_CORRELATION = 0.5
+NEW_PRINT_SHARE = 0.25  # of a plain tile's energy: what glare that halves its contrast leaves
 RARE_SHARE = 3e-4  # a colour that less of the table has is not the table's
 
 
@@ -28,6 +29,12 @@ def _edge(patch: Array) -> float:
     steps, half = patch[2:] - patch[:-2], patch.shape[1] // 2
     medians = np.sort(np.array([steps[:, :half], steps[:, -half:]]), axis=2)[:, :, half // 2]
     return float(np.abs(medians).max(axis=(1, 2)).min())
+
+
+def detail_of(tile: Image) -> Array:
+    """What is about as wide as a line, without the tile's rim."""
+    colours = log_opponent(tile[3:-3, 3:-3])
+    return np.asarray(box_mean(colours, 3) - box_mean(colours, LIGHT_SIDES * TILE_ROWS))
 
 
 class Floor:
@@ -92,12 +99,13 @@ class Floor:
         """More than noise and a neighbour's rim explain."""
         return self.strange_share(place) > SUSPECT_STRANGE_SHARE
 
-    def is_as_taught(self, place: int) -> bool:
-        """Whether the lines in a printed place are the empty board's own."""
+    def is_as_taught(self, place: int, tile_detail: float) -> bool:
+        """Whether a printed place has the empty board's own lines, or far less new print than a tile has."""
         strip = self._strip
-        zone = slice(strip.row.rows.start + 3, strip.row.rows.stop - 3), strip.row.columns(place)
-        seen, empty = (texture(picture[zone], TILE_ROWS) for picture in (strip.pyramid.picture, strip.board.picture))
-        return correlation(seen, empty) > OWN_PRINT_CORRELATION
+        zone = strip.row.rows, strip.row.columns(place)
+        seen, empty = (detail_of(picture[zone]) for picture in (strip.pyramid.picture, strip.board.picture))
+        plain = energy(seen - empty).mean() < NEW_PRINT_SHARE * tile_detail
+        return bool(plain or correlation(seen, empty) > OWN_PRINT_CORRELATION)
 
     def is_reached_into(self, place: int) -> bool:
         return bool(self._on_the_rails(place).sum(axis=1).max() > FINGER_COLUMNS)

@@ -12,9 +12,9 @@ from companion.vision.classify import LISTED_CORRELATION, Catalogue
 from companion.vision.confidence import Separation
 from companion.vision.geometry import Pose, anisotropy_of, degrees_of, inverse, pose_at, shifting, side_of, transform
 from companion.vision.joints.edges import MOST_LOOK, EdgeModel, EdgeReader, Kinds
-from companion.vision.photometry import Palette, log_opponent
+from companion.vision.photometry import Palette, energy, log_opponent
 from companion.vision.register import align, occlusion_masked
-from companion.vision.rows.floor import Floor
+from companion.vision.rows.floor import Floor, detail_of
 from companion.vision.rows.row import TILE_ROWS
 from companion.vision.rows.strip import Strip
 from companion.vision.templates import MEDIUM, SURE, Detection, Template
@@ -72,6 +72,11 @@ class Tile:
     uncovered: bool = False  # it is a taught tile, and both its ends show
 
     @property
+    def right_end(self) -> float:
+        """The log odds of an end on its right, by that edge alone."""
+        return 0 if self.looks is None else float(self.looks[1, :-1].max())
+
+    @property
     def line(self) -> float:
         """The log odds of a line across it, either way, by its edges alone."""
         top, right, bottom, left = (0, 0, 0, 0) if self.looks is None else self.looks[:, :-1].max(axis=1)
@@ -112,6 +117,11 @@ class TileReader:
     @cached_property
     def palette(self) -> Palette:
         return Palette(log_opponent(np.vstack([tile.picture[2:-2:2, 2:-2:2] for tile in self.tiles.templates[::2]])))
+
+    @cached_property
+    def least_detail(self) -> float:
+        """The energy of the plainer tiles' print."""
+        return float(np.quantile([energy(detail_of(tile.picture)).mean() for tile in self.tiles.templates[::2]], 0.1))
 
     @cached_property
     def _starts(self) -> Catalogue:

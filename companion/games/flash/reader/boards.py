@@ -107,8 +107,8 @@ class BoardReader:
             ):
                 break
         # One that is printed like the floor changes little of it, and may have passed for an empty place.
-        faint = [place for place in behind[::-1] if place in empty and (hints[place] or floor.is_touched(place))]
-        for place in [place for place in behind if place not in empty] + faint:
+        likely = [place for place in behind if floor.is_touched(place) or seen[place].right_end > LINE_LOG_ODDS]
+        for place in sorted(likely, key=lambda place: (place in empty, -place if place in empty else place)):
             abutting = place + 1 in seen and seen[place + 1].evident
             start = self._tiles.start_at(strip, place, nudges[place], abutting)
             if _is_start(strip, start, seen[place], abutting, bare=place in empty):
@@ -117,7 +117,8 @@ class BoardReader:
 
     def _is_bare(self, floor: Floor, place: int, tile: Tile) -> bool:
         """A cloth that shows through an open track may have any lines. A printed track has only its own."""
-        if tile.evident or (tile.line > LINE_LOG_ODDS and floor.is_printed(place) and not floor.is_as_taught(place)):
+        lined = tile.line > LINE_LOG_ODDS and floor.is_printed(place)
+        if tile.evident or (lined and not floor.is_as_taught(place, self._tiles.least_detail)):
             return False
         return floor.is_empty(place, suspect=tile.found.sure, lineless=tile.line < -2 * LINE_LOG_ODDS)
 
