@@ -89,7 +89,9 @@ class Search:
         read: list[Roll] = []
         unread: list[tuple[Detection, Roll]] = []
         for place in sorted(places, key=lambda place: -place.confidence):
-            if any(place.confidence < LIKELY or roll.top.overlap(place) for roll in read):
+            # An unlikely place is worth a look only while nothing is read, and there is time for a thorough one.
+            is_long_shot = place.confidence < LIKELY and (read or not self.thorough_looks)
+            if is_long_shot or any(roll.top.overlap(place) for roll in read):
                 continue
             top = finding.look_closely(self._photo, place.pose)
             if top.confidence > finding.MAYBE_A_DIE and top.side > finding.LEAST_FACE_PIXELS:

@@ -146,7 +146,7 @@ class Lighting:
             return lambda picture: picture
         squares, products = (channel_sum(self.empty * other) for other in (self.empty, seen))
         ratio = (products / (squares + 1)).clip(*SHADOW_LEFTOVERS)
-        trust = 1 / np.square(1 + energy(seen - self.empty * thrice(ratio)) / (FAINT_LEVELS / 2) ** 2)
+        trust = np.square(1 / (1 + energy(seen - self.empty * thrice(ratio)) / (FAINT_LEVELS / 2) ** 2))
         hold = 0.03 * squares + 1
         fine = (_around(trust * squares * ratio, SHADOW_WIDTH) + hold) / (_around(trust * squares, SHADOW_WIDTH) + hold)
         shade = thrice(1 + (fine - 1) * cv2.resize(edge, self.size))

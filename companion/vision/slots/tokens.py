@@ -35,6 +35,8 @@ PLAIN_RESIDUAL = 1.4  # nearly twice the least that is a change
 USUAL_MARGIN = 0.5  # of the right picture's residual over a wrong one's, as a share of their sum
 # A flame is nearly round, so its likeliest turn may be wrong. More are tried where the answer is in doubt.
 TRIES, BEYOND_DOUBT = (1, 5), 0.96
+# Aligning does not make up this share of the error that a token's best turn saves; nor half again of the best one.
+FAR_BEHIND = 0.5
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _OUT_OF_REACH = np.hypot(*np.indices((2 * REACH_PIXELS + 1,) * 2) - REACH_PIXELS).ravel() > REACH_PIXELS + 0.5
 
@@ -164,7 +166,13 @@ class TokenReader:
         search, ((gain, pose), *others) = proposed[0]
         if gain < 0 and not others:  # none is worth aligning, but the bare print still has to beat the likeliest
             return [(search.token, pose)]
-        return [(search.token, self._best_pose(pictures, at, search, poses)) for search, poses in proposed]
+        placed = []
+        for search, proposals in proposed:
+            most, likeliest = proposals[0]
+            hopeful = [one for one in proposals if one[0] >= most - FAR_BEHIND * abs(most)]
+            is_hopeless = gain > 0 and most < (1 - FAR_BEHIND) ** 2 * gain
+            placed.append((search.token, likeliest if is_hopeless else self._best_pose(pictures, at, search, hopeful)))
+        return placed
 
     def _best_pose(
         self, pictures: Pictures, at: Array, search: TokenSearch, proposals: Sequence[tuple[float, Pose]]
