@@ -124,7 +124,7 @@ class Floor:
     @cached_property
     def _table_palettes(self) -> list[Palette]:
         strip = self._strip
-        (left, top), (right, bottom) = strip.row.outline[[0, 2]].round().astype(int)
+        (left, top), (right, bottom) = np.rint(np.sort(strip.row.outline, axis=0)[[0, -1]]).astype(int)
         around = [strip.colours[: top - 1], strip.colours[bottom + 2 :]]
         around += [strip.colours[top:bottom, : left - 1], strip.colours[top:bottom, right + 2 :]]
         table = Palette(np.concatenate([part[:, ::3].reshape(-1, 3) for part in around]))

@@ -9,13 +9,14 @@ from calibration.images import Array
 from companion.vision.boards.board import Board
 from companion.vision.boards.refine import likest, refiner_of
 from companion.vision.geometry import Pyramid, Size, between, corners_of, filled, inverse, transform
+from companion.vision.plane import USUAL_STRAIN, rectangle_strains
 from companion.vision.segment.rectangles import Spread
 from companion.vision.templates import Detection
 
 ROOM_HEIGHTS = 0.1  # kept around a board's picture, for its outline to show
 HEIGHT_PIXELS = 160  # of a board's picture: more than it is ever compared at
 ALIKE = 0.4  # the correlation of two boards that share a frame, if not their pictures
-ALIKE_EXACTLY = 0.75
+ALIKE_EXACTLY = 0.7
 MOST_LOST_HEIGHTS = 0.35
 CLEAR_LEAD = 0.2  # in correlation; a frame is much like itself turned round
 RIM_HEIGHTS = 0.06  # of the row: its rim shows between tiles
@@ -54,7 +55,7 @@ def cut_frames(spread: Spread, example: Pyramid, around: Array, taps: Array) -> 
         poses.append(ways[round_ > straight + CLEAR_LEAD])
     # Where a board's rim is the table's colour it was cut askew, so each is laid like the best of them.
     usual = cut(max(poses, key=lambda pose: _laid(cut(pose), example, to_example).correlation))
-    alike = [_like(usual, spread.found.photo, pose) for pose in poses]
+    alike = [_like(usual, spread, pose, outline) for pose in poses]
     # The best may have lost its own, so the outline is the median of them all.
     outlines = [transform(inverse(laid) @ pose, outline) for laid, pose in zip(alike, poses, strict=True)]
     boards = [cut(laid @ between(outline, np.median(outlines, axis=0))) for laid in alike]
@@ -85,12 +86,16 @@ def _holes(solid: Array) -> Array:
     return np.asarray(small[labels] & ~solid)
 
 
-def _like(other: Board, photo: Pyramid, to_photo: Array) -> Array:
-    refiner, corners = refiner_of([other]), corners_of(other.size)
+def _like(other: Board, spread: Spread, to_photo: Array, outline: Array) -> Array:
+    refiner, photo = refiner_of([other]), spread.found.photo
     # Its outline may have taken in a stripe of the cloth, and then lies further off than refining reaches.
     found = refiner.unstuck(photo, refiner.refine_fully(photo, refiner.at(0, to_photo)), ALIKE_EXACTLY)
-    moved = np.abs(transform(inverse(to_photo) @ found.from_picture, corners) - corners).max() / other.size[1]
-    return found.from_picture if found.correlation > ALIKE and moved < MOST_LOST_HEIGHTS else to_photo
+    moved = np.abs(transform(inverse(to_photo) @ found.from_picture, outline) - outline).max() / other.size[1]
+    # Boards of other pictures pull each other out of shape.
+    quads = np.array([transform(spread.to_table @ pose, outline) for pose in (to_photo, found.from_picture)])
+    before, after = np.abs(rectangle_strains(quads, np.log(spread.size))).max(axis=1)
+    shapely = found.correlation > ALIKE_EXACTLY or after < before + USUAL_STRAIN
+    return found.from_picture if found.correlation > ALIKE and moved < MOST_LOST_HEIGHTS and shapely else to_photo
 
 
 def _laid(board: Board, photo: Pyramid, to_photo: Array) -> Detection:

@@ -15,7 +15,7 @@ from companion.vision.templates import Detection, Template
 
 # Across it, when it is searched for and when it is aligned. Its finer print is lost in a dim room.
 SEARCH_PIXELS, PIXELS = 7, 9
-PLACES_GLANCED, PLACES_TRIED = 12, 2
+PLACES_GLANCED, PLACES_TRIED = 12, 4
 LEAST_LEAD = 0.1  # in correlation, over the empty board at the same spot
 MOST_GROWTH = 1.3
 

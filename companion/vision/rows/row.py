@@ -7,7 +7,7 @@ import numpy as np
 
 from calibration.images import Array, Image
 from companion.vision.boards.board import Board
-from companion.vision.geometry import Pose, Pyramid, Size, filled, inverse, pose_at, shifting, stretching, transform
+from companion.vision.geometry import Pose, Pyramid, Size, filled, inverse, pose_at, shifting, transform
 from companion.vision.photometry import in_grey
 from companion.vision.slots.lighting import SHRINK, Lighting
 
@@ -26,13 +26,20 @@ class Row:
     outline: Array  # the board's corners, clockwise from the top left
 
     @classmethod
-    def on(cls, outline: Array, start: Array, steps: Array, width: int, places: int) -> "Row":
-        """From the board's corners, the middle of place 0's left side and a strip's pixel, all in its picture."""
-        corner = start - (0, steps[1] * TILE_ROWS / 2)
-        left, top = (np.ceil((corner - outline[0]) / steps).clip(0).astype(int) + TABLE_ROWS).tolist()
-        to_board = shifting(*(corner - (np.array([left, top]) - 0.5) * steps)) @ stretching(*steps)
+    def on(cls, outline: Array, start: Array, axes: Array, width: int, places: int) -> "Row":
+        """From the board's corners and the middle of place 0's left side, both in its picture.
+
+        The columns of `axes` are a strip's pixel across and down, in that picture too.
+        """
+        steps = np.eye(3)
+        steps[:2, :2] = axes
+        from_corner = shifting(*start) @ steps @ shifting(0, -TILE_ROWS / 2)
+        left, top = (
+            np.ceil(-transform(inverse(from_corner), outline).min(axis=0)).clip(0).astype(int) + TABLE_ROWS
+        ).tolist()
+        to_board = from_corner @ shifting(0.5 - left, 0.5 - top)
         outline = transform(inverse(to_board), outline)
-        end = np.maximum(outline[2], (left + places * width, top + TILE_ROWS)).round().astype(int) + TABLE_ROWS
+        end = np.maximum(outline.max(axis=0), (left + places * width, top + TILE_ROWS)).round().astype(int) + TABLE_ROWS
         return cls(
             to_board,
             (int(end[0] + -end[0] % SHRINK), int(end[1] + -end[1] % SHRINK)),

@@ -175,11 +175,14 @@ def trued(strip: Strip, taught: Tiles) -> Row:
     if len(tiles) < max(3, row.places / 2):
         return row
     centres = np.array([tile.centre for tile in tiles.values()])
-    pitch, left = np.polyfit(np.array(list(tiles)) + 0.5, centres[:, 0], 1)
-    height = np.median([np.diff(np.sort(tile.corners[:, 1]).reshape(2, 2).mean(axis=1)) for tile in tiles.values()])
-    steps = np.diag(row.to_board)[:2] * (pitch / row.tile_width, height / TILE_ROWS)
-    start = transform(row.to_board, (left, np.median(centres[:, 1])))[0]
-    return Row.on(transform(row.to_board, row.outline), start, steps, row.tile_width, row.places)
+    pitch, start = np.polyfit(np.array(list(tiles)) + 0.5, centres, 1)
+    # A board's outline may have been cut askew, and its tiles then lean.
+    downs = [tile.pose[:2, round(tile.degrees / 90 + 1) % 2] * tile.template.extent[1] for tile in tiles.values()]
+    down = np.median([way * np.sign(way[1]) for way in downs], axis=0)
+    axes = row.to_board[:2, :2] @ np.column_stack([pitch / row.tile_width, down / TILE_ROWS])
+    return Row.on(
+        transform(row.to_board, row.outline), transform(row.to_board, start)[0], axes, row.tile_width, row.places
+    )
 
 
 def with_marker(board: Board, row: Row, levels: Array, marker: Image) -> Board:

@@ -16,6 +16,7 @@ from companion.vision.geometry import (
     between,
     centred,
     corners_of,
+    filled,
     inverse,
     overlap,
     pose_at,
@@ -33,7 +34,7 @@ MOST_STRAIN = 0.07
 MOST_OVERSIZE = 0.25
 LEAST_SIDE_PIXELS = 12  # anything narrower is a bit of a cloth's stripe
 MOST_MOTIFS, LEAST_MOTIF_SHARE = 60, 0.1  # so many things of that share of a rectangle are a cloth's print
-MOST_SCRAPS = 30
+MOST_SCRAPS, MOST_TOUCHING = 30, 3
 STRAIGHT_SAY = 4  # times that of a ragged outline, in what the usual rectangle is
 CLOSER_PIXELS = 80  # across a rectangle
 EDGE_PIXELS = 8  # an outline this near to an edge of the photo is cut by it
@@ -138,6 +139,7 @@ def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -
     )
     if wanted is None:  # with no count to go by, a smaller rectangle is a stranger
         scraps = [scrap for scrap in scraps if not spread.is_other_size(scrap) or any(map(scrap.holds, taps))]
+        scraps += [part for thing in others for part in _parts(spread, thing)] if rectangles else []
     tried = [(*rectangle_over(spread, scrap), any(map(scrap.holds, taps))) for scrap in scraps[:MOST_SCRAPS]]
     for fit, thing, tapped in sorted(tried, key=lambda one: -one[0] - one[2]):
         is_free = all(overlap(thing.corners, other.corners) < 0.1 for other in rectangles)
@@ -145,6 +147,19 @@ def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -
             rectangles.append(thing)
     others = [other for other in others if not any(thing.holds(other.centre) for thing in rectangles)]
     return replace(spread, rectangles=rectangles, others=others)
+
+
+def _parts(spread: Spread, thing: Thing) -> list[Thing]:
+    """Roughly where each of a few rectangles lies, where they touch and have one outline."""
+    count = round(spread.share_of(thing) * thing.area / thing.size.prod())
+    if not thing.whole or not 2 <= count <= MOST_TOUCHING:
+        return []
+    corner = thing.outline.min(axis=0)
+    width, height = np.ceil(np.ptp(thing.outline, axis=0)).astype(int).tolist()
+    inside = (np.argwhere(filled(thing.outline - corner, (width, height)))[::7, ::-1] + corner).astype(np.float32)
+    along = inside @ np.linalg.eigh(np.cov(inside.T))[1][:, -1]
+    middles = [part.mean(axis=0) for part in np.array_split(inside[along.argsort()], count)]
+    return [Thing(*[middle + spread.size[0] * UNIT_CORNERS] * 2) for middle in middles]
 
 
 def _is_outlined(thing: Thing) -> bool:

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from random import Random
 
 import cv2
@@ -16,8 +17,12 @@ from companion.games.flash.practice.art import Art
 from companion.games.flash.practice.layout import MIDDLE, Board, Piece, all_pieces, write_lesson
 from companion.games.flash.reader import FlashReader
 from companion.practice.stage import Stage, put
+from companion.vision.boards.board import Board as Frame
+from companion.vision.boards.search import BoardFinder
+from companion.vision.geometry import Pyramid
 from companion.vision.joints.ends import Ends
-from companion.vision.rows.teaching import learn_tiles
+from companion.vision.rows.strip import Strip
+from companion.vision.rows.teaching import learn_tiles, trued
 from companion.vision.rows.tiles import kinds_of
 from companion.vision.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, sure, truths
@@ -157,6 +162,27 @@ def test_the_ends_of_narrow_tiles_with_a_faint_winding_hose_are_learnt(folder):
     learnt, _grey, _levels = learn_faces(Lesson(folder), Silent(), 56 / 120)
     fronts = [kinds for label, kinds in learnt.edges.items() if label.endswith("front")]
     assert sorted(fronts) == sorted(kinds_of(piece.printed, 5) for piece in pieces)
+
+
+def test_two_tiles_that_touch_are_both_cut_out(folder):
+    scene, pair = spread(tiles(16)), [(500, 750), (500, 750 + ART.tile_height)]
+    for tile, at in zip(tiles(18)[16:], pair, strict=True):
+        put(scene, tile, at, thick=0)
+    STAGE.save(scene, folder / "tiles-1.jpg")
+    centres = sorted((tile.centre for tile in cut_tiles(Lesson(folder), "tiles-1").rectangles), key=lambda at: at[1])
+    assert np.array(centres[16:]) == pytest.approx(np.array(pair), abs=4)
+
+
+def test_the_row_is_laid_by_its_tiles_where_the_boards_outline_leans(good):
+    model = learn(Lesson(good), Silent())
+    row, photo = model.row, Pyramid(Lesson(good).photo("hose"))
+    (found,) = BoardFinder(model.boards).find(photo, 1)
+    leaning = replace(row, to_board=row.to_board @ np.array([[1, 0.1, -0.1 * (row.top + 20)], [0, 1, 0], [0, 0, 1]]))
+    mended = trued(
+        Strip(leaning, leaning.strip_of(Frame(found.template.picture, *[found.template.mask > 0] * 2)), photo, found),
+        model.tiles,
+    )
+    assert mended.to_board[:2, :2] == pytest.approx(row.to_board[:2, :2], abs=0.03)
 
 
 def test_tiles_in_close_rows_are_not_joined(folder):

@@ -63,7 +63,7 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
 
     progress.step(_("Checking the example hose"))
     example, places = Pyramid(lesson.photo("hose")), answers.longest_hose + 1
-    steps = np.array([pitch / width, (pitch / width + height / TILE_ROWS) / 2])
+    steps = np.diag([pitch / width, (pitch / width + height / TILE_ROWS) / 2])
     row = Row.on(frames.outline, np.array([left - pitch, run[:, 1].mean()]), steps, width, places)
 
     def strip_of(row: Row) -> Strip:
