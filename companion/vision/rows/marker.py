@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from companion.vision.confidence import Separation
-from companion.vision.geometry import Pyramid, Window, anisotropy_of
+from companion.vision.geometry import Pose, Pyramid, Window, anisotropy_of, side_of
 from companion.vision.photometry import correlation
 from companion.vision.propose.dense import DenseSearch
 from companion.vision.register import align
 from companion.vision.rows.strip import Strip
 from companion.vision.templates import Detection, Template
 
-# Across it, when it is searched for and when it is aligned. Its finer print is lost in a dim room.
-SEARCH_PIXELS, PIXELS = 7, 9
+# Across it: when it is searched for, when it is judged, and for a second try at aligning. Its finer print is lost in a
+# dim room.
+SEARCH_PIXELS, PIXELS, FINER_PIXELS = 7, 9, 14
 PLACES_GLANCED, PLACES_TRIED = 12, 4
 LEAST_LEAD = 0.1  # in correlation, over the empty board at the same spot
 MOST_GROWTH = 1.3
@@ -43,10 +44,13 @@ class MarkerReader:
 
     def matches(self, picture: Pyramid, window: Window) -> Iterator[Detection]:
         # The search favours strong print, such as a fire beside the marker. A correlation does not.
-        grid = self._marker.template.grid(SEARCH_PIXELS)
+        template, grid = self._marker.template, self._marker.template.grid(SEARCH_PIXELS)
         poses = islice(self._search.poses(picture, self._side, window), PLACES_GLANCED)
         for pose in sorted(poses, key=lambda pose: -correlation(grid.texture, grid.seen(picture, pose)))[:PLACES_TRIED]:
-            rough, found = (align(picture, self._marker.template, pose, PIXELS, steps) for steps in (0, 4))
-            sized = abs(math.log(found.side / self._side)) < math.log(MOST_GROWTH) > math.log(anisotropy_of(found.pose))
-            # Where its card is the colour of the board, the aligner has no outline to hold it by.
-            yield found if sized and found.correlation > rough.correlation else rough
+            # Where its card is the colour of the board, the aligner has no outline to hold it by, and may stray.
+            tried = [align(picture, template, pose, pixels, 4).pose for pixels in (PIXELS, FINER_PIXELS)]
+            judged = (align(picture, template, one, PIXELS, 0) for one in [pose, *filter(self._is_in_shape, tried)])
+            yield max(judged, key=lambda found: found.correlation)
+
+    def _is_in_shape(self, pose: Pose) -> bool:
+        return abs(math.log(side_of(pose) / self._side)) < math.log(MOST_GROWTH) > math.log(anisotropy_of(pose))

@@ -172,7 +172,7 @@ def _is_start(strip: Strip, start: Tile, tile: Tile, abutting: bool, bare: bool)
         return start.found.sure and (likelier or not tile.evident)
     # A hydrant may hide nearly all of its hose. Its end alone will do, where the board is known to lie exactly.
     exact = abutting or (strip.found.correlation > SURELY_EXACT and not bare)
-    if tile.found.sure or tile.evident:
+    if tile.found.sure or (tile.evident and tile.ends[0]):
         alike = start.found.correlation > max(HYDRANT_CORRELATION, tile.found.correlation)
     else:
         alike = start.found.correlation > HIDDEN_CORRELATION or start.found.confidence > SURE_UNNAMED
