@@ -3,9 +3,11 @@ import math
 import cv2
 import numpy as np
 
+from companion.vision.cards.finder import CardFinder
 from companion.vision.cards.numbers import numbers_on
-from companion.vision.cards.pack import learn_pack
-from companion.vision.geometry import degrees_of
+from companion.vision.cards.pack import BACK, learn_pack
+from companion.vision.geometry import Pyramid, degrees_of, pose_at
+from companion.vision.register import align, occlusion_masked
 from tests.vision.drawn import cloth
 
 INKS = (60, 60, 200), (40, 190, 230), (200, 110, 50), (160, 60, 130)
@@ -38,3 +40,23 @@ def test_the_cards_of_a_suit_are_twins_even_with_cloth_in_their_pictures():
         picture[14:-14, 14:-14] = inner
     twins = learn_pack(pictures, 160, 8, [list(pictures)]).twins["1"]
     assert {name for name, pose, _ in twins if math.cos(math.radians(degrees_of(pose))) > 0.9} == {"2", "3"}
+
+
+def street(houses, off=0):
+    """A straight road on a busy ground, cut out so many pixels off."""
+    ground = np.random.default_rng(0).integers(70, 190, (25, 25, 3), np.uint8)
+    card = cv2.resize(ground, (200, 200), interpolation=cv2.INTER_CUBIC)
+    cv2.rectangle(card, (0, 80), (200, 120), (50, 50, 50), -1)
+    for at, ink in zip(((45, 50), (100, 50)), houses, strict=True):
+        cv2.circle(card, at, 22, ink, -1, cv2.LINE_AA)
+    return card[20 + off : 180 + off, 20 + off : 180 + off].copy()
+
+
+def test_another_faces_houses_are_not_taken_for_something_that_lies_on_the_card():
+    pictures = {"own": street(INKS[:2], 9), "other": street(INKS[2:]), BACK: numbered(0, INKS[3])}
+    finder = CardFinder(learn_pack(pictures, 160, 8), stood_on=True)
+    photo = Pyramid(np.pad(street(INKS[:2]), ((40, 40), (40, 40), (0, 0)), "edge"))
+    mistaken = occlusion_masked(photo, align(photo, finder.pack.templates["other"], pose_at((119.5, 119.5), 160)))
+    assert mistaken.visible < 1
+    card = finder._named(photo, mistaken)
+    assert (card.label, card.visible, card.sure) == ("own", 1, True)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from companion.vision.cards.pack import BACK, Pack, TaughtCatalogue
-from companion.vision.classify import SMALL_MARK_CORRELATION, Catalogue, Classifier
+from companion.vision.classify import SMALL_MARK_CORRELATION, Catalogue, Classifier, is_among
 from companion.vision.geometry import Pose, Pyramid, Window, anisotropy_of, centre_of, shifting
 from companion.vision.photometry import correlation, texture
 from companion.vision.pieces.search import MOST_OVERLAP
@@ -54,6 +54,7 @@ PLAIN_VIEW_CORRELATION, MOSTLY_VISIBLE = 0.8, 0.65
 NUDGES = ((0, 0), (0.12, 0), (-0.12, 0), (0, 0.12), (0, -0.12))
 CUT_SHARE = 0.5  # of a nudge: by so much the lesson's outline of a card may be off
 ROUGH_THUMB_PIXELS = 12
+MOST_RELATIVES = 5  # about as many faces and turns share one run of road and the place of its house
 # A card that looks more like its picture blurred by this much than like the sharp one shows no house number.
 SMUDGE_SIDES = 0.036
 # Beyond its edge a photo is drawn on in stripes, and those look like a straight road.
@@ -215,7 +216,9 @@ class CardFinder:
     def _named(self, photo: Pyramid, match: Detection) -> Detection:
         if match.label == BACK:
             return replace(match, confidence=self.pack.calibration.correlation.confidence(match.correlation))
-        card = self._classifier.classify(photo, match)
+        rivals = self._relatives(photo, match) if match.visible < 1 else []
+        tried = sorted([match, *rivals], key=lambda one: -one.score)
+        card = self._classifier.decide(photo, self._classifier.catalogue.contenders(photo, tried))
         if card.visible < MOSTLY_VISIBLE:  # the rest may be another face's print, which its final pose brings out
             card = self._classifier.classify(photo, card)
         twins = [twin for twin in self._classifier.catalogue.twins(card.template) if twin.label != card.label]
@@ -223,6 +226,18 @@ class CardFinder:
             posed = (Detection(twin.template, card.pose @ twin.pose, card.correlation) for twin in twins)
             return replace(card, confidence=min(card.confidence, 0.5), rivals=(*card.rivals, *posed))
         return card
+
+    def _relatives(self, photo: Pyramid, match: Detection) -> list[Detection]:
+        """What seems to lie on a card may be another face's print. Those faces that fit it better as it is."""
+        poses = [match.pose @ shifting(*np.multiply(nudge, CUT_SHARE)) for nudge in NUDGES]
+        listed = self._rough.shortlist(photo, match.template, poses, MOST_RELATIVES)
+        own = align(photo, match.template, match.pose, COARSE, 0).correlation
+        rough = (align(photo, *guess[1:], COARSE, 4) for guess in listed if not is_among([match], *guess[1:]))
+        return [
+            occlusion_masked(photo, align(photo, one.template, one.pose, MEDIUM, 3))
+            for one in rough
+            if one.correlation > own and one.label != BACK
+        ]
 
     def believes(self, match: Detection, scale: float, least: float) -> bool:
         """Only a face that is stood on has an excuse for what covers it."""
