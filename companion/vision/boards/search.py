@@ -90,11 +90,8 @@ class BoardFinder:
             found = self._search(photo, FAR_SIDE * self._scale(found), most, found)
         if not found or (len(found) >= most and min(map(_correlation, found)) >= SURELY_EXACT):
             return found
-        # A board is one rectangle wherever it lies, so those that are found tell how the camera is held.
-        exact = [board for board in found if board.correlation >= _best(found) - PLANE_SHORTFALL]
-        if len(exact) == 1:  # one says little, and the next best may only have a hand on it
-            exact += [board for board in found if board is not exact[0] and board.correlation >= EXACT][:1]
-        plane = plane_of([board.corners for board in exact], photo.size, max(self._size) / min(self._size))
+        exact = _exact(found)
+        plane = self._plane(exact, photo)
         if is_level(plane, photo.size):
             return self._search(photo, self._scale(found), most, found) if known else found
         view = TopView(photo, plane)
@@ -102,6 +99,10 @@ class BoardFinder:
         seen = {view.of(board): board for board in known}
         starts = list(seen) or [self._straightened(view, view.of(board), scale) for board in found]
         return [seen.get(board) or view.in_photo(board) for board in self._search(view, scale, most, starts)]
+
+    def _plane(self, boards: Sequence[Detection], photo: Pyramid) -> Array:
+        """A board is one rectangle wherever it lies, so those that are found tell how the camera is held."""
+        return plane_of([board.corners for board in boards], photo.size, max(self._size) / min(self._size))
 
     def _at_any_size(self, photo: Pyramid, most: int) -> list[Detection]:
         best: list[Detection] = []
@@ -178,6 +179,11 @@ class BoardFinder:
             if all(rival.correlation < refined.correlation for rival in rivals):
                 found = [board for board in found if all(board is not rival for rival in rivals)] + [refined]
                 refuted = refuted if rivals else 0
+                # The rest are found far sooner in the view from above.
+                sure = [board for board in found if board.correlation >= SURELY_EXACT]
+                first_look = eager and not isinstance(photo, TopView) and len(sure) == 2 < most and refined in sure
+                if first_look and not is_level(self._plane(sure, photo), photo.size):
+                    break
         return sorted(found, key=lambda board: -board.correlation)[:most]
 
     def _holds(self, board: Detection, point: complex) -> bool:
@@ -198,6 +204,13 @@ class BoardFinder:
             tried.append(self._refiner.refine(photo, self._refiner.at(proposal.which, to_photo @ turning), tries=1))
         best = max(tried, key=_correlation)
         return self._refined(photo, best) if best.correlation > NEAR_MISS else None
+
+
+def _exact(boards: Sequence[Detection]) -> list[Detection]:
+    exact = [board for board in boards if board.correlation >= _best(boards) - PLANE_SHORTFALL]
+    if len(exact) == 1:  # one says little of the slant, and the next best may only have a hand on it
+        exact += [board for board in boards if board is not exact[0] and board.correlation >= EXACT][:1]
+    return exact
 
 
 def _believed(board: Detection) -> Detection:

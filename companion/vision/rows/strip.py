@@ -7,11 +7,13 @@ import numpy as np
 
 from calibration.images import Array, Point, is_grey
 from companion.vision.geometry import Pyramid, Size, transform
-from companion.vision.photometry import in_grey, log_opponent
-from companion.vision.rows.row import EmptyBoard, Row
+from companion.vision.photometry import box_mean, in_grey, log_opponent, texture
+from companion.vision.register import agreement
+from companion.vision.rows.row import TILE_ROWS, EmptyBoard, Row
 from companion.vision.templates import Detection
 
 CLIPPED_LEVELS = 245
+SHADOW_HUE = 0.1  # in logarithms: a shadow is lit by the room, which is a little unlike the lamp
 
 
 class Strip:
@@ -39,9 +41,17 @@ class Strip:
         seen = in_grey(self._seen) if self.grey else self._seen
         return np.asarray(self.board.lighting.scene(seen, np.ones(seen.shape[:2], bool)).changed > 0)
 
-    def most_hidden(self, zone: tuple[slice, slice], size: Size) -> float:
-        """The greatest share of a patch of that size, within the zone, that is not the empty board."""
+    def most_hidden(self, zone: tuple[slice, slice], size: Size, shaded: bool = False) -> float:
+        """The greatest share of a patch of that size, within the zone, that is not the empty board.
+
+        With `shaded`, the edge of a hard shadow is excused: it leaves both the hue and the print as they were.
+        """
         strange = self.strange[zone].astype(np.float32)
+        if shaded and strange.any():
+            seen, empty = self.pyramid.picture[zone], self.board.picture[zone]
+            hues = box_mean(log_opponent(seen) - log_opponent(empty), 3)[..., 1:]
+            same_hue = np.linalg.norm(hues - np.median(hues, axis=(0, 1)) / 2, axis=2) < SHADOW_HUE
+            strange[same_hue & (agreement(texture(empty, TILE_ROWS), texture(seen, TILE_ROWS), TILE_ROWS) > 0.3)] = 0
         return float(cv2.blur(strange, (min(size[0], strange.shape[1]), size[1]), borderType=cv2.BORDER_CONSTANT).max())
 
     def in_photo(self, x: float, y: float) -> Point:

@@ -137,7 +137,8 @@ class BoardReader:
         board = slice(round(row.outline[0, 1]), round(row.outline[2, 1])), fire[1]
         if strip.most_hidden(board, (width, height)) > LEAST_NOZZLE_SHARE and self._nozzle.find(strip, window):
             return True
-        return None if strip.most_hidden(fire, (width, height)) > HIDING_SHARE or not strip.in_view(*fire) else False
+        hidden = strip.most_hidden(fire, (width, height), shaded=not strip.grey) > HIDING_SHARE
+        return None if hidden or not strip.in_view(*fire) else False
 
     def _nozzle_in_the_track(self, strip: Strip, place: int) -> Array | None:
         """The pixels that it covers, where it lies at the end of a hose that stops before that place."""
