@@ -42,14 +42,14 @@ class Stillness:
 
 
 @dataclass(frozen=True)
-class _Thumbnail(Snapshot):
+class Thumbnail(Snapshot):
     picture: Image
 
 
 class Watcher:
     def __init__(self) -> None:
-        self._last: _Thumbnail | None = None
-        self._clear: deque[_Thumbnail] = deque(maxlen=2)  # the table without arms; and before the last furniture came
+        self._last: Thumbnail | None = None
+        self._clear: deque[Thumbnail] = deque(maxlen=2)  # the table without arms; and before the last furniture came
         self._depth: Array = np.zeros((0, 0))
         self._restless: Array = np.zeros((0, 0))  # for how many seconds, on balance, each place has been disturbed
         self._was_still = False
@@ -58,7 +58,7 @@ class Watcher:
         self._doubted_at: float | None = None  # the rest that was last looked into; once is enough
 
     def see(self, frame: Image, now: float) -> Stillness:
-        view = _thumbnail(frame)
+        view = thumbnail(frame)
         if self._last is None or self._last.colours.shape != view.colours.shape or now < self._now:
             self._begin(view, now)
             return Stillness(False)
@@ -88,7 +88,7 @@ class Watcher:
         if self._last:
             self._clear.appendleft(self._last)
 
-    def _begin(self, view: _Thumbnail, now: float) -> None:
+    def _begin(self, view: Thumbnail, now: float) -> None:
         rows, columns = view.contrast.shape
         y, x = np.mgrid[:rows, :columns]
         self._depth = np.minimum(np.minimum(x, columns - 1 - x), np.minimum(y, rows - 1 - y)) / min(rows, columns)
@@ -117,7 +117,7 @@ class Watcher:
         counted: Array = disturbed & (self._restless < FIDGET_SECONDS)
         return counted
 
-    def _arms(self, view: _Thumbnail, since_last: Array) -> Array:
+    def _arms(self, view: Thumbnail, since_last: Array) -> Array:
         none = np.zeros(view.contrast.shape, bool)
         if not self._clear:  # the first motionless view is taken on trust
             return none
@@ -135,13 +135,13 @@ class Watcher:
         is_arm = (
             (pixels(self._depth < BORDER_DEPTH) > 0)
             & (pixels(self._depth > OUTSIDE_DEPTH) >= HAND_PIXELS)
-            & (pixels(_other_colour(view, self._clear[0])) >= OTHER_COLOUR_PIXELS)
+            & (pixels(other_colour(view, self._clear[0])) >= OTHER_COLOUR_PIXELS)
         )
         is_arm[0] = False
         arms: Array = is_arm[patches]
         return arms
 
-    def _is_no_arm(self, view: _Thumbnail, patch: Array) -> bool:
+    def _is_no_arm(self, view: Thumbnail, patch: Array) -> bool:
         """Whether a change that has come to rest is something that left, or a bump of the camera."""
         if self._doubted_at == self._moved_at:
             return False
@@ -152,20 +152,25 @@ class Watcher:
         outline = patch & ~inner
         if before.contrast[outline].sum() > 2 * view.contrast[outline].sum():
             return True
-        return bool((view.changed_since(_aligned(before, view)) & patch).sum() < 0.1 * patch.sum())
+        return is_a_bump(view, before, patch)
 
 
-def _thumbnail(frame: Image) -> _Thumbnail:
-    scale = SMALL_PIXELS / max(frame.shape[:2])
+def is_a_bump(view: Thumbnail, before: Thumbnail, patch: Array) -> bool:
+    """Whether a move of the camera explains that changed patch."""
+    return bool((view.changed_since(_aligned(before, view)) & patch).sum() < 0.1 * patch.sum())
+
+
+def thumbnail(frame: Image, pixels: int = SMALL_PIXELS) -> Thumbnail:
+    scale = pixels / max(frame.shape[:2])
     width, height = max(8, round(frame.shape[1] * scale)), max(8, round(frame.shape[0] * scale))
     # Sixteen samples for each small pixel average the noise away, at a fraction of the cost of them all.
     small = cv2.resize(frame, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
     small = cv2.resize(small, (width, height), interpolation=cv2.INTER_AREA)
     snapshot = Snapshot.of(cv2.convertScaleAbs(small, alpha=1 - LIFT_LEVELS / 255, beta=LIFT_LEVELS))
-    return _Thumbnail(snapshot.colours, snapshot.contrast, small)
+    return Thumbnail(snapshot.colours, snapshot.contrast, small)
 
 
-def _other_colour(now: Snapshot, before: Snapshot) -> Array:
+def other_colour(now: Snapshot, before: Snapshot) -> Array:
     hues = cv2.split(now.colours - before.colours)[1:]
     other: Array = cv2.magnitude(*(hue - np.median(hue[::6, ::6]) for hue in hues)) > OTHER_COLOUR
     return other
@@ -178,7 +183,7 @@ def _filled(patch: Array) -> Array:
     return filled
 
 
-def _aligned(before: _Thumbnail, now: _Thumbnail) -> Snapshot:
+def _aligned(before: Thumbnail, now: Thumbnail) -> Snapshot:
     """The earlier view as a bumped camera would see it: phase correlation for the shift, the aligner for the rest."""
     table, photo = Template("table", before.picture), Pyramid(now.picture)
     shift = cv2.phaseCorrelate(before.colours[..., 0].copy(), now.colours[..., 0].copy())[0]
