@@ -109,7 +109,7 @@ class Step:
     taps: Sequence[Tap] = ()
     # Given the lesson so far, the photo's name and its taps in order. Raises Retake where the photo will not do.
     look: Callable[[Lesson, str, Sequence[Point]], Found] | None = None
-    least: int = 1  # photos of a series
+    least: int = 1  # photos of a series; 0 for a photo that may be skipped
 
 
 M = TypeVar("M")

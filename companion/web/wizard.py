@@ -68,6 +68,7 @@ class Wizard:
             Route(f"{photo}/example.jpg", self.example),
             Route(f"{photo}/pose", self.pose, methods=["POST"]),
             Route(f"{photo}/photo", self.photo, methods=["POST"]),
+            Route(f"{photo}/skip", self.skip, methods=["POST"]),
             Route(f"{photo}/hint", self.hint, methods=["POST"]),
             Route(f"{photo}/look", self.look, methods=["POST"]),
         ]
@@ -126,6 +127,12 @@ class Wizard:
         draft = self._draft(request)
         name, photo = self._photo_name(draft, request), await self._home.photo(request)
         return await self._home.work(lambda: JSONResponse({"picture": inline(draft.keep_photo(name, photo))}))
+
+    async def skip(self, request: Request) -> Response:
+        draft = self._draft(request)
+        name = self._photo_name(draft, request)
+        await self._home.work(lambda: draft.drop_photo(name))
+        return JSONResponse({})
 
     async def hint(self, request: Request) -> Response:
         draft, tap = self._draft(request), (await json_of(request, Hinted)).tap

@@ -19,6 +19,7 @@ from companion.words import _
 # Only this far away is a card plainly not meant to join.
 APART_SIDES = 0.7
 NO_ROAD = "no road"
+WORKING, DAMAGED = "working", "damaged"
 
 Outline = tuple[Point, ...]  # clockwise from the corner that was top left in the lesson
 Trouble = Literal["grey", "no_cards", "no_hospital", "unclear_card", "card_count", "gap", "emergency", "ambulance"]
@@ -68,6 +69,7 @@ class Streets:
     ambulance_at: Point | None = None
     grey: bool = False
     reason: str = ""  # why the camera shows nothing
+    lights: tuple[Card, ...] = ()  # in play, where they were taught: WORKING or DAMAGED
     detections: tuple[Detection, ...] = field(default=(), compare=False)
 
     def card(self, name: str) -> Card | None:

@@ -1,10 +1,11 @@
 """How the ambulance game is taught and read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from calibration.lessons import Lesson
+from companion.games.ambulance.lights import TableAndLightsReader, learn_lights, lights_step
 from companion.games.ambulance.model import Model
-from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.reading import Streets
 from companion.vision.sight import Progress, Sight, Step
 
@@ -12,13 +13,13 @@ from companion.vision.sight import Progress, Sight, Step
 def _learn(lesson: Lesson, progress: Progress) -> Model:
     from companion.games.ambulance.lesson.learning import learn  # needs pydantic, which is slow to import
 
-    return learn(lesson, progress)
+    return replace(learn(lesson, progress), lights=learn_lights(lesson, progress))
 
 
 def _steps() -> Sequence[Step]:
     from companion.games.ambulance.lesson.steps import steps
 
-    return steps()
+    return *steps(), lights_step()
 
 
-SIGHT: Sight[Model, Streets] = Sight(_learn, TableReader, _steps)
+SIGHT: Sight[Model, Streets] = Sight(_learn, TableAndLightsReader, _steps)

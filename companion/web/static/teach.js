@@ -4,6 +4,7 @@ import { $, attempt, complain, element, get, icon, loaded, onPhoto, post, workin
 import { collectHint, collectTaps, drawCloseUp } from "./tapping.js";
 
 const STAGES = ["shooting", "tapping", "confirming"];
+const SKIPPED = Symbol("skipped");
 const CLOSE_UP_SHARE = 0.09; // of the photo's width: about a card
 
 function stage(shown, instruction) {
@@ -19,6 +20,7 @@ const pressed = (...ids) => new Promise((resolve) => ids.forEach((id) => ($(id).
 const shutter = () =>
   new Promise((resolve) => {
     $("shutter").onclick = () => resolve(undefined);
+    $("skip").onclick = () => resolve(SKIPPED);
     onPhoto($("upload"), async (file) => resolve(file));
   });
 
@@ -77,7 +79,9 @@ async function takePhoto(lesson, index, number) {
       if (lesson.practice) await post(`${path}/pose`).catch(() => {});
       $("example").src = `${path}/example.jpg`;
       stage("shooting", step.series ? `${step.instruction} (${number})` : step.instruction);
+      $("skip").hidden = step.least > 0;
       const file = await shutter();
+      if (file === SKIPPED) return await post(`${path}/skip`).then(() => null);
       const photo = await working(async () => loaded((await post(`${path}/photo`, file)).picture));
       let taps = [];
       if (step.taps.length) {
@@ -112,6 +116,7 @@ async function teach(subject) {
   const taken = new Map();
   const take = async (index, number) => {
     const photo = await takePhoto(lesson, index, number);
+    if (!photo) return false;
     taken.set(photo.name, { ...photo, index, number });
     return photo.more;
   };

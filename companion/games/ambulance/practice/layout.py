@@ -90,6 +90,9 @@ class Layout:
                 offset, angle = self._askew(8, 4)
                 put(scene, sprite, placed(offset, (560 + number // 3 * 200, 340 + number % 3 * 200), 0), angle)
             stage.save(scene, folder / f"{name}.jpg")
+        put(scene := stage.empty(), art.lights[True], (900, 540), 2)
+        put(scene, art.lights[False], (1020, 540), -3)
+        stage.save(scene, folder / "lights.jpg")
         write_answers(folder, {"ends": art.ends})
 
     def _on_table(self, square: Square) -> Point:

@@ -1,0 +1,69 @@
+"""The warning light cards. Teaching them is optional; then no choice at a car needs a button."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
+
+from calibration.errors import Retake
+from calibration.images import Image, Point
+from calibration.lessons import Lesson
+from companion.games.ambulance.model import Model
+from companion.games.ambulance.reader.table import TableReader
+from companion.games.ambulance.reading import DAMAGED, WORKING, Card, Streets
+from companion.vision.cards.two_sided import TwoSidedCards
+from companion.vision.geometry import outline_of
+from companion.vision.marks import Mark
+from companion.vision.segment.things import Thing
+from companion.vision.sight import Found, Progress, Step
+from companion.vision.templates import Template
+from companion.words import _
+
+PHOTO = "lights"
+SIZES = (0.4, 0.48, 0.58, 0.7, 0.84, 1.0)  # that a light card may have, in sides of a street card
+
+
+class TableAndLightsReader(TableReader):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self._lights = TwoSidedCards(model.lights) if model.lights else None
+
+    def follow(self, frame: Image) -> Streets:
+        reading = super().follow(frame)
+        if self._lights is None or not reading.detections:
+            return reading
+        street = median(card.side for card in reading.detections)
+        cards = self._lights.follow(frame, [share * street for share in SIZES], reading.detections)
+        return replace(reading, lights=tuple(Card(card.label, outline_of(card.corners)) for card in cards))
+
+
+def learn_lights(lesson: Lesson, progress: Progress) -> tuple[Template, ...]:
+    """A poor photo of them spoils no lesson."""
+    try:
+        return tuple(template for template, _thing in _cut(lesson)) if lesson.has(PHOTO) else ()
+    except Retake as retake:
+        progress.warn(f"{retake} {_('Until then, I ask about the warning lights.')}")
+        return ()
+
+
+def lights_step() -> Step:
+    words = _("Lay out two warning light cards, with a gap: a working one on the left, a damaged one on the right.")
+    return Step(PHOTO, words, look=_look, least=0)
+
+
+def _look(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
+    marks = [
+        Mark(outline_of(thing.corners), "right" if side.label == WORKING else "plain") for side, thing in _cut(lesson)
+    ]
+    return Found(_("Is the working light on the left?"), marks)
+
+
+def _cut(lesson: Lesson) -> list[tuple[Template, Thing]]:
+    from companion.games.ambulance.lesson.layout import card_pictures  # only teaching needs the segmenter
+    from companion.vision.segment.rectangles import spread_of
+
+    spread = spread_of(lesson, PHOTO, 2, coloured=True)
+    if len(spread.rectangles) != 2:
+        raise lesson.retake(PHOTO, _("I need two warning light cards in it, with a gap between them."))
+    things = sorted(spread.rectangles, key=lambda thing: float(thing.centre[0]))
+    pictures = card_pictures(spread, things, spread.size)
+    return list(zip(map(Template, (WORKING, DAMAGED), pictures), things, strict=True))
