@@ -68,20 +68,21 @@ def play(game: str, seed: int, folder: Path) -> Played:
         table = demo.table
         with serving(Home(table, table.obey, Pairing(box)), listener, "127.0.0.1"):
             table.obey(orders.Begin(game, players[-seed % len(players)]))
-            while (sitting := table.sitting) and table.scene.mode != "over" and not demo.family.disagreements:
-                frame, looks, reading = demo.family.capture(), table.scene.looks, sitting.reading
+            while table.scene.mode != "over" and not demo.family.disagreements:
+                frame, looks, before = demo.family.capture(), table.scene.looks, table.session
                 seconds = _timed(partial(table.see, frame))
-                if not watcher.see(frame.image, frame.seconds).still and sitting.reading is not reading:
+                if not watcher.see(frame.image, frame.seconds).still and table.session is not before:
                     played.racing.append(seconds)
                 elif table.scene.looks != looks:
                     played.looks.append(seconds)
                     number, between = divmod(table.scene.moves, KEPT_EVERY_MOVES)
                     if not between and 0 < number <= KEPT_FRAMES:
                         save_bytes(folder / "frames" / f"{number}.jpg", jpeg_bytes(frame.image))
-                elif sitting.reading is reading:
+                elif table.session is before:
                     played.glances.append(seconds)
-                played.doubts += isinstance(sitting.standing, Unsure) and sitting.standing is not standing
-                standing = sitting.standing
+                now = table.session.memory and table.session.memory.standing
+                played.doubts += isinstance(now, Unsure) and now is not standing
+                standing = now
     played.agreed, played.moves = not demo.family.disagreements, table.scene.moves
     played.mistakes, played.megabytes = demo.family.mistakes_caught.total(), _peak_megabytes()
     return played

@@ -49,9 +49,10 @@ class Appliance:
         self.loop, self._announcer = Loop(), Announcer(*outlets)
         self.table = Table(box, self._announcer, Random(), self._carry_out, record)
         self.home = Home(self.table, self.loop.post, Pairing(box))
-        self._buzzer = Buzzer(panel)
         self._speaker = Speaker(lambda trouble: self.loop.post(orders.Health("voice", trouble)))
-        self._announcer.listeners += [self._buzzer, self._speaker]
+        self._buzzer = Buzzer(panel, speaker=self._speaker)
+        # The speaker hears first, so that a start signal finds its words waiting.
+        self._announcer.listeners += [self._speaker, self._buzzer]
         self._set_volume()
 
     def addresses(self) -> list[str]:

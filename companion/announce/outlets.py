@@ -14,13 +14,16 @@ from hardware.panel import Panel
 from hardware.voice import Utterance, speak
 
 BETWEEN_TUNES_SECONDS = 0.35
+POLL_SECONDS = 0.05
 Wait = Callable[[threading.Event, float], bool]
 
 
 class Buzzer:
-    def __init__(self, panel: Panel, wait: Wait = threading.Event.wait) -> None:
+    """With a speaker, a start signal waits for what is still to be said, and its word comes with the green light."""
+
+    def __init__(self, panel: Panel, wait: Wait = threading.Event.wait, speaker: "Speaker | None" = None) -> None:
         self.mute = False
-        self._panel, self._wait = panel, wait
+        self._panel, self._wait, self._speaker = panel, wait, speaker
         self.tunes = Background("tunes", self._play)
 
     def hear(self, announcement: Announcement) -> None:
@@ -32,7 +35,14 @@ class Buzzer:
         self.tunes.add(Tune(()))  # puts out the last ruling's light
 
     def _play(self, tune: Tune, cut: threading.Event) -> None:
-        for note in tune.notes:
+        speaker = self._speaker if tune.signal else None
+        while speaker and not speaker.speech.finish(POLL_SECONDS):
+            if cut.is_set():
+                return
+        last = max((number for number, note in enumerate(tune.notes) if note.hertz), default=None)
+        for number, note in enumerate(tune.notes):
+            if speaker and number == last:
+                speaker.say(tune.signal)
             self._panel.show(note.lights, 0 if self.mute else note.hertz)
             if self._wait(cut, note.seconds):
                 break
@@ -54,8 +64,11 @@ class Speaker:
         self.speech = Background("speech", self._speak)
 
     def hear(self, announcement: Announcement) -> None:
-        if self.volume and announcement.saying.text:
-            self.speech.add(Utterance(announcement.saying.text, language(), self.volume))
+        self.say(announcement.saying.text.removesuffix(announcement.saying.signal).strip())
+
+    def say(self, text: str) -> None:
+        if self.volume and text:
+            self.speech.add(Utterance(text, language(), self.volume))
 
     def hush(self) -> None:
         self.speech.hush()

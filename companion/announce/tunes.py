@@ -1,6 +1,6 @@
 """A tune and a light for each cue, so that a game can be followed with no voice."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from companion.engine.saying import Cue, Saying
 
@@ -23,6 +23,7 @@ class Note:
 class Tune:
     notes: tuple[Note, ...]
     afterglow: tuple[str, ...] = ()  # stays lit until the next tune
+    signal: str = ""  # spoken as the last note begins
 
 
 def _play(lights: tuple[str, ...], seconds: float, *pitches: int, gap: float = 0.02) -> tuple[Note, ...]:
@@ -50,7 +51,7 @@ COUNTED_IN = {Cue.FAULT: (C, RED), Cue.ASK: (A, AMBER), Cue.TURN: (G, GREEN)}
 def tune_for(saying: Saying) -> Tune | None:
     tune = TUNES.get(saying.cue)
     if tune is None or not saying.count:
-        return tune
+        return tune and replace(tune, signal=saying.signal)
     pitch, lights = COUNTED_IN.get(saying.cue) or FACES[(saying.count - 1) % len(FACES)]
     beeps = _play(lights, BEEP_SECONDS, *[pitch] * saying.count, gap=BEEP_GAP_SECONDS)
     return Tune((*tune.notes, Note(0, BEEP_GAP_SECONDS), *beeps), tune.afterglow)

@@ -1,9 +1,9 @@
 """Choices that several games offer."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from companion.engine.rules import Action, Event, Roll, event
-from companion.engine.rulings import Choice, Question, RollForUs
+from companion.engine.rulings import Choice, Fault, Question, RollForUs
 
 
 def which_roll(faces: Iterable[str]) -> Question:
@@ -33,3 +33,18 @@ def ways(question: Question) -> Iterator[tuple[tuple[int, ...], tuple[Action, ..
             yield (index,), choice.actions
         else:
             yield from (((index, *path), actions) for path, actions in ways(choice.then))
+
+
+def was_it_a_roll(face: str) -> Question:
+    """For a die that was set down where a roll is due."""
+    return Question(event("was_it_a_roll", face=face), (Choice(event("yes"), (Roll(face),)), Choice(event("no"))))
+
+
+def which_player(asking: Event, seats: Iterable[int], actions: Callable[[int], tuple[Action, ...]]) -> Question:
+    return Question(asking, tuple(Choice(event("player", seat=seat), actions(seat)) for seat in seats))
+
+
+def lost_track(as_it_lies: tuple[Action, ...], otherwise: Fault) -> Question:
+    """After a lapse, for a table that no legal play within reach explains."""
+    choices = Choice(event("yes"), as_it_lies), Choice(event("no"), then=Question(otherwise.event))
+    return Question(event("lost_track"), choices)

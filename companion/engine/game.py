@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from companion.engine.rules import Action, Event, Outcome, Setup
 from companion.engine.rulings import Question, Referee
 from companion.engine.saying import Phrases
+from companion.engine.seating import Seating
 
 if TYPE_CHECKING:
     from companion.practice.script import PracticeTable
@@ -48,7 +49,9 @@ class Game(Generic[S, M, R]):
     apply: Callable[[S, Action], Outcome[S]]  # raises Refusal
     is_over: Callable[[S], bool]
 
-    referee: Callable[[M], Referee[S, R]]
+    seating: Callable[[S], Seating]
+
+    referee: Callable[[], Referee[S, R]]
     # What to do now. It has choices only where the table cannot show the answer, or a button may give it too.
     prompt: Callable[[S], Question]
     # Every legal way to go on, for when the camera is unsure, wrong or gone. A whole game can be played through it.
@@ -59,9 +62,12 @@ class Game(Generic[S, M, R]):
     scoreboard: Callable[[S], Scoreboard]
     practice: Callable[[int, int], "PracticeTable[S]"]  # from a seed and the number of players
 
+    memories: tuple[type, ...] = ()  # the dataclasses within its referee, for reports
     faces: Callable[[], Mapping[str, str]] = dict  # its die: each face's name, and its words
     house_rules: Callable[[], Mapping[str, str]] = dict  # each one's name, and its words
     # From the state, the last reading and what the family then answered: what its reader may learn, if anything.
     settled: Callable[[S, R, Sequence[Action]], object | None] = lambda state, reading, actions: None
-    races: Callable[[S], bool] = lambda state: False  # hands never leave in such a state, so busy frames are judged
+    # From the state and two readings with no move between them: whether the frames between may show one all the same.
+    worth_glimpses: Callable[[S, R, R], bool] = lambda state, before, after: False
+    races: Callable[[S], bool] = lambda state: False  # hands never leave in such a state, so it is judged more often
     counts_players: bool = False  # the table shows how many play, so nobody is asked

@@ -41,6 +41,37 @@ class Roll(Action):
 
 
 @dataclass(frozen=True)
+class GiveTurn(Action):
+    """The family says whose turn it is, or who starts."""
+
+    seat: int
+
+
+@dataclass(frozen=True)
+class SitOut(Action):
+    """For a while, or for good. The seat keeps its number and its score."""
+
+    seat: int
+
+
+@dataclass(frozen=True)
+class Join(Action):
+    """A player comes back; or a new one takes the seat after the last."""
+
+    seat: int
+
+
+@dataclass(frozen=True)
+class Relearn(Action):
+    """The game has been taught anew in mid-play, with other answers."""
+
+    taught: Mapping[str, Any]
+
+
+COMMON_ACTIONS = (Roll, GiveTurn, SitOut, Join, Relearn)
+
+
+@dataclass(frozen=True)
 class Setup:
     """All that the rules know before the first action. It heads the journal, so it holds only JSON values."""
 

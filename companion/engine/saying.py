@@ -31,6 +31,7 @@ class Saying:
     text: str
     cue: Cue = Cue.NONE
     count: int = 0
+    signal: str = ""  # the end of the text, to be spoken on the last note of the tune
 
 
 Name = Callable[[int], str]  # from a seat to what its player is called

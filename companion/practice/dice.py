@@ -1,6 +1,6 @@
 """A pretend picture die."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from random import Random
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from calibration.images import Image, Point
 from companion.practice.paint import PAPER, Canvas, Colour, shade
+from companion.practice.script import Beat, Moment, Reach, Settle
 from companion.practice.stage import HEIGHT, WIDTH, Stage, placed, put
 
 FACE_PIXELS = 42
@@ -45,6 +46,30 @@ class PracticeDie:
         while np.hypot(self.at[0] - before[0], self.at[1] - before[1]) < min(FACE_PIXELS, self._reach / 2):
             self.at = placed((self._reach * self._chance.random() ** 0.5, 0), self._area, self._chance.uniform(0, 360))
         self.face, self.angle, self.cocked = face, self._chance.uniform(0, 360), cocked
+
+    def throw(self, face: str, cocked: bool = False) -> Iterator[Beat]:
+        """It is picked up, tumbles, and comes to rest."""
+        yield Reach(self.at)
+        self.roll(face, cocked)
+        landing, angle, way = self.at, self.angle, self._chance.uniform(0, 360)
+        for left in (2, 1):
+            self.face, self.cocked = self._chance.choice(list(self._faces)), False
+            self.at, self.angle = placed((left * FACE_PIXELS, 0), landing, way), self._chance.uniform(0, 360)
+            yield Moment()
+        self.face, self.at, self.angle, self.cocked = face, landing, angle, cocked
+        yield from (Moment(), Moment())
+
+    def push(self) -> Iterator[Beat]:
+        """To the next child, under a hand, with the same face up."""
+        if self.face is None or self.cocked:
+            return
+        face, angle = self.face, self.angle
+        yield Reach(self.at)
+        self.roll(face)
+        self.face, self.angle = None, angle
+        yield Reach(self.at)
+        self.face = face
+        yield Settle()
 
     def draw(self, scene: Image) -> None:
         if self.face is None:

@@ -11,14 +11,15 @@ from companion.engine.answers import ways
 from companion.engine.rules import Action
 from companion.engine.saying import Cue
 from companion.practice.hands import Hand
-from companion.practice.script import Beat, Expect, PracticeTable, Press, Reach, Settle
+from companion.practice.script import Beat, Expect, Moment, PracticeTable, Press, Reach, Settle
 from companion.practice.stage import Sensor, Stage
 from companion.table.table import Scene
 from hardware.cameras import Frame
 
 FRAME_SECONDS = 0.2
-SETTLE_FRAMES = 5  # for the watcher to call the table still, and the referee to look twice
+SETTLE_FRAMES = 5  # for the table to be seen at rest, and the referee to look twice
 PATIENCE_FRAMES = 25
+FIDGET_FRAMES, FIDGET_CYCLE_FRAMES = 30, 150  # for so long in so long, a hand rests and fidgets beside the play
 
 
 class Family:
@@ -70,8 +71,14 @@ class Family:
         elif scene.mode in ("lobby", "paused", "over"):
             image = self._resting()
         else:
-            image = next(self._frames)
+            image = self._with_fidgeting(next(self._frames))
         return Frame(self._sensor.expose(image), self._shown * FRAME_SECONDS)
+
+    def _with_fidgeting(self, image: Image) -> Image:
+        if self._practice is None or self._shown % FIDGET_CYCLE_FRAMES < FIDGET_CYCLE_FRAMES - FIDGET_FRAMES:
+            return image
+        self._hands[0].draw(image := image.copy(), self._practice.beside_the_play, 3 * (self._shown % 3 - 1))
+        return image
 
     def _play(self, new_game: bool) -> Iterator[Image]:
         scene = self._scene()
@@ -102,6 +109,9 @@ class Family:
         match beat:
             case Reach(at):
                 yield from self._reach(at)
+            case Moment():
+                self._table = None
+                yield self._resting()
             case Press(button):
                 self._press(button)
             case Settle():

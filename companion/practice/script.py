@@ -20,6 +20,11 @@ class Reach:
 
 
 @dataclass(frozen=True)
+class Moment:
+    """One frame of the table as it is, with no hand at work."""
+
+
+@dataclass(frozen=True)
 class Settle:
     """Hands leave, and the referee gets a good look. Any fault that it finds is a wrong ruling."""
 
@@ -42,7 +47,7 @@ class Expect:
     mistake: str | None = None  # the name of the mistake that they made on purpose
 
 
-Beat = Reach | Settle | Press | Expect
+Beat = Reach | Moment | Settle | Press | Expect
 
 
 class Slips:
@@ -62,6 +67,7 @@ class PracticeTable(Protocol[S_contra]):
     """It may read the game's state, as a family hears it. The referee gets nothing from it but frames and presses."""
 
     mistakes: tuple[str, ...]  # all that its players can make
+    beside_the_play: Point  # where a hand can rest without hiding anything
 
     def write_lessons(self, folder: Path) -> None:
         """A lesson folder in there for each subject: the game's name, and GAME-die where it has a die."""

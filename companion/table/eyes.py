@@ -1,18 +1,26 @@
 """The readers of one game."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from calibration.box import Box
 from calibration.images import Image
 from companion.table.rolls import Area, Rolls
+from companion.table.state import Circumstances, Seen
 from companion.teaching import shelf
 from companion.teaching.examples import Example
 from companion.teaching.subjects import die_of
 from companion.vision.cameras import SOUND, CheckedReader, Flaws
 from companion.vision.dice.reader import DieReader
 from companion.vision.sight import Reader
+
+
+@dataclass(frozen=True)
+class Look:
+    image: Image
+    circumstances: Circumstances = field(default_factory=Circumstances)
 
 
 @dataclass
@@ -28,6 +36,19 @@ class Eyes:
     def flaws(self) -> Flaws:
         """Of the camera, at the last look."""
         return SOUND
+
+    def see(self, look: Look, roll_is_due: bool = True) -> Seen:
+        if look.circumstances.glimpse:
+            return Seen(self.reader.read(look.image), look.circumstances)
+        reading = self.reader.follow(look.image)
+        if self.flaws or not self.rolls:
+            return Seen(reading, look.circumstances, self.flaws)
+        die = self.rolls.see(look.image, look.circumstances, roll_is_due)
+        return Seen(reading, look.circumstances, SOUND, die, self.rolls.wants_look)
+
+    def is_outdated(self) -> bool:
+        """Whether the box has been taught anew."""
+        return False
 
     def examples(self) -> Mapping[str, Sequence[Example]]:
         """By subject."""
@@ -48,7 +69,8 @@ class LearningEyes(Eyes):
 
     def __init__(self, box: Box, game: str, rolling_area: Area | None, journal: str = "", keeps: bool = True) -> None:
         self._game, self._die = game, die_of(game)
-        model = shelf.model_of(box, game)
+        self._box = box
+        self._lessons, model = self._newest_lessons(), shelf.model_of(box, game)
         self._pupils = {game: shelf.pupil_of(box, game, model, keeps)}
         if shelf.is_taught(box, self._die):
             self._pupils[self._die] = shelf.pupil_of(box, self._die, shelf.model_of(box, self._die), keeps)
@@ -57,6 +79,9 @@ class LearningEyes(Eyes):
     @property
     def flaws(self) -> Flaws:
         return self.reader.flaws if isinstance(self.reader, CheckedReader) else SOUND
+
+    def is_outdated(self) -> bool:
+        return self._newest_lessons() != self._lessons
 
     def examples(self) -> Mapping[str, Sequence[Example]]:
         return {subject: pupil.examples for subject, pupil in self._pupils.items()}
@@ -74,6 +99,9 @@ class LearningEyes(Eyes):
     def forget(self, subject: str) -> None:
         if subject in self._pupils:
             self._unlearn(subject, lambda example: True)
+
+    def _newest_lessons(self) -> list[Path | None]:
+        return [self._box.lesson_folder(subject) for subject in (self._game, self._die)]
 
     def _unlearn(self, subject: str, wrong: Callable[[Example], bool]) -> None:
         pupil, before = self._pupils[subject], self._pupils[subject].reader

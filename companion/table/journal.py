@@ -23,7 +23,8 @@ class Journal:
     def keep(self, match: Match) -> None:
         """Raises CannotSave. The next call then writes the whole match anew, over whatever was left half done."""
         kept, self._kept = self._kept, 0
-        content = b"".join(map(line, match.lines[kept:]))
+        lines = match.lines
+        content = b"".join(map(line, lines[kept:]))
         if not kept:
             save_bytes(self.path, content)
         elif content:
@@ -31,7 +32,7 @@ class Journal:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-        self._kept = len(match.lines)
+        self._kept = len(lines)
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def read_journal(path: Path) -> Saved:
         raise BadInput(f"The saved game {path} is damaged, and is left as it is. Start a new game.") from None
     try:
         for move in filter(None, moves):
-            match.replay(json.loads(move))
+            match = match.replayed(json.loads(move))
     except (Refusal, *DAMAGE):
         return Saved(match, path, damaged=True)
     return Saved(match, path, damaged=moves[-1:] != [b""])

@@ -1,66 +1,85 @@
 """One game's moves, and the states that they lead through."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from companion.engine.game import Game
-from companion.engine.rules import Action, Event, Roll, Setup
+from companion.engine.rules import COMMON_ACTIONS, Action, Event, Setup
 from companion.games import NAMES, game_named
 from companion.table.lines import action_from_json, action_to_json, from_json
 
 FORMAT = 1
 
 
+@dataclass(frozen=True, eq=False)
 class Match:
-    """`lines` is its journal: a head, then one line for each move and each take-back."""
+    """It never changes: a move gives a new one, which is linked to those before it."""
 
-    def __init__(self, game: Game[Any, Any, Any], setup: Setup) -> None:
-        self.game, self.setup = game, setup
+    game: Game[Any, Any, Any]
+    setup: Setup
+    state: Any
+    line: dict[str, Any]  # the last of its journal
+    events: tuple[Event, ...] = ()  # of the last move, or of the opening
+    actions: tuple[Action, ...] = ()  # of the last move
+    moves: int = 0
+    earlier: "Match | None" = field(default=None, repr=False)  # before the last move
+    written: "Match | None" = field(default=None, repr=False)  # before the last line
+
+    @classmethod
+    def begin(cls, game: Game[Any, Any, Any], setup: Setup) -> "Match":
         opening = game.start(setup)
-        self.opening = opening.events
-        self._states = [opening.state]
-        self.lines: list[dict[str, Any]] = [{"format": FORMAT, "game": game.name, "setup": setup}]
+        return cls(game, setup, opening.state, {"format": FORMAT, "game": game.name, "setup": setup}, opening.events)
 
     @classmethod
     def from_head(cls, head: dict[str, Any]) -> "Match":
         game, setup = game_named(NAMES[NAMES.index(head["game"])]), from_json(head["setup"], Setup)
         if setup.players not in game.players:
             raise ValueError(f"{game.name} is not for {setup.players}")
-        return cls(game, setup)
-
-    @property
-    def state(self) -> Any:
-        return self._states[-1]
+        return cls.begin(game, setup)
 
     @property
     def is_over(self) -> bool:
         return self.game.is_over(self.state)
 
     @property
-    def moves(self) -> int:
-        return len(self._states) - 1
+    def lines(self) -> list[dict[str, Any]]:
+        """Its journal: a head, then one line for each move and each take-back."""
+        return list(self._lines_backwards())[::-1]
 
-    def play(self, actions: Iterable[Action]) -> Sequence[Event]:
-        """All of them as one move, or with a Refusal none."""
-        state, events, stored = self.state, list[Event](), []
-        for action in actions:
+    def after(self, actions: Iterable[Action]) -> "Match":
+        """All of them as one move, or a Refusal."""
+        played, state, events = tuple(actions), self.state, list[Event]()
+        for action in played:
             outcome = self.game.apply(state, action)
             state = outcome.state
             events += outcome.events
-            stored.append(action_to_json(action))
-        self._states.append(state)
-        self.lines.append({"play": stored})
-        return events
+        line = {"play": [action_to_json(action) for action in played]}
+        return Match(self.game, self.setup, state, line, tuple(events), played, self.moves + 1, self, self)
 
-    def take_back(self) -> None:
-        if not self.moves:
+    def taken_back(self) -> "Match":
+        if (then := self.earlier) is None:
             raise ValueError("there is no move to take back")
-        self._states.pop()
-        self.lines.append({"undo": 1})
+        return Match(self.game, self.setup, then.state, {"undo": 1}, (), then.actions, then.moves, then.earlier, self)
 
-    def replay(self, line: dict[str, Any]) -> None:
+    def revised(self, move: int, actions: Iterable[Action]) -> "Match":
+        """With those actions as that move, and the later moves played again; or a Refusal."""
+        match, later = self, []
+        while match.moves >= move:
+            later.append(match.actions)
+            match = match.taken_back()
+        for played in (actions, *later[-2::-1]):
+            match = match.after(played)
+        return match
+
+    def replayed(self, line: dict[str, Any]) -> "Match":
         if "undo" in line:
-            self.take_back()
-        else:
-            kinds: tuple[type[Action], ...] = (Roll, *self.game.actions)
-            self.play(action_from_json(stored, kinds) for stored in line["play"])
+            return self.taken_back()
+        kinds: tuple[type[Action], ...] = (*COMMON_ACTIONS, *self.game.actions)
+        return self.after(action_from_json(stored, kinds) for stored in line["play"])
+
+    def _lines_backwards(self) -> Iterator[dict[str, Any]]:
+        match: Match | None = self
+        while match:
+            yield match.line
+            match = match.written

@@ -47,6 +47,16 @@ class Overrule(Order):
 
 
 @dataclass(frozen=True)
+class FromTheTable(Order):
+    """Carry on from the table as it is."""
+
+
+@dataclass(frozen=True)
+class Players(Order):
+    """The family wants to say whose turn it is, or who joins, leaves or sits out."""
+
+
+@dataclass(frozen=True)
 class Tell(Order):
     """The family wants to enter a move by hand."""
 
@@ -111,5 +121,5 @@ class Health(Order):
     trouble: str | None = None
 
 
-# What a game in progress handles itself, and so what a recording may hold.
-IN_GAME = (Press, Answer, TakeBack, Overrule, Tell, Repeat, Pause, CarryOn, Health, Forget)
+# What bears on a game in progress, and so what a recording may hold.
+IN_GAME = (Press, Answer, TakeBack, Overrule, FromTheTable, Players, Tell, Repeat, Pause, CarryOn, Health, Forget, Say)

@@ -6,56 +6,76 @@ A recording is a folder with `recording.jsonl`, `frames/` and `box/`, which hold
 import io
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from calibration.box import Box
 from calibration.errors import BadInput
-from calibration.images import Image, jpeg_bytes
+from calibration.images import Image, Point, jpeg_bytes
 from calibration.lessons import Lesson
 from calibration.photos import decode_photo
 from calibration.saving import saving
 from companion.engine.rules import Action, Event
+from companion.engine.rulings import Outline
+from companion.table import snapshots
+from companion.table.eyes import Eyes, Look
 from companion.table.lines import action_to_json, line
-from companion.table.sitting import Look, Sitting
+from companion.table.rolls import Area
+from companion.table.state import MOST_LOOKS, Session
 from companion.teaching.examples import Example, ExampleFolder
 from companion.teaching.subjects import die_of
 
-FORMAT = 1
+FORMAT = 2
 SCRIPT = "recording.jsonl"
 MOST_RECORDED_BYTES = 2_000_000_000  # in one --record folder
 MOST_REPORTS = 10
-REPORT_LOOKS = 4
+REPORT_LOOKS = MOST_LOOKS
 
 Examples = Mapping[str, Sequence[Example]]  # by subject, as they were at the head
 
 
-def head_of(sitting: Sitting, seed: int) -> dict[str, Any]:
-    rolls = sitting.eyes.rolls
-    return {
-        "format": FORMAT,
-        "journal": list(sitting.match.lines),
-        "seed": seed,
-        "questions": sitting.dialogue.count,
-        "blind": sitting.blind,
-        "flaws": sorted(sitting.flaws),
-        "journal_name": sitting.eyes.journal,
-        "called": sitting.called,
-        "roll": rolls.pending if rolls else None,
-        "rolling_area": rolls.area if rolls else None,
-    }
+@dataclass(frozen=True)
+class Head:
+    """How things stood when a recording began."""
+
+    session: Session
+    journal_name: str
+    rolling_area: Area | None = None
+    tumbles: tuple[Point, ...] = ()
+    handled: tuple[Outline, ...] = ()
+    entered: str | None = None
+
+    @classmethod
+    def of(cls, session: Session, eyes: Eyes) -> "Head":
+        if (rolls := eyes.rolls) is None:
+            return cls(session, eyes.journal)
+        return cls(session, eyes.journal, rolls.area, rolls.tumbles, rolls.handled, rolls.entered)
+
+    def as_json(self) -> dict[str, Any]:
+        session = self.session
+        assert session.match
+        return {
+            "format": FORMAT,
+            "journal": session.match.lines,
+            "memory": snapshots.to_json(session.memory),
+            "asked": snapshots.to_json(session.asked),
+            "questions": session.questions,
+            **{name: value for name, value in vars(self).items() if name != "session"},
+        }
 
 
 class Recording:
     """Raises CannotSave when the disk refuses."""
 
-    def __init__(self, shelf: Path, box: Box, head: dict[str, Any], examples: Examples) -> None:
+    def __init__(self, shelf: Path, box: Box, head: Head, examples: Examples) -> None:
         earlier = recordings_in(shelf)
         taken = [int(path.name) for path in shelf.glob("*") if path.name.isdecimal()]
         self.folder = shelf / f"{max(taken, default=0) + 1:04}"
         self._sizes = {folder: _size(folder) for folder in earlier}
         self._frames = 0
-        game = head["journal"][0]["game"]
+        stored = head.as_json()
+        game = stored["journal"][0]["game"]
         with saving(f"the recording in {shelf}"):
             (self.folder / "frames").mkdir(parents=True)
             own = Box(self.folder / "box")
@@ -66,13 +86,13 @@ class Recording:
             if lens := box.lens():
                 own.keep_lens(lens)
         self._bytes = _size(self.folder)
-        self._write(SCRIPT, line(head))
+        self._write(SCRIPT, line(stored))
 
     def prime(self, image: Image) -> None:
         self._write(SCRIPT, line({"prime": self._frame(jpeg_bytes(image))}))
 
     def look(self, look: Look, jpeg: bytes, said: Sequence[Event]) -> None:
-        self._write(SCRIPT, line({"look": self._frame(jpeg), "still": look.still, "fresh": look.fresh, "said": said}))
+        self._write(SCRIPT, line({"look": self._frame(jpeg), **asdict(look.circumstances), "said": said}))
 
     def order(self, order: Action, said: Sequence[Event]) -> None:
         self._write(SCRIPT, line({"order": action_to_json(order), "said": said}))
@@ -97,7 +117,7 @@ class Recording:
 class Evidence:
     """The looks behind the last ruling. They are in memory only, until the family says that it was wrong."""
 
-    def __init__(self, head: dict[str, Any], before: Image | None, examples: Examples) -> None:
+    def __init__(self, head: Head, before: Image | None, examples: Examples) -> None:
         self._head, self._before, self._examples = head, before, examples
         self._looks: list[tuple[Look, Sequence[Event]]] = []
 
@@ -105,7 +125,7 @@ class Evidence:
         if len(self._looks) < REPORT_LOOKS:
             # Looks at one resting table differ only by noise, so only those that led to a ruling are held.
             image = look.image if said or not self._looks else self._looks[-1][0].image
-            self._looks.append((Look(image, look.still, look.fresh), said))
+            self._looks.append((Look(image, look.circumstances), said))
 
     def save(self, box: Box) -> Path:
         shelf = box.folder / "reports"

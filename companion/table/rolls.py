@@ -1,12 +1,13 @@
-"""Counts each roll of a die once: not again while it lies there, and twice when the same face comes up twice."""
+"""Follows the die, and tells a throw from a push or a set-down by how the die came to its new place."""
 
 import math
-from typing import Literal
 
 import cv2
 import numpy as np
 
 from calibration.images import Array, Image, Point
+from companion.engine.rulings import Outline, Throw, encloses
+from companion.table.state import Circumstances, DieTrouble
 from companion.vision.dice.reader import DieReader
 from companion.vision.dice.reading import DieReading
 
@@ -15,18 +16,23 @@ Area = tuple[float, float, float, float]  # left, top, right and bottom, as shar
 # A knock moves a die by part of its width and hardly turns it. Distances are in widths of its face.
 KNOCK_FACES = 0.9
 JITTER_FACES = 0.3
+TUMBLE_FACES = 0.8  # the last of a tumble is the motion at the very place where the die stops
 TURNED_DEGREES = 15
 UNREADABLE_LOOKS = 2
 HIDDEN_LOOKS = 5  # looks at a resting table are seconds apart, and the die may be in somebody's hand
+MOST_TRACES = 200
 THUMB_PIXELS = 240
 
 
 class Rolls:
     def __init__(self, reader: DieReader, area: Area | None = None) -> None:
         self._reader, self.area = reader, area
-        self.pending: str | None = None
         self.entered: str | None = None  # a roll told by hand since the last look, which the next may only now see
+        # Since the die was last seen at rest:
+        self.tumbles: tuple[Point, ...] = ()
+        self.handled: tuple[Outline, ...] = ()
         self._lying: DieReading | None = None
+        self._corner: Point = (0, 0)  # of the rolling area
         self._thumb: Array | None = None  # the table when the die was last read; None before the first look
         self._unreadable = self._hidden = 0
 
@@ -34,42 +40,91 @@ class Rolls:
     def wants_look(self) -> bool:
         return 0 < self._unreadable < UNREADABLE_LOOKS
 
+    @property
+    def places(self) -> list[Outline]:
+        """Where the die was last seen."""
+        if self._lying is None:
+            return []
+        (x, y), reach = self._in_frame(self._lying), self._lying.size / 2
+        return [((x - reach, y - reach), (x + reach, y - reach), (x + reach, y + reach), (x - reach, y + reach))]
+
     def rolling_area(self, frame: Image) -> Image:
         (rows, columns), (left, top, right, bottom) = frame.shape[:2], self.area or (0, 0, 1, 1)
+        self._corner = round(left * columns), round(top * rows)
         return frame[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)]
 
-    def see(self, frame: Image, awaited: bool = True) -> Literal["die_unreadable", "die_hidden"] | None:
-        """Notes a new roll in `pending`. Returns a trouble once, when it has lasted."""
-        die, thumb = self._reader.follow(self.rolling_area(frame), awaited), _thumbnail(frame)
-        first, before = self._thumb is None, self._thumb
-        entered, self.entered = self.entered, None
-        if die.face or first:
-            self._thumb = thumb
+    def lose(self) -> None:
+        """Wherever the die lies at the next look, it has not been rolled."""
+        self._thumb = None
+
+    def see(self, frame: Image, now: Circumstances, awaited: bool = True) -> Throw | DieTrouble | None:
+        """Each throw is returned once; and so is a trouble, when it has lasted."""
+        self.tumbles = (*self.tumbles, *now.tumbles)[-MOST_TRACES:]
+        self.handled = (*self.handled, *now.handled)[-MOST_TRACES:]
+        under_a_hand = self._lying is not None and _within(now.covered, self._in_frame(self._lying))
+        area = self.rolling_area(frame)
+        die = self._reader.follow(self._without_the_die(area) if under_a_hand and self.tumbles else area, awaited)
+        before, entered, self.entered = self._thumb, self.entered, None
+        if die.face or before is None:
+            self._thumb = _thumbnail(frame)
         if die.face:
-            if before is not None and die.face != entered and self._was_rolled(die, before, thumb, frame.shape[1]):
-                self.pending = die.face
+            moved = before is not None and self._has_moved(die, before, frame.shape[1])
+            throw = self._throw(die, die.face) if moved and die.face != entered else None
+            if moved or not under_a_hand:
+                self.tumbles, self.handled = (), ()
             self._lying, self._unreadable, self._hidden = die, 0, 0
-        elif die.centre and not (self._lying and _faces_apart(die, self._lying) < JITTER_FACES):
-            self._unreadable += 1
+            return throw
+        if not now.still or (now.covered and now.fresh):
+            return None
+        if die.centre and not (self._lying and _faces_apart(die, self._lying) < JITTER_FACES):
+            self._unreadable += not _within(now.covered, self._in_frame(die))
             return "die_unreadable" if self._unreadable == UNREADABLE_LOOKS else None
-        elif self._lying:
+        if self._lying and not under_a_hand:
             self._unreadable, self._hidden = 0, self._hidden + 1
             return "die_hidden" if self._hidden == HIDDEN_LOOKS else None
         return None
 
-    def _was_rolled(self, die: DieReading, before: Array, now: Array, columns: int) -> bool:
+    def _throw(self, die: DieReading, face: str) -> Throw:
+        at = self._in_frame(die)
+        if any(math.dist(at, tumble) < TUMBLE_FACES * die.size for tumble in self.tumbles):
+            return Throw(face, "thrown")
+        if not _within(self.handled, at):
+            return Throw(face, "found")
+        slid = self._lying is not None and self._lying.face == face and not _is_turned(die, self._lying)
+        return Throw(face, "pushed" if slid else "set_down")
+
+    def _has_moved(self, die: DieReading, before: Array, columns: int) -> bool:
         if self._lying is None or self._lying.face != die.face:
             return True
         apart = _faces_apart(die, self._lying)
         if apart < JITTER_FACES:
             return False
-        if die.symmetry and abs(math.remainder(die.angle - self._lying.angle, die.symmetry)) > TURNED_DEGREES:
+        if _is_turned(die, self._lying):
             return True
-        if before.shape == now.shape:
+        if self._thumb is not None and before.shape == self._thumb.shape:
             # A bumped camera moves the die together with everything else.
-            x, y = np.multiply(cv2.phaseCorrelate(before, now)[0], columns / THUMB_PIXELS)
+            x, y = np.multiply(cv2.phaseCorrelate(before, self._thumb)[0], columns / THUMB_PIXELS)
             apart = min(apart, _faces_apart(die, self._lying, (x, y)))
         return apart > KNOCK_FACES
+
+    def _in_frame(self, die: DieReading) -> Point:
+        x, y = die.centre or (0, 0)
+        return x + self._corner[0], y + self._corner[1]
+
+    def _without_the_die(self, area: Image) -> Image:
+        """The picture still shows it where a hand took it from, though it has been thrown since."""
+        assert self._lying and self._lying.centre
+        middle, radius = np.rint(self._lying.centre).astype(int).tolist(), round(1.2 * self._lying.size)
+        painted: Image = cv2.circle(area.copy(), middle, radius, cv2.mean(area[::16, ::16]), -1)
+        return painted
+
+
+def _within(outlines: tuple[Outline, ...], point: Point) -> bool:
+    return any(encloses(outline, point) for outline in outlines)
+
+
+def _is_turned(die: DieReading, earlier: DieReading) -> bool:
+    return bool(die.symmetry and abs(math.remainder(die.angle - earlier.angle, die.symmetry)) > TURNED_DEGREES)
 
 
 def _faces_apart(die: DieReading, earlier: DieReading, bump: Point = (0, 0)) -> float:

@@ -1,4 +1,4 @@
-"""The table: the one owner of the game. It takes frames and orders, one at a time, and publishes a scene."""
+"""The table: it owns the session, takes frames and orders one at a time, and publishes a scene."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,21 +18,22 @@ from companion.engine.rules import Action, Event, Setup, event
 from companion.engine.rulings import Choice, Fault
 from companion.settings import load_settings
 from companion.table import lobby, orders
-from companion.table.dialogue import Asked, Dialogue
-from companion.table.eyes import LearningEyes
+from companion.table.draft import roll_is_due
+from companion.table.eyes import LearningEyes, Look
 from companion.table.journal import Journal, Saved, last_saved, new_journal
+from companion.table.lookout import Interest, Lookout
 from companion.table.match import Match
-from companion.table.recording import Evidence, Recording, as_recorded, head_of
-from companion.table.sitting import Look, Sitting
+from companion.table.recording import Evidence, Head, Recording, as_recorded
+from companion.table.runner import Runner
+from companion.table.state import Asked, Input, Memory, Offered, OfferGames, Retaught, Seated, Session
 from companion.teaching.shelf import is_taught
 from companion.vision.cameras import flaw_words
+from companion.vision.geometry import outline_of
 from companion.vision.sight import Reading
-from companion.vision.stillness import Watcher
 from companion.words import speak_in
 from hardware.cameras import Frame
 
-RACE_LOOK_SECONDS = 0.4  # how late the nozzle's landing may be noticed
-IDLE_LOOK_SECONDS = 2.0  # a resting table is still looked at, in case something slipped past the watcher
+FRAME_SECONDS = 0.15  # at least, between the frames that are watched: a hand that turns round pauses for less
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Scene:
     wording: Wording = field(default_factory=Wording)
     setup: Setup | None = None
     state: Any = None
-    mode: str = "lobby"  # or a sitting's mode, or "over"
+    mode: str = "lobby"  # or a session's mode, or "over"
     moves: int = 0
     said: tuple[Event, ...] = ()
     asked: Asked | None = None
@@ -71,19 +72,24 @@ class Table:
     ) -> None:
         self.box, self.settings, self._keeps = box, load_settings(box), keeps
         self._announcer, self._chance, self._outside, self._record = announcer, chance, outside, record
-        self._lens, self._watcher, self._dialogue = box.lens(), Watcher(), Dialogue(announcer)
-        self.sitting: Sitting | None = None
+        self._lens, self._lookout, self.runner = box.lens(), Lookout(), Runner(announcer, self._keep)
         self.scene = Scene()
         self.frame: Image | None = None  # the newest, not straightened
         self._troubles: dict[str, str] = {}
+        self._journal: Journal | None = None
         self._recording: Recording | None = None
         self._evidence: Evidence | None = None
         self._gathering: Evidence | None = None
         self._judged: tuple[Image, Reading] | None = None
+        self._before: Image | None = None  # the picture of the last look
+        self._interest: tuple[Session, Interest] | None = None
         self._games = self._looks = 0
-        self._looked_at = -IDLE_LOOK_SECONDS
-        self._in_the_way = False
+        self._watched_at = -FRAME_SECONDS
         announcer.wording = Wording(None, self.settings.names)
+
+    @property
+    def session(self) -> Session:
+        return self.runner.session
 
     def open(self, game: str | None = None, players: int | None = None, greeting: tuple[Event, ...] = ()) -> None:
         """Offers the unfinished game, if there is one; otherwise that game, or all that are taught."""
@@ -92,105 +98,113 @@ class Table:
             self._offer_games(game, players)
 
     def see(self, frame: Frame) -> None:
-        self.frame = image = fit_within(frame.image, WORKING_PIXELS)
-        sitting = self.sitting
-        if sitting is None or not sitting.is_watching:
+        if 0 <= frame.seconds - self._watched_at < FRAME_SECONDS:
             return
-        stillness, waited = self._watcher.see(frame.image, frame.seconds), abs(frame.seconds - self._looked_at)
-        races = sitting.game.races(sitting.match.state)
-        if stillness.in_the_way and sitting.called:
-            self._watcher.accept()
-        elif stillness.in_the_way and not self._in_the_way and not races:
-            with self._turn():
-                self._announcer.say(event("in_the_way"))
-        self._in_the_way = stillness.in_the_way
-        if stillness.still:
-            due = stillness.fresh or sitting.wants_look or waited >= IDLE_LOOK_SECONDS
-        else:
-            due = races and (sitting.wants_look or waited >= RACE_LOOK_SECONDS)
-        if due:
-            self._looked_at = frame.seconds
-            image = self._lens.straighten(image) if self._lens and self._lens.took(image) else image
-            with self._turn() as said:
-                self._look(sitting, Look(image, stillness.still, stillness.fresh), said)
+        self._watched_at, self.frame = frame.seconds, fit_within(frame.image, WORKING_PIXELS)
+        image, memory, was_in_the_way = self.frame, self.session.memory, self._lookout.in_the_way
+        if memory is None or not self.session.is_watching:
+            return
+        if was_in_the_way and memory.called:
+            self._lookout.accept()
+        image = self._lens.straighten(image) if self._lens and self._lens.took(image) else image
+        if look := self._lookout.see(image, frame.seconds, self._interest_now()):
+            before = self.session
+            self._look(look)
+            if look.circumstances.still and self._may_hide_a_move(before):
+                for glimpse in self._lookout.take_glimpses():
+                    if self.session.match is before.match:
+                        self._look(glimpse)
+        if self._lookout.in_the_way and not was_in_the_way:
+            self.obey(orders.Say("in_the_way"))
 
     def obey(self, order: Action) -> None:
         with self._turn() as said:
             if isinstance(order, orders.Health) and not self._health_changes(order):
                 return
-            left, first = [order], len(said)
-            if self.sitting and isinstance(order, orders.IN_GAME):
-                left = self.sitting.obey(order)
+            first, self._gathering = len(said), None
+            left = self.runner.feed(order)
+            if isinstance(order, orders.IN_GAME):
                 self._write(lambda recording: recording.order(order, said[first:]))
-            for step in left:
-                self._carry_out(step)
+            for effect in left:
+                self._carry_out(effect)
 
     def announce(self, *events: Event) -> None:
         with self._turn():
             self._announcer.say(*events)
 
-    def _look(self, sitting: Sitting, look: Look, said: list[Event]) -> None:
-        jpeg, wanted = b"", look.fresh or sitting.wants_look
+    def _interest_now(self) -> Interest:
+        session, eyes = self.session, self.runner.eyes
+        if self._interest and self._interest[0] is session:
+            return self._interest[1]
+        match, memory, reading = session.match, session.memory, session.reading
+        assert match and memory and eyes
+        die = eyes.rolls.places if eyes.rolls else []
+        things = [outline_of(found.corners) for found in reading.detections] if reading else []
+        needed = [*(memory.referee.needed(match.state, reading) if reading else ()), *die * roll_is_due(match)]
+        interest = Interest(things and things + die, needed, session.wants_look, match.game.races(match.state))
+        self._interest = session, interest
+        return interest
+
+    def _may_hide_a_move(self, before: Session) -> bool:
+        match, reading = self.session.match, self.session.reading
+        if match is None or match is not before.match or reading is None or before.reading is None:
+            return False
+        return match.game.worth_glimpses(match.state, before.reading, reading)
+
+    def _look(self, look: Look) -> None:
+        eyes, jpeg, before, now = self.runner.eyes, b"", self.session, look.circumstances
+        assert eyes
         if self._recording:
             image, jpeg = as_recorded(look.image)
             look = replace(look, image=image)
-        if self._gathering is None or not sitting.wants_look or look.fresh or sitting.called:
-            before = self._judged[0] if self._judged else None
-            self._gathering = Evidence(head_of(sitting, 0), before, sitting.eyes.examples())
-        sitting.look(look)
-        self._gathering.add(look, said)
-        self._evidence = self._gathering if said else self._evidence
-        if wanted or said or sitting.wants_look:
-            self._write(lambda recording: recording.look(look, jpeg, said))
-            if sitting.reading is not None:
-                self._judged, self._looks = (look.image, sitting.reading), self._looks + 1
+        if self._gathering is None or not before.wants_look or now.fresh or now.glimpse:
+            self._gathering = Evidence(Head.of(before, eyes), self._before, eyes.examples())
+        with self._turn() as said:
+            self.runner.look(look)
+            self._gathering.add(look, said)
+            self._evidence = self._gathering if said else self._evidence
+            is_idle = not (now.fresh or said or before.wants_look or self.session.wants_look)
+            if not is_idle or now.handled:
+                self._write(lambda recording: recording.look(look, jpeg, said))
+            if now.glimpse:
+                self._gathering = None
+                return
+            self._before = look.image
+            if not is_idle and self.session.reading:
+                self._judged, self._looks = (look.image, self.session.reading), self._looks + 1
 
-    def _carry_out(self, order: Action) -> None:
-        match order:
-            case orders.Press("go", True):
-                self._carry_out(orders.Pair())
-            case orders.Press("back", True):
-                self._carry_out(orders.SwitchOff())
-            case orders.Press("go" | "other" as button, False) if self._dialogue.asked:
-                self._carry_out_all(self._dialogue.press(button == "go"))
-            case orders.Press("go" | "other" | "back", _) | orders.LeaveGame():
-                self._announcer.hush()
-                self._offer_games(resume=not isinstance(order, orders.LeaveGame))
-            case orders.Answer(number, path):
-                self._carry_out_all(self._dialogue.answer(number, path))
-            case orders.Repeat():
-                self._announcer.repeat()
+    def _feed(self, given: Input) -> None:
+        for effect in self.runner.feed(given):
+            self._carry_out(effect)
+
+    def _carry_out(self, effect: Action | OfferGames) -> None:
+        match effect:
+            case OfferGames(resume):
+                self._offer_games(resume=resume)
             case orders.Begin(game, players):
                 self._begin(game, players)
-            case orders.StartOver() if self.sitting:
-                self._begin(self.sitting.game.name, self.sitting.match.setup.players)
             case orders.Resume() if saved := self._saved():
                 self._resume(saved)
-            case orders.Say(name):
-                self._announcer.say(event(name))
             case orders.Refresh(language):
                 self._refresh(language)
             case orders.Pair() | orders.SwitchOff():
-                self._announcer.hush()
-                self._outside(order)
-
-    def _carry_out_all(self, chosen: tuple[Action, ...] | None) -> None:
-        for order in chosen or ():
-            self._carry_out(order)
+                self._outside(effect)
 
     def _offer_games(self, game: str | None = None, players: int | None = None, resume: bool = True) -> None:
-        self.sitting = self._recording = self._judged = self._gathering = None
+        self.runner.eyes = self._recording = self._judged = self._gathering = None
+        self.runner.session = Session(questions=self.session.questions)
         self._announcer.wording = Wording(None, self.settings.names)
         saved, taught = self._saved(), [name for name in games.NAMES if is_taught(self.box, name)]
         everything = lobby.what_to_play(taught, saved)
         choice = lobby.choice_of(game, players) if game else Choice(everything.event, then=everything)
         unfinished = saved and saved.match.moves and not saved.match.is_over
         if resume and saved and unfinished and saved.match.game.name in ([game] if game else taught):
-            self._dialogue.ask(lobby.resume_or(saved, choice), "menu")
+            self._feed(Offered(lobby.resume_or(saved, choice)))
         elif choice.then:
-            self._dialogue.ask(choice.then, "menu")
+            self._feed(Offered(choice.then))
         else:
-            self._carry_out_all(choice.actions)
+            for order in choice.actions:
+                self._feed(order)
 
     def _saved(self) -> Saved | None:
         try:
@@ -202,8 +216,8 @@ class Table:
     def _begin(self, name: str, players: int) -> None:
         game, eyes = games.game_named(name), self._eyes(name)
         house_rules = tuple(rule for rule in self.settings.house_rules if rule in game.house_rules())
-        match = Match(game, Setup(players, game.taught(eyes.model), house_rules))
-        self._sit(match, eyes, new_journal(self.box), event("game_begins", game=name), *match.opening)
+        match = Match.begin(game, Setup(players, game.taught(eyes.model), house_rules))
+        self._sit(match, eyes, new_journal(self.box), event("game_begins", game=name), *match.events)
 
     def _resume(self, saved: Saved) -> None:
         damaged = [event("journal_damaged")] if saved.damaged else []
@@ -213,30 +227,34 @@ class Table:
         return LearningEyes(self.box, game, self.settings.camera.rolling_area, keeps=self._keeps)
 
     def _sit(self, match: Match, eyes: LearningEyes, journal: Journal, *opening: Event) -> None:
-        def keep(match: Match) -> None:
-            try:
-                if self._keeps:
-                    journal.keep(match)
-                self._troubles.pop("disk", None)
-            except CannotSave as error:
-                if "disk" not in self._troubles:
-                    self._announcer.say(event("cannot_save"))
-                self._troubles["disk"] = str(error)
-
-        eyes.journal = journal.path.stem
-        seed = self._chance.getrandbits(32)
-        self.sitting = sitting = Sitting(match, eyes, self._announcer, self._dialogue, Random(seed), keep)
-        sitting.blind = "camera" in self._troubles
-        self._games, self._watcher = self._games + 1, Watcher()
-        self._recording = self._judged = self._gathering = self._evidence = None
+        self._games, self._journal, self._evidence = self._games + 1, journal, None
         self._announcer.wording = Wording(match.game, self.settings.names)
         self._announcer.hush()
-        keep(match)
-        self._announcer.say(*opening)
-        head = head_of(sitting, seed)
-        sitting.prompt()
+        self._keep(match)
+        seed, blind = self._chance.getrandbits(32), "camera" in self._troubles
+        memory = Memory(
+            match.game.referee(), seed, sees_die=eyes.rolls is not None, blind=blind, lapse=bool(match.moves)
+        )
+        self._look_with(eyes, Seated(match, memory, opening))
+
+    def _look_with(self, eyes: LearningEyes, news: Seated | Retaught) -> None:
+        """A recording holds one lesson, so new readers begin a new one."""
+        eyes.journal = self._journal.path.stem if self._journal else ""
+        self.runner.eyes, self._lookout = eyes, Lookout()
+        self._recording = self._judged = self._gathering = self._before = None
+        self._feed(news)
         if self._record:
-            self._recording = Recording(self._record, self.box, head, eyes.examples())
+            self._recording = Recording(self._record, self.box, Head.of(self.session, eyes), eyes.examples())
+
+    def _keep(self, match: Match) -> None:
+        try:
+            if self._keeps and self._journal:
+                self._journal.keep(match)
+            self._troubles.pop("disk", None)
+        except CannotSave as error:
+            if "disk" not in self._troubles:
+                self._announcer.say(event("cannot_save"))
+            self._troubles["disk"] = str(error)
 
     def _refresh(self, language: str | None) -> None:
         before, self.settings, self._lens = self.settings, load_settings(self.box), self.box.lens()
@@ -244,10 +262,18 @@ class Table:
             speak_in(language)
         self._announcer.wording = replace(self._announcer.wording, names=self.settings.names)
         self._outside(orders.Refresh())
-        if self.sitting is None and self.settings == before:
-            self._offer_games()
-        elif self.sitting and self.sitting.eyes.rolls:
-            self.sitting.eyes.rolls.area = self.settings.camera.rolling_area
+        match, eyes = self.session.match, self.runner.eyes
+        if match is None or eyes is None:
+            if self.settings == before:
+                self._offer_games()
+        elif eyes.is_outdated():
+            self._use_new_lessons(match)
+        elif eyes.rolls:
+            eyes.rolls.area = self.settings.camera.rolling_area
+
+    def _use_new_lessons(self, match: Match) -> None:
+        eyes = self._eyes(match.game.name)
+        self._look_with(eyes, Retaught(eyes.rolls is not None, match.game.taught(eyes.model)))
 
     def _health_changes(self, health: orders.Health) -> bool:
         was_well = self._troubles.pop(health.device, None) is None
@@ -256,7 +282,7 @@ class Table:
         if was_well == (health.trouble is None):
             return False
         if health.device == "camera":
-            self._watcher, self.frame = Watcher(), None
+            self._lookout, self.frame = Lookout(), None
         self._announcer.say(
             event(f"{health.device}_lost", why=health.trouble) if was_well else event(f"{health.device}_back")
         )
@@ -281,19 +307,20 @@ class Table:
         self.scene = self._scene()
 
     def _scene(self) -> Scene:
-        scene = Scene(self._announcer.wording, said=self._announcer.last, asked=self._dialogue.asked)
+        match, memory = self.session.match, self.session.memory
+        scene = Scene(self._announcer.wording, said=self._announcer.last, asked=self.session.asked)
         scene = replace(scene, troubles=dict(self._troubles), era=(self._games, 0), looks=self._looks)
-        if (sitting := self.sitting) is None:
+        if match is None or memory is None:
             return scene
         return replace(
             scene,
-            troubles={**scene.troubles, "picture": flaw_words(sitting.flaws)} if sitting.flaws else scene.troubles,
-            setup=sitting.match.setup,
-            state=sitting.match.state,
-            mode="over" if sitting.match.is_over and sitting.mode != "paused" else sitting.mode,
-            moves=sitting.match.moves,
-            fault=sitting.standing.event if isinstance(sitting.standing, Fault) else None,
+            troubles={**scene.troubles, "picture": flaw_words(memory.flaws)} if memory.flaws else scene.troubles,
+            setup=match.setup,
+            state=match.state,
+            mode="over" if match.is_over and memory.mode != "paused" else memory.mode,
+            moves=match.moves,
+            fault=memory.standing.event if isinstance(memory.standing, Fault) else None,
             judged=self._judged,
-            era=(self._games, sitting.corrections),
+            era=(self._games, memory.corrections),
             evidence=self._evidence,
         )

@@ -31,6 +31,8 @@ HEARTBEAT_POLLS = 100  # so that a phone can tell a quiet table from a lost conn
 PLAIN_ORDERS: dict[str, orders.Order] = {
     "take_back": orders.TakeBack(),
     "overrule": orders.Overrule(),
+    "from_the_table": orders.FromTheTable(),
+    "players": orders.Players(),
     "tell": orders.Tell(),
     "repeat": orders.Repeat(),
     "pause": orders.Pause(),

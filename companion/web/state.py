@@ -34,9 +34,14 @@ def state_of(scene: Scene) -> dict[str, Any]:
         "game": None,
     }
     if game:
-        board = game.scoreboard(scene.state)
+        board, away = game.scoreboard(scene.state), game.seating(scene.state).away
         seats = [
-            {"name": wording.name(seat), "turn": seat == board.turn, "tallies": [asdict(tally) for tally in tallies]}
+            {
+                "name": wording.name(seat),
+                "turn": seat == board.turn,
+                "away": seat in away,
+                "tallies": [asdict(tally) for tally in tallies],
+            }
             for seat, tallies in enumerate(board.seats)
         ]
         state["game"] = {

@@ -1,12 +1,14 @@
+import threading
 from unittest.mock import MagicMock
 
 import pytest
 
-from companion.announce.announcer import Announcement, Announcer
+from companion.announce.announcer import Announcement, Announcer, Wording
 from companion.announce.outlets import Buzzer, Speaker
 from companion.announce.tunes import BEEP_SECONDS, tune_for
 from companion.engine.rules import event
 from companion.engine.saying import Cue, Saying
+from companion.games import game_named
 from hardware.errors import DeviceError
 from tests.helpers import Ear
 
@@ -57,3 +59,22 @@ def test_a_ruling_hushes_the_one_before_but_not_itself():
             announcer.hush()
             announcer.say(event("hello"))
     assert ear.hushes == 1
+
+
+def test_the_start_is_one_signal_after_all_that_was_still_to_be_said():
+    happened, talking = [], threading.Event()
+
+    def say(utterance, cut):
+        talking.wait()
+        happened.append(utterance.text)
+
+    speaker = Speaker(lambda trouble: None, say)
+    panel = MagicMock(show=lambda lights, hertz: happened.extend(lights))
+    buzzer = Buzzer(panel, lambda cut, seconds: not speaker.speech.finish(60), speaker)
+    announcer = Announcer(speaker, buzzer)
+    announcer.wording = Wording(game_named("flash"))
+    announcer.say(event("racing"), event("race_started"))
+    talking.set()
+    assert buzzer.tunes.finish(60)
+    assert happened[:4] == ["Build your hose to the fire!", "Ready?", "red", "amber"]
+    assert sorted(happened[4:]) == ["Go!", "green"]

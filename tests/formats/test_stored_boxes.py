@@ -1,4 +1,4 @@
-"""`box-1` is a box as format 1 stores it, drawn by the practice table. A new format adds a new one beside it."""
+"""Boxes as each format stores them, drawn by the practice table. `box-2` has a recording of format 2."""
 
 import dataclasses
 import shutil
@@ -15,13 +15,16 @@ from companion.table.journal import read_journal
 from companion.table.replay import replay
 from companion.teaching import shelf
 from companion.web.pairing import Pairing
+from tests.helpers import Ear
 
 STORED_ACTIONS = {
     "flash": "Sit(places starts spots) Leave(places starts) Ready() Start(early) WaterOn() NoClaim() "
-    "Claim(seat first_wrong short) Count(tiles)",
+    "Claim(seat first_wrong short) Count(tiles) Unprepared() MoveBoards(spots)",
     "ambulance": "Call(house) TurnUp(card) Lay() TurnBack() LayAnyway(open_end) TurnBackAnyway() Miss() "
-    "GiveRepair(seat) Roll(face) Drive(to) UseLight() PassDie() Clear()",
-    "cat": "SetUp(large small) PutOut(spot) TakeBucket() ChooseStep() Move(to) PlaceFire(spot size)",
+    "GiveRepair(seat) Roll(face) Drive(to) UseLight() PassDie() Clear() "
+    "AsItLies(road open_end turned ambulance) FinishRound(seat)",
+    "cat": "SetUp(large small) PutOut(spot) TakeBucket() ChooseStep() Move(to) PlaceFire(spot size) "
+    "MoveFire(spot to) AsItLies(fires space has_cat)",
 }
 
 
@@ -65,3 +68,11 @@ def test_every_action_that_a_journal_may_hold_is_still_known(name):
     kinds = game_named(name).actions
     known = [f"{kind.__name__}({' '.join(field.name for field in dataclasses.fields(kind))})" for kind in kinds]
     assert " ".join(known) == STORED_ACTIONS[name]
+
+
+def test_the_second_box_replays_its_report_and_the_familys_last_words(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("box-2"), tmp_path / "box")
+    assert list(replay(folder / "reports", Announcer(ear := Ear()))) == []
+    assert ear.names == ["fire_on_other_floor"]
+    state = read_journal(folder / "journals" / "000001.jsonl").match.state
+    assert (state.space, state.fire_on(7), state.turn, state.away) == (2, "small", 1, {2})

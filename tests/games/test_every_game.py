@@ -31,11 +31,12 @@ MOST_MOVES = 20_000
 
 def random_game(box, name, seed):
     game, chance = game_named(name), Random(seed)
-    match = Match(game, setup_of(box, name, game.players[seed % len(game.players)]))
+    match = Match.begin(game, setup_of(box, name, game.players[seed % len(game.players)]))
     while not match.is_over:
         assert match.moves < MOST_MOVES, "random play is stuck"
         before = match.state
-        yield match, before, match.play(random_move(game, before, chance))
+        match = match.after(random_move(game, before, chance))
+        yield match, before, match.events
 
 
 def questions_in(question):
@@ -55,7 +56,7 @@ def test_random_play_ends_and_its_journal_replays(taught, name):
         head, *moves = (json.loads(line(stored)) for stored in match.lines)
         again = Match.from_head(head)
         for move in moves:
-            again.replay(move)
+            again = again.replayed(move)
         assert again.state == match.state
 
 
@@ -88,7 +89,7 @@ def test_each_face_sounds_different(taught, name):
     game, counts = game_named(name), {}
     for seed in range(6):
         for match, _, events in random_game(taught(name), name, seed):
-            rolled = [fields["face"] for kind, fields in match.lines[-1]["play"] if kind == Roll.__name__]
+            rolled = [fields["face"] for kind, fields in match.line["play"] if kind == Roll.__name__]
             heard = [saying.count for saying in map(Wording(game).saying, events) if saying.cue == Cue.ROLL]
             assert len(rolled) == len(heard)
             counts.update(zip(rolled, heard, strict=True))

@@ -23,9 +23,9 @@ from tests.helpers import Ear
 
 
 def saved_game(folder):
-    match, journal = Match(GAME, Setup(2, {"longest_hose": 5, "hydrant_spaces": 3})), new_journal(Box(folder))
+    match, journal = Match.begin(GAME, Setup(2, {"longest_hose": 5, "hydrant_spaces": 3})), new_journal(Box(folder))
     for action in (Sit((4, 4), (1, 2), ((5, 5), (9, 9))), Start(), WaterOn(), Claim(0, 2), None, Claim(1)):
-        match.play([action]) if action else match.take_back()
+        match = match.after([action]) if action else match.taken_back()
         journal.keep(match)
     return match, journal.path
 
@@ -53,8 +53,7 @@ def test_a_torn_last_line_loses_only_itself_and_the_file_is_left_alone(tmp_path)
     path.write_bytes(torn := path.read_bytes()[:-9])
     saved = read_journal(path)
     assert (saved.match.state.phase, saved.damaged) == ("checking", True)
-    saved.match.play([Claim(0)])
-    saved.journal(Box(tmp_path)).keep(saved.match)
+    saved.journal(Box(tmp_path)).keep(saved.match.after([Claim(0)]))
     assert path.read_bytes() == torn
     assert last_saved(Box(tmp_path)).match.state.players[0].medals == 1
 

@@ -26,14 +26,14 @@ from companion.table.table import Table
 class Mouth:
     def hush(self): pass
     def hear(self, announcement):
-        if table.sitting:
-            os.write(1, line([announcement.event.name, len(table.sitting.match.lines), table.sitting.match.lines[-1]]))
+        if table.session.match:
+            os.write(1, line([announcement.event.name, len(table.session.match.lines), table.session.match.lines[-1]]))
 
 game, chance = sys.argv[2], Random(sys.argv[3])
 table = Table(Box(Path(sys.argv[1])), Announcer(Mouth()), chance)
 table.obey(orders.Health("camera", "unplugged"))
 table.open(game, 3)
-if table.sitting is None:
+if table.session.match is None:
     table.obey(orders.Press("go"))
 while table.scene.mode != "over":
     table.obey(orders.Press(chance.choice(["go"] * 4 + ["other"] * 5 + ["back"])))

@@ -1,5 +1,6 @@
 """It learns from the family, through the real readers. A doubt is drawn by printing two pictures over each other."""
 
+from dataclasses import replace
 from random import Random
 
 import cv2
@@ -40,6 +41,10 @@ class Evening:
         asked = self.table.scene.asked
         path = next(path for path, way in ways(asked.question) if way == actions)
         self.table.obey(orders.Answer(asked.number, path))
+
+    def skip(self, actions):
+        session = self.table.session
+        self.table.runner.session = replace(session, match=session.match.after(actions))
 
     def labels(self, subject):
         return [example.label for example in shelf.examples_of(self.box, subject).load()]
@@ -90,7 +95,7 @@ def test_a_take_back_drops_the_example(asked, smudged, restarted):
     evening = Evening(asked.box, orders.Resume()) if restarted else asked
     evening.table.obey(orders.TakeBack())
     assert evening.labels("ambulance") == []
-    assert evening.table.sitting.eyes.reader.follow(smudged).emergencies[0].maybe
+    assert evening.table.runner.eyes.reader.follow(smudged).emergencies[0].maybe
 
 
 def test_a_take_back_in_another_game_leaves_it(asked, smudged):
@@ -103,7 +108,7 @@ def test_a_take_back_in_another_game_leaves_it(asked, smudged):
 
 def test_it_is_used_at_once_until_it_is_forgotten(asked, smudged):
     asked.answer(Call("blue-2"))
-    eyes = asked.table.sitting.eyes
+    eyes = asked.table.runner.eyes
     assert not eyes.reader.follow(smudged).emergencies[0].maybe
     asked.table.obey(orders.Forget("ambulance"))
     assert eyes.reader.follow(smudged).emergencies[0].maybe
@@ -118,7 +123,7 @@ def test_a_hose_that_is_called_right_teaches_its_unread_tile(taught, right):
     evening = Evening(taught("flash"), orders.Begin("flash", 2))
     spots = tuple((round(board.centre[0]), round(board.centre[1])) for board in boards)
     sit = Sit(tuple(board.places for board in boards), tuple(board.start for board in boards), spots)
-    evening.table.sitting.match.play([sit, Start(), WaterOn()])
+    evening.skip([sit, Start(), WaterOn()])
     assert evening.show(photo)[0] == "cannot_see_tile"
     evening.answer(Claim(0) if right else Claim(0, 4))
     assert evening.labels("flash") == (["{}-{}".format(*ends)] if right else [])
@@ -131,7 +136,7 @@ def test_an_entered_face_teaches_the_die_and_is_not_rolled_twice(taught, answer,
     change_settings(box := taught("ambulance"), {"camera": {"rolling_area": [0.5, 0.05, 1, 1]}})
     table, evening = table_with(1, 1), Evening(box, orders.Begin("ambulance", 2))
     table.emergency = table.road[0]
-    evening.table.sitting.match.play([Call(table.emergency), TurnUp(table.emergency), Lay()])
+    evening.skip([Call(table.emergency), TurnUp(table.emergency), Lay()])
     evening.show(photo_of(table))
     table.die.roll("one")
     one, table.die.face = photo_of(table), "two"

@@ -30,7 +30,7 @@ class Flaky:
         if self.hang:
             self.hang.wait()
         self.seconds += 0.01
-        return Frame(np.zeros((90, 160, 3), np.uint8), self.seconds)
+        return Frame(np.full((90, 160, 3), 128, np.uint8), self.seconds)
 
     def close(self):
         pass

@@ -5,8 +5,8 @@ import pytest
 from companion.announce.announcer import Announcer
 from companion.games.flash.practice.players import FlashPractice
 from companion.table import orders
+from companion.table.eyes import Look
 from companion.table.replay import replay
-from companion.table.sitting import Look
 from companion.table.table import Table
 from companion.vision.cameras import corrected
 from hardware.cameras import Frame
@@ -41,5 +41,5 @@ def test_one_dark_frame_is_not_worth_a_word(taught):
     table.obey(orders.Begin("flash", 2))
     ear.take()
     for image in (BOARDS // 40, BOARDS, BOARDS):
-        table.sitting.look(Look(image))
+        table.runner.look(Look(image))
     assert ear.take() == ["boards_seen"]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from companion.table.rolls import HIDDEN_LOOKS, Rolls
+from companion.table.state import Circumstances
 from companion.vision.dice.reading import DieReading
 
 TABLE = np.kron(np.random.default_rng(0).integers(0, 255, (45, 80, 3), np.uint8), np.ones((12, 12, 1), np.uint8))
@@ -14,15 +15,19 @@ GONE, COCKED = DieReading("seen"), DieReading("unsure", centre=(400, 300))
 class Die:
     def __init__(self, area=None):
         self.rolls = Rolls(self, area)
-        self.show(LYING)
+        assert self.show(LYING) is None
 
     def follow(self, frame, awaited):
         self.shape = frame.shape
         return self.reading
 
+    def see(self, reading, table=TABLE, **circumstances):
+        self.reading = reading
+        return self.rolls.see(table, Circumstances(**circumstances))
+
     def show(self, reading, table=TABLE):
-        self.reading, self.rolls.pending = reading, None
-        return self.rolls.see(table) or self.rolls.pending
+        seen = self.see(reading, table)
+        return getattr(seen, "face", seen)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +43,6 @@ class Die:
 )
 def test_what_counts_as_a_roll_counts_once(change, counted):
     die = Die()
-    assert die.rolls.pending is None
     assert [die.show(replace(LYING, **change)) for _ in range(2)] == [counted, None]
 
 
@@ -65,3 +69,33 @@ def test_a_cocked_or_hidden_die_is_mentioned_once():
 
 def test_only_the_rolling_area_is_read():
     assert Die((0.5, 0, 1, 0.5)).shape == (270, 480, 3)
+
+
+HAND = (((350, 200), (500, 200), (500, 540), (350, 540)),)
+
+
+@pytest.mark.parametrize(
+    ("change", "circumstances", "how"),
+    [
+        ({}, {"handled": HAND}, "pushed"),
+        ({"face": "one"}, {"handled": HAND}, "set_down"),
+        ({"angle": 80}, {"handled": HAND}, "set_down"),
+        ({}, {"handled": HAND, "tumbles": ((440, 270),)}, "thrown"),
+        ({}, {"handled": HAND, "tumbles": ((100, 100),)}, "pushed"),
+        ({"face": "one"}, {}, "found"),
+    ],
+)
+def test_how_it_came_there_tells_a_throw(change, circumstances, how):
+    assert Die().see(replace(LYING, centre=(420, 250), **change), **circumstances).how == how
+
+
+def test_a_die_that_is_fetched_from_the_floor_was_not_thrown():
+    die = Die()
+    die.see(GONE, tumbles=((900, 500),))
+    assert die.see(replace(LYING, face="one", centre=(420, 250)), handled=HAND).how == "set_down"
+
+
+def test_a_die_that_was_tidied_in_a_pause_is_no_roll():
+    die = Die()
+    die.rolls.lose()
+    assert die.show(replace(LYING, face="one", centre=(420, 250))) is None

@@ -211,6 +211,6 @@ def test_two_phones_play_correct_undo_and_reconnect(new_phone, taught):
         expect(page.locator("#offline")).to_be_hidden()
         # The browser itself logs each refused try while the companion is off.
         new_phone.errors[:] = [error for error in new_phone.errors if "net::ERR_CONNECTION" not in str(error)]
-        page.get_by_text("Carry on").click()
+        page.locator("#choices").get_by_text("Carry on").click()
         expect(page.locator("#bubble")).to_contain_text("three medals and wins")
         page.close()

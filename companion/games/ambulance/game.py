@@ -7,7 +7,7 @@ from companion.games.ambulance import questions, rules
 from companion.games.ambulance.deck_words import card_words
 from companion.games.ambulance.phrases import PHRASES, faces
 from companion.games.ambulance.reading import Streets
-from companion.games.ambulance.referee import AmbulanceReferee, settled
+from companion.games.ambulance.referee import AmbulanceReferee, settled, worth_glimpses
 from companion.words import _, ngettext
 
 if TYPE_CHECKING:
@@ -51,7 +51,8 @@ GAME: Game[rules.State, "Model", Streets] = Game(
     start=rules.start,
     apply=rules.apply,
     is_over=rules.is_over,
-    referee=lambda model: AmbulanceReferee(),
+    seating=rules.seating,
+    referee=AmbulanceReferee,
     prompt=questions.prompt,
     by_hand=questions.by_hand,
     put_back=questions.put_back,
@@ -59,5 +60,6 @@ GAME: Game[rules.State, "Model", Streets] = Game(
     scoreboard=scoreboard,
     practice=practice,
     settled=settled,
+    worth_glimpses=worth_glimpses,
     faces=faces,
 )

@@ -109,6 +109,9 @@ PHRASES: Phrases = {
     "must_be_laid": lambda e, name: Saying(_("That card fits. Turn it up again, and join it to the road."), Cue.FAULT),
     "one_card_at_a_time": lambda e, name: Saying(_("One card at a time. Turn the second one face down."), Cue.FAULT),
     "road_card_gone": lambda e, name: _about(_("This card belongs on the road: {card}."), e, Cue.FAULT),
+    "card_turned_round": lambda e, name: _about(
+        _("Turn this card round, so that it joins the road: {card}."), e, Cue.FAULT
+    ),
     "wrong_steps": lambda e, name: Saying(f"{_('Count the steps again.')} {_drive_to(e)}", Cue.FAULT, e["to"]),
     "no_step_due": lambda e, name: Saying(f"""{_("It isn't time to move.")} {_drive_to(e)}""", Cue.FAULT, e["to"]),
     "emergency_done": lambda e, name: Saying(_("We have had that emergency."), Cue.PITY),
@@ -132,6 +135,7 @@ PHRASES: Phrases = {
     "cannot_tell_new_road": lambda e, name: Saying(_("I can't tell whether this is the old road or a new one.")),
     "did_you_miss": lambda e, name: _to(_("{name}, did you turn up a card that didn't fit?"), e, name),
     "who_turned_it_up": lambda e, name: Saying(_("Who turned up this card?")),
+    "who_delivered": lambda e, name: Saying(_("Who drove the ambulance to the hospital?")),
     "which_emergency": lambda e, name: Saying(_("Which house is on the emergency card?")),
     "which_card": lambda e, name: Saying(_("Which card did you turn up?")),
     "it_did_not_fit": lambda e, name: Saying(_("One that didn't fit")),

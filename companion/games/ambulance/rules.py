@@ -1,10 +1,11 @@
 """The rules of the ambulance game."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from companion.engine.rules import Action, Event, Outcome, Refusal, Roll, Setup, event
+from companion.engine.rules import Action, Event, GiveTurn, Join, Outcome, Refusal, Relearn, Roll, Setup, SitOut, event
+from companion.engine.seating import Seating
 from companion.games.ambulance.deck import BILLBOARDS, HOSPITAL, HOUSES, STREETS
 
 PLAYERS = range(2, 5)
@@ -27,7 +28,7 @@ class Player:
 
 @dataclass(frozen=True)
 class State:
-    colours: Colours
+    colours: Colours = field(hash=False)
     players: tuple[Player, ...]
     open_end: str  # the colour that the next card needs
     turn: int = 0
@@ -39,6 +40,7 @@ class State:
     road: tuple[str, ...] = ()
     ambulance: int = 0  # on the hospital, or on that card of the road
     steps: int = 0  # rolled, and still to be driven
+    away: frozenset[int] = frozenset()
 
     @property
     def stops(self) -> tuple[str, ...]:
@@ -48,6 +50,11 @@ class State:
     def destination(self) -> int:
         """Steps beyond the hospital are lost."""
         return max(0, self.ambulance - self.steps)
+
+    @property
+    def lights(self) -> int:
+        """All the intact ones."""
+        return sum(player.lights for player in self.players)
 
     def fits(self, card: str) -> bool:
         return self.open_end in self.colours[card]
@@ -117,6 +124,23 @@ class Clear(Action):
     """The road's cards are back in the row, face down."""
 
 
+@dataclass(frozen=True)
+class AsItLies(Action):
+    """The family says that the table is right as it is, legal or not."""
+
+    road: tuple[str, ...]
+    open_end: str
+    turned: str | None = None
+    ambulance: int | None = None  # None where it is not seen, or has not left the hospital yet
+
+
+@dataclass(frozen=True)
+class FinishRound(Action):
+    """The rest of the round was not seen: that player brought the patient in, and the road is cleared."""
+
+    seat: int
+
+
 ACTIONS = (
     Call,
     TurnUp,
@@ -131,7 +155,10 @@ ACTIONS = (
     UseLight,
     PassDie,
     Clear,
+    AsItLies,
+    FinishRound,
 )
+RIDING = ("rolling", "driving", "blocked")
 
 
 def far_end(ends: tuple[str, ...], joined: str) -> str:
@@ -147,7 +174,7 @@ def reachable(colours: Colours) -> tuple[str, ...]:
 
 
 def may_be_given_repair(state: State) -> list[int]:
-    return [seat for seat, player in enumerate(state.players) if player.lights < LIGHTS]
+    return [seat for seat, player in enumerate(state.players) if player.lights < LIGHTS and seat not in state.away]
 
 
 def start(setup: Setup) -> Outcome[State]:
@@ -161,10 +188,59 @@ def is_over(state: State) -> bool:
     return state.phase == "over"
 
 
+def seating(state: State) -> Seating:
+    return Seating(len(state.players), state.away, state.turn)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """What the table shows of a round."""
+
+    road: tuple[str, ...]
+    up: frozenset[str]  # street cards face up off the road
+    ambulance: int | None
+    lights: int | None
+
+
+def expected_view(state: State) -> Picture:
+    return Picture(state.road, frozenset(filter(None, [state.turned])), state.ambulance, state.lights)
+
+
+def legal_actions(state: State) -> Iterator[Action]:
+    match state.phase:
+        case "calling":
+            yield from map(Call, state.pile)
+        case "turning":
+            yield from map(TurnUp, state.row)
+            yield from () if all(map(state.fits, state.row)) else (Miss(),)
+        case "laying":
+            yield Lay()
+        case "returning":
+            yield TurnBack()
+        case "giving":
+            yield from map(GiveRepair, (*may_be_given_repair(state), None))
+        case "rolling":
+            yield from map(Roll, FACES)
+        case "driving":
+            yield Drive(state.destination)
+        case "blocked":
+            yield from (UseLight(), PassDie())
+        case "clearing":
+            yield Clear()
+
+
 def apply(state: State, action: Action) -> Outcome[State]:
     match state.phase, action:
         case "over", _:
             raise Refusal("game_is_over")
+        case _, GiveTurn() | SitOut() | Join():
+            return _reseat(state, action)
+        case _, Relearn(taught):
+            return _relearn(state, start(Setup(len(state.players), taught)).state.colours)
+        case _, AsItLies():
+            return _as_it_lies(state, action)
+        case _, FinishRound(seat) if state.emergency and seat in seating(state).playing:
+            return _finish_round(replace(state, turn=seat))
         case "calling", Call(house):
             return _call(state, house)
         case "turning", TurnUp(card):
@@ -271,6 +347,10 @@ def _roll(state: State, face: str) -> Outcome[State]:
 def _drive(state: State, to: int) -> Outcome[State]:
     if to != state.destination:
         raise Refusal("wrong_steps", to=state.destination, card=state.stops[state.destination])
+    return _arrive(state, to)
+
+
+def _arrive(state: State, to: int) -> Outcome[State]:
     state = replace(state, ambulance=to, steps=0)
     if to:
         return Outcome(replace(state, phase="rolling"), (event("driven", left=to),))
@@ -283,8 +363,63 @@ def _drive(state: State, to: int) -> Outcome[State]:
     )
 
 
+def _finish_round(state: State) -> Outcome[State]:
+    home = _arrive(_face_down(state, filter(None, [state.turned])), 0)
+    if is_over(home.state):
+        return home
+    cleared = apply(home.state, Clear())
+    return Outcome(cleared.state, (*home.events, *cleared.events))
+
+
+def _reseat(state: State, action: GiveTurn | SitOut | Join) -> Outcome[State]:
+    """What is under way goes with the turn, but not the choice at a car: that is about the player's own lights."""
+    seats, told = seating(state).after(action, PLAYERS)
+    phase = "rolling" if state.phase == "blocked" and seats.turn != state.turn else state.phase
+    players = (*state.players, Player())[: seats.seats]
+    return Outcome(replace(state, players=players, away=seats.away, turn=seats.turn or 0, phase=phase), (told,))
+
+
+def _relearn(state: State, colours: Colours) -> Outcome[State]:
+    if colours == state.colours:
+        return Outcome(state)
+    open_end = colours[HOSPITAL][0]
+    for card in state.road:
+        open_end = far_end(colours[card], open_end)
+    return _as_it_lies(replace(state, colours=colours), AsItLies(state.road, open_end, state.turned))
+
+
+def _as_it_lies(state: State, table: AsItLies) -> Outcome[State]:
+    up = [*table.road, *filter(None, [table.turned])]
+    if (
+        len(set(up)) < len(up)
+        or not set(up) <= set(STREETS)
+        or (table.ambulance or 0) not in range(len(table.road) + 1)
+    ):
+        raise Refusal("not_now")
+    was_riding, was_at = state.phase in RIDING, state.ambulance
+    row = tuple(card for card in STREETS if card not in up)
+    before, state = state, replace(state, road=table.road, open_end=table.open_end, turned=table.turned, row=row)
+    if state.emergency is None:  # between two rounds, cards that are face up only have to go back
+        return Outcome(_face_down(state, filter(None, [table.turned])))
+    if was_riding and table.road:
+        state, at = _face_down(state, filter(None, [table.turned])), table.ambulance
+        at = min(was_at, len(table.road)) if at is None else at
+        return Outcome(state) if at == was_at else _arrive(state, at)
+    if was_riding:
+        return _finish_round(state)
+    if state.emergency in table.road:
+        state = replace(_face_down(state, filter(None, [table.turned])), phase="rolling")
+        found = event("house_found", seat=state.turn, steps=len(table.road))
+        return Outcome(replace(state, ambulance=table.ambulance or len(table.road)), (found,))
+    if table.turned:
+        return Outcome(replace(state, phase="laying" if state.fits(table.turned) else "returning"))
+    if before.phase == "giving" and before.road == table.road:
+        return Outcome(state)
+    return _go_on(state)
+
+
 def _next_player(state: State, phase: Phase, *before: Event) -> Outcome[State]:
-    turn = (state.turn + 1) % len(state.players)
+    turn = seating(state).next
     return Outcome(replace(state, turn=turn, phase=phase), (*before, event("turn", seat=turn)))
 
 

@@ -101,6 +101,7 @@ PHRASES: Phrases = {
         Cue.PITY,
     ),
     "fire_placed": lambda e, name: Saying(_("Spot {spot} is burning.").format(spot=e["spot"]), Cue.RIGHT),
+    "fire_moved": lambda e, name: Saying(_("Spot {spot} is burning.").format(spot=e["spot"]), Cue.RIGHT),
     "many_fires": lambda e, name: Saying(
         _("Careful, {count} fires! Nine are too many.").format(count=e["count"]), Cue.WARNING
     ),

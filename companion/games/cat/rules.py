@@ -1,9 +1,12 @@
 """The rules of Save the cat."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Literal
 
-from companion.engine.rules import Action, Event, Outcome, Refusal, Roll, Setup, event
+from companion.engine.rules import Action, Event, GiveTurn, Join, Outcome, Refusal, Relearn, Roll, Setup, SitOut, event
+from companion.engine.seating import Seating
 
 Size = Literal["small", "large"]
 Phase = Literal["setting-up", "rolling", "choosing", "moving", "placing", "over"]
@@ -35,6 +38,8 @@ class State:
     used_water: bool = False  # in this turn
     steps: int = 0  # rolled, and not yet walked
     due: tuple[Size, ...] = ()  # rolled, and not yet placed
+    movable: tuple[int, ...] = ()  # the spots of the fires just placed, until the next turn begins
+    away: frozenset[int] = frozenset()
 
     def fire_on(self, spot: int) -> Size | None:
         return self.fires[spot - 1]
@@ -43,7 +48,7 @@ class State:
         return any(fire and on == floor for fire, on in zip(self.fires, self.spot_floors, strict=True))
 
     def fires_in_pile(self, size: Size) -> int:
-        return FIRES[size] - self.fires.count(size)
+        return max(0, FIRES[size] - self.fires.count(size))
 
     @property
     def burning(self) -> int:
@@ -88,7 +93,24 @@ class PlaceFire(Action):
     size: Size
 
 
-ACTIONS = (SetUp, PutOut, TakeBucket, ChooseStep, Move, PlaceFire)
+@dataclass(frozen=True)
+class MoveFire(Action):
+    """The players think again about a fire that they have just placed."""
+
+    spot: int
+    to: int
+
+
+@dataclass(frozen=True)
+class AsItLies(Action):
+    """The family says that the house is right as it is, legal or not."""
+
+    fires: tuple[Size | None, ...]
+    space: int
+    has_cat: bool
+
+
+ACTIONS = (SetUp, PutOut, TakeBucket, ChooseStep, Move, PlaceFire, MoveFire, AsItLies)
 
 
 def start(setup: Setup) -> Outcome[State]:
@@ -98,6 +120,33 @@ def start(setup: Setup) -> Outcome[State]:
 
 def is_over(state: State) -> bool:
     return state.phase == "over"
+
+
+def seating(state: State) -> Seating:
+    return Seating(len(state.buckets), state.away, state.turn)
+
+
+def expected_view(state: State) -> tuple[Size | int | None, ...]:
+    """What the house shows: each spot's fire, then the firefighter's space."""
+    return *state.fires, state.space
+
+
+def legal_actions(state: State) -> Iterator[Action]:
+    free = [spot for spot in SPOTS if not state.fire_on(spot)]
+    yield from (MoveFire(spot, to) for spot in state.movable for to in free)
+    match state.phase:
+        case "setting-up":
+            yield from (
+                SetUp(large, small) for large in SPOTS for small in combinations(SPOTS, 2) if large not in small
+            )
+        case "rolling":
+            yield from map(PutOut, within_reach(state))
+            yield from map(Roll, FACES)
+        case "choosing" | "moving":
+            yield Move(destination(state, state.steps))
+            yield from (TakeBucket(), ChooseStep()) if state.phase == "choosing" else ()
+        case "placing":
+            yield from (PlaceFire(spot, state.due[0]) for spot in free)
 
 
 def is_blocked(state: State, space: int) -> bool:
@@ -153,12 +202,21 @@ def apply(state: State, action: Action) -> Outcome[State]:
     match state.phase, action:
         case "over", _:
             raise Refusal("game_is_over")
+        case _, GiveTurn() | SitOut() | Join():
+            return _reseat(state, action)
+        case _, Relearn(taught):
+            taught_anew = start(Setup(len(state.buckets), taught)).state
+            return Outcome(replace(state, space_floors=taught_anew.space_floors, spot_floors=taught_anew.spot_floors))
+        case _, AsItLies(fires, space) if len(fires) == len(SPOTS) and TRUCK <= space <= CAT_SPACE:
+            return _as_it_lies(state, action)
+        case _, MoveFire(spot, to) if spot in state.movable:
+            return _move_fire(state, spot, to)
         case "setting-up", SetUp(large, small):
             return _set_up(state, large, small)
         case _, PutOut(spot):
             return _put_out(state, spot)
         case "rolling", Roll(face) if face in FACES:
-            rolled = _roll(state, face)
+            rolled = _roll(replace(state, movable=()), face)
             return Outcome(rolled.state, (event("rolled", seat=state.turn, face=face), *rolled.events))
         case "choosing", TakeBucket():
             return _take_buckets(state, 1)
@@ -185,7 +243,7 @@ def _with_buckets(state: State, more: int) -> State:
 
 
 def _next_turn(state: State, *events: Event) -> Outcome[State]:
-    turn = (state.turn + 1) % len(state.buckets)
+    turn = seating(state).next
     return Outcome(replace(state, turn=turn, phase="rolling", used_water=False, steps=0, due=()), events)
 
 
@@ -195,13 +253,13 @@ def _set_up(state: State, large: int, small: tuple[int, ...]) -> Outcome[State]:
     state = _with_fire(state, large, "large")
     for spot in small:
         state = _with_fire(state, spot, "small")
-    return Outcome(replace(state, phase="rolling"), (event("house_ready"),))
+    return Outcome(replace(state, phase="rolling", movable=(large, *small)), (event("house_ready"),))
 
 
 def _put_out(state: State, spot: int) -> Outcome[State]:
     _refuse(why_not_put_out(state, spot))
     used = BUCKETS_NEEDED[state.fire_on(spot) or "small"]
-    state = replace(_with_buckets(_with_fire(state, spot, None), -used), used_water=True)
+    state = replace(_with_buckets(_with_fire(state, spot, None), -used), used_water=True, movable=())
     return Outcome(state, (event("fire_out", seat=state.turn, spot=spot, count=used),))
 
 
@@ -234,8 +292,7 @@ def _move(state: State, to: int) -> Outcome[State]:
     _refuse(why_not_move(state, to))
     state = replace(state, space=to)
     if to == TRUCK:
-        everyone = list(range(len(state.buckets)))
-        return Outcome(replace(state, phase="over", steps=0), (event("game_over", winners=everyone, reason="cat"),))
+        return _won(state)
     if to == CAT_SPACE:
         return _next_turn(replace(state, has_cat=True), event("cat_picked_up"))
     return _next_turn(state, event("moved", space=to))
@@ -246,10 +303,63 @@ def _place(state: State, spot: int, size: Size) -> Outcome[State]:
         raise Refusal("spot_not_free")
     if size != state.due[0]:
         raise Refusal("wrong_fire", spot=spot, size=state.due[0])
-    state = replace(_with_fire(state, spot, size), due=state.due[1:])
+    state = replace(_with_fire(state, spot, size), due=state.due[1:], movable=(*state.movable, spot))
     events = [event("fire_placed", spot=spot, size=size)]
     if state.burning == len(SPOTS):
-        return Outcome(replace(state, phase="over", due=()), (*events, event("game_over", winners=[], reason="fires")))
+        return _lost(state, *events)
     if state.burning in WARN_AT_FIRES:
         events.append(event("many_fires", count=state.burning))
     return Outcome(state, tuple(events)) if state.due else _next_turn(state, *events)
+
+
+def _won(state: State) -> Outcome[State]:
+    won = event("game_over", winners=sorted(seating(state).playing), reason="cat")
+    return Outcome(replace(state, phase="over", steps=0, movable=()), (won,))
+
+
+def _lost(state: State, *events: Event) -> Outcome[State]:
+    over = replace(state, phase="over", due=(), movable=())
+    return Outcome(over, (*events, event("game_over", winners=[], reason="fires")))
+
+
+def _move_fire(state: State, spot: int, to: int) -> Outcome[State]:
+    if to not in SPOTS or state.fire_on(to):
+        raise Refusal("spot_not_free")
+    moved = _with_fire(_with_fire(state, spot, None), to, state.fire_on(spot))
+    movable = tuple(to if at == spot else at for at in state.movable)
+    return Outcome(replace(moved, movable=movable), (event("fire_moved", spot=to),))
+
+
+def _reseat(state: State, action: GiveTurn | SitOut | Join) -> Outcome[State]:
+    """Whoever sits out gives their buckets back. A roll that is not played yet goes with the turn."""
+    seats, told = seating(state).after(action, PLAYERS)
+    held = (*state.buckets, 0)[: seats.seats]
+    buckets = tuple(0 if seat in seats.away else count for seat, count in enumerate(held))
+    used_water = state.used_water and seats.turn == state.turn
+    return Outcome(
+        replace(state, buckets=buckets, away=seats.away, turn=seats.turn or 0, used_water=used_water), (told,)
+    )
+
+
+def _as_it_lies(state: State, house: AsItLies) -> Outcome[State]:
+    """What was due counts as done if the house shows anything like it, and a missing fire as put out."""
+    gone = [spot for spot in SPOTS if state.fire_on(spot) and not house.fires[spot - 1]]
+    new = [spot for spot in SPOTS if house.fires[spot - 1] and not state.fire_on(spot)]
+    walked, placed = house.space != state.space, len(new) - len(gone)
+    if state.phase == "rolling" and placed < 0:
+        needed = sum(BUCKETS_NEEDED[state.fire_on(spot) or "small"] for spot in gone)
+        state = replace(_with_buckets(state, -min(needed, state.buckets[state.turn])), used_water=True)
+    has_cat = house.has_cat or house.space == CAT_SPACE
+    events = [event("cat_picked_up")] if has_cat and not state.has_cat else []
+    movable = tuple(new) if new or gone or walked else state.movable
+    state = replace(state, fires=house.fires, space=house.space, has_cat=has_cat, movable=movable)
+    if state.burning == len(SPOTS):
+        return _lost(state)
+    if has_cat and house.space == TRUCK:
+        return _won(state)
+    if state.phase == "setting-up":
+        return Outcome(replace(state, phase="rolling"), (event("house_ready"),))
+    state = replace(state, due=state.due[max(placed, bool(new)) :])
+    if state.steps and (walked or destination(state, state.steps) == state.space):
+        return _next_turn(state, *events)
+    return _next_turn(state, *events) if state.phase == "placing" and not state.due else Outcome(state, tuple(events))

@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 from companion.engine.game import Game, Scoreboard, Tally
 from companion.games.flash import questions, rules
+from companion.games.flash.hoses import Hose
 from companion.games.flash.phrases import PHRASES
 from companion.games.flash.reading import Reading
 from companion.games.flash.referee import FlashReferee, settled
+from companion.games.flash.seats import Sighting
 from companion.words import _, ngettext
 
 if TYPE_CHECKING:
@@ -37,7 +39,9 @@ GAME: Game[rules.State, Any, Reading] = Game(
     start=rules.start,
     apply=rules.apply,
     is_over=rules.is_over,
-    referee=lambda model: FlashReferee(),
+    seating=rules.seating,
+    referee=FlashReferee,
+    memories=(Hose, Sighting),
     prompt=questions.prompt,
     by_hand=questions.by_hand,
     put_back=questions.put_back,

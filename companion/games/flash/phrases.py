@@ -59,7 +59,7 @@ PHRASES: Phrases = {
     ),
     # The race
     "all_set": lambda e, name: Saying(_("All set. Press Go to start!"), Cue.READY),
-    "race_started": lambda e, name: Saying(_("Ready? Go!"), Cue.START),
+    "race_started": lambda e, name: Saying(f"{_('Ready?')} {_('Go!')}", Cue.START, signal=_("Go!")),
     "racing": lambda e, name: Saying(_("Build your hose to the fire!")),
     "water_on": lambda e, name: Saying(_("Water on!"), Cue.STOP),
     "checking": lambda e, name: Saying(_("Hands off, I'm checking.")),
@@ -72,6 +72,9 @@ PHRASES: Phrases = {
         _("{name} has three medals and wins!").format(name=name(e["winners"][0])), Cue.WIN
     ),
     # Between races
+    "unprepared": lambda e, name: Saying(
+        _("That race counts. Next time, move the hydrants and pass the starting tiles first.")
+    ),
     "mend": lambda e, name: Saying(_("Put the nozzle back and mix the loose tiles.")),
     "prepare": lambda e, name: Saying(_("Clear the boards, and pass your starting tile to the left.")),
     "hydrant": lambda e, name: Saying(_move_hydrant(name(e["seat"]), e["step"]), Cue.TURN, e["seat"] + 1),

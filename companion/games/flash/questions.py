@@ -4,7 +4,7 @@ from itertools import combinations
 
 from companion.engine.rules import Event, event
 from companion.engine.rulings import Choice, Question
-from companion.games.flash.rules import PLAYERS, Claim, Count, NoClaim, Sit, Start, State, WaterOn
+from companion.games.flash.rules import PLAYERS, Claim, Count, NoClaim, Sit, Start, State, WaterOn, seating
 
 PROMPTS = {
     "seating": "lay_boards",
@@ -23,7 +23,7 @@ def prompt(state: State) -> Question:
 
 
 def by_hand(state: State) -> Question:
-    seats = range(len(state.players))
+    seats = seating(state).playing
     match state.phase:
         case "seating":
             middle = (state.shortest_hose + state.longest_hose) // 2
@@ -41,7 +41,10 @@ def by_hand(state: State) -> Question:
             others = [seat for seat in seats if seat != state.caller]
             ties = (tie for size in range(1, len(others) + 1) for tie in combinations(others, size))
             fewest = (
-                Choice(event("these_players", seats=list(tie)), (Count(tuple(int(s not in tie) for s in seats)),))
+                Choice(
+                    event("these_players", seats=list(tie)),
+                    (Count(tuple(int(s not in tie) for s in range(len(state.players)))),),
+                )
                 for tie in ties
             )
             return Question(event("who_has_fewest"), tuple(fewest))

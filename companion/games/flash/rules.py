@@ -1,10 +1,12 @@
 """The rules of In a Flash Firefighters."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from companion.engine.rules import Action, Event, Outcome, Refusal, Setup, event
+from companion.engine.rules import Action, Event, Join, Outcome, Refusal, Relearn, Setup, SitOut, event
+from companion.engine.seating import Seating
 
 PLAYERS = range(2, 5)
 MEDALS_TO_WIN = 3
@@ -17,7 +19,7 @@ Phase = Literal["seating", "preparing", "mending", "set", "race", "checking", "c
 class Player:
     places: int  # tiles from the starting tile to the fire, which is where the hydrant stands
     start: int | None = None  # the starting tile's position, where it is known
-    spot: tuple[int, int] | None = None  # where the board lay in the picture when they sat down
+    spot: tuple[int, int] | None = None  # where the board lay in the picture when it was last moved
     medals: int = 0
 
 
@@ -29,6 +31,8 @@ class State:
     phase: Phase = "seating"
     caller: int | None = None  # whose claim was last ruled on
     first_wrong: int | None = None  # while mending: the first of the caller's tiles to go back
+    unprepared: bool = False  # this race began with hydrants or starting tiles out of place
+    away: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,20 @@ class Count(Action):
     tiles: tuple[int, ...]  # on each board at the call, right or wrong
 
 
-ACTIONS = (Sit, Leave, Ready, Start, WaterOn, NoClaim, Claim, Count)
+@dataclass(frozen=True)
+class Unprepared(Action):
+    """The race that is about to begin counts all the same. That is said once it is over."""
+
+
+@dataclass(frozen=True)
+class MoveBoards(Action):
+    """Each player's board lies there now."""
+
+    spots: tuple[tuple[int, int] | None, ...]
+
+
+ACTIONS = (Sit, Leave, Ready, Start, WaterOn, NoClaim, Claim, Count, Unprepared, MoveBoards)
+BETWEEN_RACES = ("preparing", "mending", "set")
 
 
 def start(setup: Setup) -> Outcome[State]:
@@ -92,13 +109,26 @@ def is_over(state: State) -> bool:
     return state.phase == "over"
 
 
+def seating(state: State) -> Seating:
+    return Seating(len(state.players), state.away)
+
+
 def apply(state: State, action: Action) -> Outcome[State]:
     match state.phase, action:
         case "over", _:
             raise Refusal("game_is_over")
         case "seating", Sit() as sit:
             return _sit(state, sit)
-        case "preparing" | "mending" | "set", Leave(places, starts):
+        case _, Relearn(taught):
+            return Outcome(_relearn(state, start(Setup(len(state.players), taught)).state))
+        case "preparing" | "mending" | "set", SitOut() | Join():
+            return _reseat(state, action)
+        case "preparing" | "mending" | "set", Unprepared():
+            return Outcome(replace(state, unprepared=True))
+        case _, MoveBoards(spots) if len(spots) == len(state.players):
+            moved = tuple(replace(player, spot=spot) for player, spot in zip(state.players, spots, strict=True))
+            return Outcome(replace(state, players=moved))
+        case "preparing" | "mending" | "set" | "race" | "checking" | "counting", Leave(places, starts):
             _check_hydrants(state, places, len(state.players), len(starts))
             left = zip(state.players, places, starts, strict=True)
             return Outcome(replace(state, players=tuple(replace(p, places=n, start=s) for p, n, s in left)))
@@ -112,7 +142,9 @@ def apply(state: State, action: Action) -> Outcome[State]:
         case "checking", NoClaim():
             return Outcome(replace(state, phase="race"), (event("no_claim"),))
         case "checking", Claim() as claim:
-            return _claim(state, claim)
+            verdict = _claim(replace(state, unprepared=False), claim)
+            remark = [event("unprepared")] if state.unprepared and not is_over(verdict.state) else []
+            return Outcome(verdict.state, (*verdict.events, *remark))
         case "counting", Count(tiles):
             return _next_round(state, tiles)
     raise Refusal("not_now")
@@ -134,9 +166,34 @@ def _sit(state: State, sit: Sit) -> Outcome[State]:
     return Outcome(replace(state, players=players, phase="preparing"), (event("seated", players=len(players)),))
 
 
+def _relearn(state: State, taught: State) -> State:
+    shortest, longest = taught.shortest_hose, taught.longest_hose
+    players = tuple(replace(player, places=min(max(player.places, shortest), longest)) for player in state.players)
+    return replace(state, shortest_hose=shortest, longest_hose=longest, players=players)
+
+
+def _reseat(state: State, action: SitOut | Join) -> Outcome[State]:
+    """A newcomer's hydrant starts in the middle. Any starting tiles will do for the next race."""
+    seats, told = seating(state).after(action, PLAYERS)
+    players = (*state.players, Player((state.shortest_hose + state.longest_hose) // 2))[: seats.seats]
+    players = tuple(replace(player, start=None) for player in players)
+    phase = "preparing" if state.phase == "set" else state.phase
+    return Outcome(replace(state, players=players, away=seats.away, phase=phase), (told,))
+
+
+def _clockwise(state: State) -> list[int]:
+    """The seats that play, as their boards lie now."""
+    seats = seating(state).playing
+    spots = {seat: spot for seat in seats if (spot := state.players[seat].spot)}
+    if len(spots) < len(seats):
+        return seats
+    x, y = (sum(spot[axis] for spot in spots.values()) / len(spots) for axis in (0, 1))
+    return sorted(seats, key=lambda seat: math.atan2(spots[seat][1] - y, spots[seat][0] - x))
+
+
 def _claim(state: State, claim: Claim) -> Outcome[State]:
     seat = claim.seat
-    if seat not in range(len(state.players)):
+    if seat not in seating(state).playing:
         raise Refusal("no_such_player")
     state = replace(state, caller=seat)
     if claim.first_wrong is not None:
@@ -151,23 +208,27 @@ def _claim(state: State, claim: Claim) -> Outcome[State]:
     state, medal = replace(state, players=players, phase="counting"), event("medal", seat=seat, medals=medals)
     if medals == MEDALS_TO_WIN:
         return Outcome(replace(state, phase="over"), (medal, event("game_over", winners=[seat], reason="medals")))
-    if len(players) > 2:
+    if len(seating(state).playing) > 2:
         return Outcome(state, (medal,))
     # The only other player always has the fewest, so there is nothing to count.
-    prepared = _next_round(state, (0, 0))
+    prepared = _next_round(state, (0,) * len(players))
     return Outcome(prepared.state, (medal, *prepared.events))
 
 
 def _next_round(state: State, tiles: Sequence[int]) -> Outcome[State]:
     if len(tiles) != len(state.players):
         raise Refusal("count_every_board")
-    fewest = min(count for seat, count in enumerate(tiles) if seat != state.caller)
+    fewest = min(count for seat, count in enumerate(tiles) if seat != state.caller and seat not in state.away)
+    around = _clockwise(state)
     players: list[Player] = []
     events: list[Event] = []
     for seat, player in enumerate(state.players):
+        if seat in state.away:
+            players.append(player)
+            continue
         step = 1 if seat == state.caller else -1 if tiles[seat] == fewest else 0
         places = min(max(player.places + step, state.shortest_hose), state.longest_hose)
         if step:
             events.append(event("hydrant", seat=seat, step=places - player.places))
-        players.append(replace(player, places=places, start=state.players[seat - 1].start))
+        players.append(replace(player, places=places, start=state.players[around[around.index(seat) - 1]].start))
     return Outcome(replace(state, players=tuple(players), phase="preparing", caller=None), tuple(events))

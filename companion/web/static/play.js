@@ -9,6 +9,7 @@ const CUES = {
 const CHOICES = {
   yes: "👍", no: "👎", carry_on: "▶️", new_game: "✨", start_over: "🔄", leave_game: "🚪",
   pair_a_phone: "📱", switch_off: "🌙", face: "🎲", roll_for_us: "🦉", players: "🧒",
+  from_the_table: "👀", change_players: "🧒",
 };
 const shown = new Map();
 
@@ -52,7 +53,7 @@ function showSeats(seats) {
       element(
         "li",
         { class: seat.turn ? "card turn" : "card" },
-        element("b", {}, seat.turn ? turn() : "", seat.name),
+        element("b", {}, seat.turn ? turn() : "",seat.away ? icon("💤") : "", seat.name),
         ...seat.tallies.map(tally),
       ),
     ),

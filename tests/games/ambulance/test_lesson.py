@@ -47,8 +47,9 @@ def test_a_parent_who_only_confirms_teaches_the_box(tmp_path):
     found = [step.look(draft.lesson(), step.photo, ()) for step in draft.steps if step.look]
     picks = [pick for photo in found for pick in photo.picks]
     assert all(pick.proposed in dict(pick.options) for pick in picks)
-    assert found[-1].words == "I see 12 emergency cards, two backs and the ambulance."
-    assert len(found[-1].marks) == 15
+    assert found[1].words == "I see 12 emergency cards, two backs and the ambulance."
+    assert len(found[1].marks) == 15
+    assert [mark.tone for mark in found[2].marks] == ["right", "plain"]
     assert draft.teach((pick.key, pick.proposed) for pick in picks) == []
     assert model_of(box, "ambulance").ends == table.art.ends
 

@@ -1,10 +1,14 @@
 from dataclasses import replace
 
 from companion.engine.rules import Roll, event
-from companion.engine.rulings import Fault, Moves, Remark, Unsure, View
+from companion.engine.rulings import Fault, Moves, Remark, Throw, Unsure, View
+from companion.games.ambulance.game import GAME
 from companion.games.ambulance.reading import Card, Streets
 from companion.games.ambulance.referee import AmbulanceReferee
-from companion.games.ambulance.rules import Call, Clear, Drive, Lay, LayAnyway, Miss, TurnBack, TurnUp
+from companion.games.ambulance.rules import Call, Clear, Drive, Lay, Miss, TurnBack, TurnUp
+from companion.table import orders
+from companion.table.state import Circumstances, Seen
+from tests.evenings import Evening
 from tests.games.ambulance.decks import ENDS, laid, play, riding
 
 CALL = Call("blue-1")
@@ -26,11 +30,13 @@ def view(road=(), loose=(), called=("blue-1",), on="hospital", roll=None, backs=
     cards += [Card(name, square(150 * number, 400)) for number, name in enumerate(loose)]
     row = [square(150 * number, 800) for number in range(14 - len(road) - len(loose) if backs is None else backs)]
     emergencies = tuple(Card(name, square(-300, 0)) for name in called)
-    return View(replace(Streets(ENDS, tuple(cards), tuple(row), emergencies, on), **more), roll)
+    return View(
+        replace(Streets(ENDS, tuple(cards), tuple(row), emergencies, on), **more), (Throw(roll),) if roll else ()
+    )
 
 
 def judge(state, seen):
-    return AmbulanceReferee().judge(state, seen)
+    return AmbulanceReferee().noting(state, seen).judge(state, seen)
 
 
 def test_the_new_emergency_is_called_and_an_old_one_may_lie_about():
@@ -41,24 +47,22 @@ def test_the_new_emergency_is_called_and_an_old_one_may_lie_about():
     assert isinstance(judge(later, view(loose=["red-1"], called=())), Unsure)
 
 
-def test_cards_that_were_joined_without_waiting_are_played_one_by_one():
-    assert judge(TURNING, view(RIDE)) == Moves((TurnUp("red-1"), Lay()))
-    assert judge(play(CALL, *laid("red-1")).state, view(RIDE)) == Moves((TurnUp("red-2"), Lay()))
+def test_cards_that_were_joined_without_waiting_are_played():
+    assert judge(TURNING, view(RIDE)) == Moves(tuple(laid("red-1", "red-2", "blue-1")))
+    assert judge(play(CALL, *laid("red-1")).state, view(RIDE)) == Moves(tuple(laid("red-2", "blue-1")))
 
 
 def test_a_wrong_colour_and_a_side_with_no_road_name_the_mend():
     laying, returning = (play(CALL, TurnUp(card)).state for card in ("red-1", "red-2"))
     assert judge(laying, view([("red-1", 2)])).event == event("wrong_colour", colour="red", fits=True)
     assert judge(laying, view([("red-1", 1)])).event == event("no_road", colour="red", fits=True)
-    assert judge(returning, view(["red-2"])) == Fault(
-        event("wrong_colour", colour="red", fits=False), (LayAnyway("yellow"),)
-    )
+    assert judge(returning, view(["red-2"])) == Fault(event("wrong_colour", colour="red", fits=False))
     assert judge(laying, view(["red-1"], gap=42)) == Remark(event("push_together"))
 
 
 def test_only_a_card_that_does_not_fit_may_be_turned_back():
     assert judge(play(CALL, TurnUp("red-1")).state, view()).event.name == "must_be_laid"
-    assert judge(play(CALL, TurnUp("red-2")).state, view(loose=["red-1"])) == Moves((TurnBack(),))
+    assert judge(play(CALL, TurnUp("red-2")).state, view(loose=["red-1"])) == Moves((TurnBack(), TurnUp("red-1")))
 
 
 def test_a_card_that_is_out_of_sight_has_not_been_turned_back():
@@ -73,8 +77,7 @@ def test_two_cards_up():
 
 def test_an_overruled_card_is_passed_over():
     referee, state, both = AmbulanceReferee(), play(CALL, TurnUp("red-2")).state, view(loose=["red-2", "blue-2"])
-    referee.believe(state, both.reading)
-    assert referee.judge(state, both) is None
+    assert referee.believing(state, both.reading).judge(state, both) is None
 
 
 def test_a_hidden_card_is_still_there_but_one_that_went_back_is_missed():
@@ -97,20 +100,19 @@ def test_nothing_is_joined_to_a_card_that_was_taken_for_its_twin():
 
 
 def test_one_shifted_back_is_asked_about_and_a_shifted_row_is_not():
-    referee, backs = AmbulanceReferee(), view().reading.backs
+    referee, backs = AmbulanceReferee().noting(TURNING, view()), view().reading.backs
     assert referee.judge(TURNING, view()) is None
     one = View(replace(view().reading, backs=(square(0, 750), *backs[1:])))
-    assert referee.judge(TURNING, one).choices[0].actions == (Miss(),)
+    assert referee.noting(TURNING, one).judge(TURNING, one).choices[0].actions == (Miss(),)
     both = View(replace(view(loose=["red-1"]).reading, backs=(square(0, 750), *backs[1:-1])))
-    assert referee.judge(TURNING, both).choices[1].actions == (Miss(), TurnUp("red-1"))
-    assert (
-        referee.judge(TURNING, View(replace(one.reading, backs=tuple(square(n * 150, 700) for n in range(14))))) is None
-    )
+    assert referee.judge(TURNING, both).doubt.choices[1].actions == (Miss(), TurnUp("red-1"))
+    row = View(replace(one.reading, backs=tuple(square(n * 150, 700) for n in range(14))))
+    assert referee.noting(TURNING, row).judge(TURNING, row) is None
 
 
 def test_the_ride_is_counted():
     driving = play(Roll("two"), state=riding()).state
-    assert judge(riding(), view(RIDE, on="red-1", roll="two")) == Moves((Roll("two"),))
+    assert judge(riding(), view(RIDE, on="red-1", roll="two")) == Moves((Roll("two"), Drive(1)), throws=1)
     assert judge(driving, view(RIDE, on="blue-1")) is None
     assert judge(driving, view(RIDE, on="red-1")) == Moves((Drive(1),))
     assert judge(driving, view(RIDE, on="red-2")).event == event("wrong_steps", to=1, card="red-1")
@@ -120,7 +122,7 @@ def test_the_ride_is_counted():
 def test_an_ambulance_still_at_the_hospital_has_not_driven_home():
     referee = AmbulanceReferee()
     assert referee.judge(riding(), view(RIDE)) is None
-    referee.judge(riding(), view(RIDE, on="blue-1"))
+    referee = referee.noting(riding(), view(RIDE, on="blue-1"))
     assert referee.judge(riding(), view(RIDE)).event.name == "no_step_due"
 
 
@@ -130,7 +132,7 @@ def test_a_roll_that_was_not_seen_is_asked_for():
 
 def test_a_roll_at_a_car_is_asked_about_since_two_could_have_made_it():
     blocked = play(Roll("car"), state=riding()).state
-    assert judge(blocked, view(RIDE, on="blue-1", roll="one")).event.name == "light_or_pass"
+    assert judge(blocked, view(RIDE, on="blue-1", roll="one")).doubt.event.name == "light_or_pass"
 
 
 def test_the_next_round_waits_until_the_road_is_cleared():
@@ -139,3 +141,70 @@ def test_the_next_round_waits_until_the_road_is_cleared():
     assert judge(home, view()) == Moves((Clear(),))
     assert judge(home, view(loose=["red-2"], called=["red-3"])) == Moves((Clear(),))
     assert isinstance(judge(home, view(RIDE[:1], called=["red-3"])), Unsure)
+
+
+def shown(*arguments, **more):
+    return view(*arguments, **more).reading
+
+
+def lights(working):
+    return tuple(Card("working" if n < working else "damaged", square(120 * n, -300)) for n in range(6))
+
+
+def at_the_house(**more):
+    game = Evening.at(GAME, riding())
+    game.look(shown(RIDE, on="blue-1", **more))
+    return game
+
+
+def test_overruling_with_the_ambulance_at_home_gives_the_patient():
+    game = at_the_house()
+    game.look(shown(RIDE, on="blue-1"), "two")
+    assert game.look(shown(RIDE)) == ["wrong_steps"]
+    assert game.obey(orders.Overrule())[:2] == ["overruled", "delivered"]
+    assert game.state.players[0].delivered == 1
+
+
+def test_a_card_whose_wrong_colour_was_overruled_may_be_laid_the_other_way_round():
+    game = Evening.at(GAME, TURNING)
+    assert game.look(shown([("red-1", 2)]))[-1] == "wrong_colour"
+    game.obey(orders.Overrule())
+    assert (game.state.road, game.state.open_end) == (("red-1",), "red")
+    game.look(shown(["red-1"]))
+    assert "house_found" in game.look(shown(RIDE))
+    assert game.faults == ["wrong_colour"]
+
+
+def test_a_turned_light_card_spends_it_and_a_roll_without_that_is_the_next_players():
+    game, table = at_the_house(lights=lights(3)), {"road": RIDE, "on": "blue-1"}
+    game.look(shown(**table, lights=lights(3)), "car")
+    assert game.look(shown(**table, lights=lights(3)), "car") == ["turn", "rolled", "light_or_pass", "either"]
+    assert game.look(shown(**table, lights=lights(2))) == ["light_used", "roll_the_die"]
+    assert [player.lights for player in game.state.players] == [1, 0, 1]
+
+
+def test_without_light_cards_rolling_on_does_not_stall_and_the_guess_can_be_put_right_later():
+    game = at_the_house()
+    game.look(shown(RIDE, on="blue-1"), "car")
+    assert game.look(shown(RIDE, on="blue-1"), "one") == ["light_used", "rolled", "light_or_pass", "either"]
+    assert game.look(shown(RIDE, on="red-2"))[0] == "driven"
+    game.choose("pass_die")
+    assert (game.state.turn, game.state.ambulance, game.state.lights) == (1, 2, 3)
+
+
+def test_a_card_that_was_seen_to_be_turned_back_raises_no_question():
+    game, backs = Evening.at(GAME, TURNING), shown().backs
+    game.look(shown())
+    game.look(shown(loose=["red-2"]))
+    askew = replace(shown(), backs=(*backs[:-1], square(150 * 13, 750)))
+    assert game.look(askew) + game.look(askew) == ["turn", "turn_up_card"]
+
+
+def test_a_card_that_shows_only_in_the_hand_passes_the_turn():
+    game = Evening.at(GAME, TURNING)
+    game.look(shown())
+    assert game.obey(Seen(shown(loose=["red-1"]), Circumstances(still=False, glimpse=True))) == []
+    assert game.obey(Seen(shown(loose=["red-2"]), Circumstances(still=False, glimpse=True)))[:2] == [
+        "card_misses",
+        "turn",
+    ]

@@ -17,7 +17,7 @@ def refusal(state, *actions):
 
 
 def test_it_starts_with_one_large_and_two_small_fires_on_any_spots():
-    assert play(empty(), SetUp(9, (1, 5))).state == house(small=(1, 5), large=(9,))
+    assert play(empty(), SetUp(9, (1, 5))).state == house(small=(1, 5), large=(9,), movable=(9, 1, 5))
     assert refusal(empty(), SetUp(1, (1, 2))) == refusal(empty(), SetUp(1, (2,))) == "wrong_first_fires"
 
 
@@ -86,7 +86,7 @@ def test_one_takes_what_buckets_are_left():
 
 
 def test_a_fire_is_of_the_size_rolled_and_goes_on_a_free_spot():
-    assert play(house(), Roll("large-fire"), PlaceFire(4, "large")).state == house(large=[4], turn=1)
+    assert play(house(), Roll("large-fire"), PlaceFire(4, "large")).state == house(large=[4], turn=1, movable=(4,))
     assert refusal(house(), Roll("large-fire"), PlaceFire(4, "small")) == "wrong_fire"
     assert refusal(house(small=[4]), Roll("small-fire"), PlaceFire(4, "small")) == "spot_not_free"
 

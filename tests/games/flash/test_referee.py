@@ -1,10 +1,15 @@
 from dataclasses import replace
 
+import pytest
+
 from companion.engine.rules import event
 from companion.engine.rulings import Moves, Question, Remark, Unsure, View
+from companion.games.flash.game import GAME
 from companion.games.flash.reading import BoardReading, Reading
 from companion.games.flash.referee import FlashReferee
 from companion.games.flash.rules import Claim, Count, Leave, NoClaim, Player, Ready, Sit, Start, State, WaterOn
+from companion.table import orders
+from tests.evenings import Evening
 
 SPOTS = [(900, 900), (200, 500), (1600, 500)]
 PLAYERS = tuple(Player(3, seat + 1, spot) for seat, spot in enumerate(SPOTS))
@@ -22,8 +27,16 @@ def view(*changes, **more):
     return View(Reading(tuple(reversed(boards))), **more)
 
 
+def after(state, *views, referee=None):
+    """The ruling on the last."""
+    referee = referee or FlashReferee()
+    for seen in views:
+        referee = referee.noting(state, seen)
+    return referee.judge(state, views[-1])
+
+
 def judge(phase, seen, **more):
-    return FlashReferee().judge(state(phase, **more), seen)
+    return after(state(phase, **more), seen)
 
 
 def test_go_seats_the_players_clockwise_and_starts():
@@ -36,10 +49,9 @@ def test_the_nozzle_chooses_the_first_player():
 
 
 def test_hoses_left_from_the_last_game_start_nothing_but_new_ones_do():
-    referee, built = FlashReferee(), view({"tiles": HOSE})
-    assert isinstance(referee.judge(state("seating"), built), Remark)
-    referee.judge(state("seating"), view())
-    assert referee.judge(state("seating"), built).actions[-1] == Start(early=True)
+    built = view({"tiles": HOSE})
+    assert isinstance(after(state("seating"), built), Remark)
+    assert after(state("seating"), built, view(), built).actions[-1] == Start(early=True)
 
 
 def test_it_keeps_quiet_about_mistakes_in_the_race():
@@ -51,11 +63,10 @@ def test_the_nozzle_stops_the_race_while_hands_are_busy():
 
 
 def test_a_nozzle_that_was_ruled_on_must_land_again():
-    referee, lying = FlashReferee(), view({"nozzle": True})
-    referee.judge(state("checking"), lying)
-    assert referee.judge(state("race"), lying) is None
-    referee.judge(state("race"), view())
-    assert referee.judge(state("race"), lying).actions == (WaterOn(),)
+    lying = view({"nozzle": True})
+    referee = FlashReferee().noting(state("checking"), lying)
+    assert after(state("race"), lying, referee=referee) is None
+    assert after(state("race"), lying, view(), lying, referee=referee).actions == (WaterOn(),)
 
 
 def test_the_board_with_the_nozzle_claims():
@@ -80,7 +91,7 @@ def test_a_hose_from_a_hydrant_that_is_too_close_is_asked_about():
 def test_wrong_tiles_count_and_a_hidden_board_is_not_guessed():
     seen = view({"tiles": HOSE}, {"tiles": ((4, 4), None, (1, 1)), "verdict": "broken"})
     assert judge("counting", seen, caller=0) == Moves((Count((3, 2, 0)),))
-    assert isinstance(judge("counting", view({}, {"verdict": "unsure"}), caller=0), Unsure)
+    assert isinstance(judge("counting", view({}, {"verdict": "unsure", "hidden": (1,)}), caller=0), Unsure)
 
 
 def test_it_says_what_is_still_to_do():
@@ -100,3 +111,87 @@ def test_the_family_may_start_anyway():
     asked = judge("preparing", view({"places": 4}, called=True))
     assert isinstance(asked, Question)
     assert asked.choices[1].actions == (Leave((4, 3, 3), (1, 2, 3)), Start())
+
+
+FINISHED = {"tiles": HOSE, "nozzle": True, "verdict": "complete"}
+
+
+def shown(*changes):
+    return view(*changes).reading
+
+
+def begun(tiles):
+    return {"tiles": (*HOSE[:tiles], *[None] * (3 - tiles))}
+
+
+def test_tiles_added_after_the_call_do_not_win_the_medal():
+    game = Evening.at(GAME, state("race"))
+    game.look(shown())
+    game.press("go")
+    game.look(shown({**begun(1), "nozzle": None, "verdict": "unsure"}), still=False)
+    assert "hose_short" in game.look(shown(FINISHED))
+    assert game.look(shown(FINISHED)) == []
+    assert game.state.players[0].medals == 0
+
+
+def test_a_tile_under_a_hand_at_the_call_gets_the_benefit_of_the_doubt():
+    game, centres = Evening.at(GAME, state("race")), {"tile_centres": ((800, 900), (870, 900), (940, 900))}
+    hand = (((915, 800), (990, 800), (990, 1080), (915, 1080)),)
+    game.look(shown())
+    assert game.look(shown({**begun(2), **centres, "nozzle": True}), still=False, covered=hand) == [
+        "water_on",
+        "checking",
+    ]
+    assert game.look(shown({**FINISHED, **centres}))[0] == "medal"
+
+
+def test_sweeping_ones_tiles_off_does_not_win_fewest():
+    game = Evening.at(GAME, state("race"))
+    game.look(shown())
+    game.press("go")
+    game.look(shown({**FINISHED, "nozzle": None, "verdict": "unsure"}, begun(2), begun(1)), still=False)
+    game.look(shown(FINISHED, {}, begun(1)))
+    assert [player.places for player in game.state.players] == [4, 3, 2]
+
+
+@pytest.mark.parametrize("phase", ["seating", "preparing", "mending", "set"])
+def test_a_finished_hose_with_its_nozzle_always_gets_its_verdict_and_only_once(phase):
+    game = Evening.at(GAME, state(phase))
+    game.look(shown(begun(1)))
+    assert "medal" in game.look(shown(FINISHED))
+    for nozzle in (True, False, True):
+        game.look(shown({**FINISHED, "nozzle": nozzle}))
+    assert [player.medals for player in game.state.players] == [1, 0, 0]
+
+
+def test_an_unprepared_race_counts_and_that_is_said_afterwards():
+    game, others = Evening.at(GAME, state("preparing")), ({"start": 3}, {"start": 2})
+    game.look(shown({}, *others))
+    said = game.look(shown(FINISHED, *others))
+    assert (said.count("unprepared"), said.index("medal") < said.index("unprepared")) == (1, True)
+
+
+def test_a_hose_that_is_mended_after_a_failed_claim_gets_a_verdict_with_no_new_start():
+    game = Evening.at(GAME, state("race"))
+    broken = shown({**FINISHED, "tiles": (*HOSE[:2], (3, 5)), "verdict": "broken", "first_wrong": 3})
+    assert "hose_broken" in game.look(broken)
+    assert "medal" in game.look(shown(FINISHED))
+
+
+def test_medals_follow_boards_that_change_places():
+    game = Evening.at(GAME, state("set"))
+    game.look(shown())
+    here, there = {"centre": (220, 520)}, {"centre": (880, 910)}
+    game.look(shown(here, there))
+    game.look(shown({**FINISHED, **here}, there))
+    assert [player.medals for player in game.state.players] == [1, 0, 0]
+
+
+def test_a_player_who_sits_out_is_not_waited_for_and_keeps_their_hydrant():
+    game = Evening.at(GAME, state("preparing"))
+    game.obey(orders.Players())
+    game.choose("who_sits_out")
+    game.choose("player", seat=2)
+    assert game.look(Reading(shown().boards[1:])) == ["all_set"]
+    game.look(Reading(shown(FINISHED).boards[1:]))
+    assert [(player.places, player.start) for player in game.state.players] == [(4, None), (2, None), (3, None)]

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from calibration.images import Image
+from calibration.images import Image, Point
 from companion.engine.rules import Action, Roll
 from companion.games.ambulance import rules
 from companion.games.ambulance.deck import SIDES
-from companion.games.ambulance.practice.layout import PILE, Layout
+from companion.games.ambulance.practice.layout import PILE, SEATS, Layout
 from companion.games.ambulance.practice.roads import plan
 from companion.games.ambulance.rules import (
     FACES,
@@ -28,6 +28,7 @@ from companion.practice.script import Beat, Expect, Press, Reach, Settle, Slips
 
 LUCK = (2, 3, 2)  # how often each face comes up
 HASTE = 0.4  # the chance that they go on without waiting to be told
+BUTTONS = 0.2  # the chance that they tell their choice at a car with a button
 FORGETFULNESS = 0.2  # the chance that they turn up a card that does not fit
 SLIPS = {
     "wrong colour": 0.25,
@@ -38,11 +39,13 @@ SLIPS = {
     "card back before it was seen": 0.15,
     "wrong step count": 0.2,
     "cocked die": 0.04,
+    "second throw": 0.1,
 }
 
 
 class AmbulancePractice:
     mistakes: tuple[str, ...] = tuple(SLIPS)
+    beside_the_play: Point = (1870, 220)
 
     def __init__(self, seed: int, players: int) -> None:
         self._seed, self._chance = seed, Random(f"ambulance play {seed} {players}")
@@ -84,6 +87,9 @@ class AmbulancePractice:
             case "rolling":
                 yield from self._roll(state)
             case "driving":
+                if self._slips("second throw"):
+                    yield from self._throw()
+                    yield Expect("second_throw", mistake="second throw")
                 yield from self._drive(state, ())
             case "blocked":
                 yield from self._pass_the_car(state)
@@ -157,8 +163,7 @@ class AmbulancePractice:
         yield Expect("turn", truth=(TurnBack(),))
 
     def _throw(self, cocked: bool = False) -> Iterator[Beat]:
-        yield Reach(self.table.die.at)
-        self.table.die.roll(self._chance.choices(FACES, LUCK)[0], cocked)
+        yield from self.table.die.throw(self._chance.choices(FACES, LUCK)[0], cocked)
 
     def _roll(self, state: State) -> Iterator[Beat]:
         if cocked := self._slips("cocked die"):
@@ -188,11 +193,16 @@ class AmbulancePractice:
 
     def _pass_the_car(self, state: State) -> Iterator[Beat]:
         light = self._chance.random() < 0.7
-        if self._chance.random() < HASTE:  # they roll on, and have to be asked who did
+        if self._chance.random() < BUTTONS:
+            yield Press("go" if light else "other")
+            yield Expect("light_used" if light else "turn")
+        elif light:
+            yield Reach(SEATS[state.turn])
+            self.table.lights[state.turn] -= 1
+            yield Expect("light_used", {"seat": state.turn}, (UseLight(),))
+        else:  # the light is left as it is, and the next child rolls
+            yield from self.table.die.push()
             yield from self._throw()
             roll = Roll(self.table.die.face or "")
-            outcome = rules.apply(rules.apply(state, choice := UseLight() if light else PassDie()).state, roll)
-            yield from (Expect(told.name, told.facts, (choice, roll)) for told in outcome.events)
-            return
-        yield Press("go" if light else "other")
-        yield Expect("light_used" if light else "turn")
+            outcome = rules.apply(rules.apply(state, PassDie()).state, roll)
+            yield from (Expect(told.name, told.facts, (PassDie(), roll)) for told in outcome.events)

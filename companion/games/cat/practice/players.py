@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from calibration.images import Image
+from calibration.images import Image, Point
 from companion.engine.rules import Action, Roll
 from companion.games.cat import rules
 from companion.games.cat.practice.layout import Layout
@@ -29,6 +29,8 @@ from companion.practice.script import Beat, Expect, Press, Reach, Slips
 # How often each face comes up. A fair die loses most games, and takes long over the rest.
 LUCK = (3, 4, 6, 2, 2, 4)
 HASTE = 0.35  # the chance that they go on without waiting to be told
+PUSHING = 0.15  # the chance that the die is pushed to the next child
+SECOND_THOUGHTS = 0.1  # the chance that a fire just placed is moved to another spot
 WATER_MISTAKES = {
     "fire_on_other_floor": "water on another floor",
     "water_after_roll": "water after the roll",
@@ -46,11 +48,13 @@ SLIPS = {
     "too few buckets": 0.15,
     "to the truck past a fire": 1.0,
     "cocked die": 0.03,
+    "second throw": 0.1,
 }
 
 
 class CatPractice:
     mistakes: tuple[str, ...] = tuple(SLIPS)
+    beside_the_play: Point = (1850, 1020)
 
     def __init__(self, seed: int, players: int) -> None:
         self._seed, self._chance = seed, Random(f"cat play {seed} {players}")
@@ -84,6 +88,9 @@ class CatPractice:
                 yield from self._choose(state)
             case "moving" | "placing":
                 yield from self._waste_water(state)
+                if self._slips("second throw"):
+                    yield from self._roll()
+                    yield Expect("second_throw", mistake="second throw")
                 yield from self._finish_turn(state, ())
 
     def _light(self, spot: int, size: Size | None) -> Iterator[Beat]:
@@ -98,8 +105,7 @@ class CatPractice:
         self.table.walk(space)
 
     def _roll(self) -> Iterator[Beat]:
-        yield Reach(self.table.die.at)
-        self.table.die.roll(self._chance.choices(FACES, LUCK)[0])
+        yield from self.table.die.throw(self._chance.choices(FACES, LUCK)[0])
 
     def _set_up(self) -> Iterator[Beat]:
         large, *small = self._chance.sample(SPOTS, 3)
@@ -117,9 +123,10 @@ class CatPractice:
             yield from self._light(spot := self._chance.choice(spots), None)
             yield Expect("fire_out", {"seat": state.turn, "spot": spot}, (PutOut(spot),))
             return
+        if self._chance.random() < PUSHING:
+            yield from self.table.die.push()
         if self._slips("cocked die"):
-            yield Reach(self.table.die.at)
-            self.table.die.roll(self._chance.choice(FACES), cocked=True)
+            yield from self.table.die.throw(self._chance.choice(FACES), cocked=True)
             yield Expect("die_unreadable", mistake="cocked die")
             yield from self._roll()
             yield Expect("rolled", {"seat": state.turn, "face": self.table.die.face})
@@ -169,6 +176,10 @@ class CatPractice:
             yield Expect("wrong_fire", {"spot": spot, "size": size}, untold, "wrong size of fire")
         yield from self._light(spot, size)
         yield Expect("fire_placed", {"spot": spot, "size": size}, (*untold, PlaceFire(spot, size)))
+        if len(free) > 1 and self._chance.random() < SECOND_THOUGHTS:
+            yield from self._light(spot, None)
+            yield from self._light(to := self._chance.choice([other for other in free if other != spot]), size)
+            yield Expect("fire_moved", {"spot": to})
 
     def _move(self, state: State, untold: tuple[Action, ...]) -> Iterator[Beat]:
         to, way = rules.destination(state, state.steps), -1 if state.has_cat else 1

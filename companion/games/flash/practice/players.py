@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from calibration.images import Image
+from calibration.images import Image, Point
 from companion.engine.rules import Action
 from companion.games.flash.practice.art import POSITIONS, Art
 from companion.games.flash.practice.layout import MIDDLE, Board, Piece, all_pieces, joining, seated_boards, write_lesson
@@ -17,6 +17,7 @@ NOZZLE_HOME = (MIDDLE[0] + 470, MIDDLE[1])
 
 class FlashPractice:
     mistakes: tuple[str, ...] = ("wrong tile", "gap", "short hose", "no nozzle", "hydrant not moved", "not passed")
+    beside_the_play: Point = (1850, 1030)
 
     def __init__(self, seed: int, players: int) -> None:
         self._seed, self._chance = seed, Random(f"flash play {seed} {players}")

@@ -1,67 +1,68 @@
-"""The sitting, with a scripted referee and readings that need no camera."""
+"""The session, with a scripted referee and readings that need no camera."""
 
-from dataclasses import replace
-from random import Random
+from dataclasses import dataclass, replace
 
 import pytest
 
-from companion.announce.announcer import Announcer, Wording
 from companion.engine.rules import Setup, event
 from companion.engine.rulings import Fault, Moves, Unsure
 from companion.games.flash.game import GAME
 from companion.games.flash.rules import Claim, Sit, Start, WaterOn
 from companion.table import orders
-from companion.table.dialogue import Dialogue
-from companion.table.eyes import Eyes
 from companion.table.match import Match
-from companion.table.sitting import Look, Sitting
-from tests.helpers import Ear
+from companion.table.session import step
+from companion.table.state import Circumstances, Seen
+from tests.evenings import Evening
 
-FAULT = Fault(event("hose_short", seat=0), overruled=(Claim(0),))
+FAULT = Fault(event("hose_short", seat=0))
 MEDAL = Moves((Claim(1),))
 
 
-class Game:
+@dataclass(frozen=True)
+class Shown:
+    ruling: object
+    detections: tuple = ()
+
+
+@dataclass(frozen=True)
+class Scripted:
     """What the camera shows is the ruling itself, and it holds while a claim is being checked."""
 
-    def __init__(self):
-        self.ear, self.believed = Ear(), 0
-        rules = replace(GAME, referee=lambda model: self, settled=lambda state, reading, actions: None)
-        match = Match(rules, Setup(2, {"longest_hose": 5, "hydrant_spaces": 3}))
-        match.play([Sit((4, 4)), Start(), WaterOn()])
-        self.announcer = Announcer(self.ear)
-        self.announcer.wording = Wording(rules)
-        self.sitting = Sitting(match, Eyes(self, None), self.announcer, Dialogue(self.announcer), Random(0))
+    believed: int = 0
 
-    def follow(self, frame):
-        return frame
+    def noting(self, state, view):
+        return self
 
     def judge(self, state, view):
-        return view.reading if state.phase == "checking" and view.reading != "clear" else None
+        return view.reading.ruling if state.phase == "checking" and view.reading.ruling != "clear" else None
 
     def agrees(self, state, reading):
-        return reading == "clear"
+        return reading.ruling == "clear"
 
-    def believe(self, state, reading):
-        self.believed += 1
+    def as_it_lies(self, state, reading):
+        return (Claim(0),)
+
+    def believing(self, state, reading):
+        return Scripted(self.believed + 1)
+
+
+class Game(Evening):
+    def __init__(self):
+        rules = replace(GAME, referee=Scripted, settled=lambda state, reading, actions: None)
+        match = Match.begin(rules, Setup(2, {"longest_hose": 5, "hydrant_spaces": 3}))
+        super().__init__(match.after([Sit((4, 4)), Start(), WaterOn()]))
 
     def show(self, *rulings):
-        for number, ruling in enumerate(rulings):
-            with self.announcer.breath():
-                self.sitting.look(Look(ruling, fresh=number == 0))
-        return self.ear.take()
+        looks = (Seen(Shown(ruling), Circumstances(fresh=number == 0)) for number, ruling in enumerate(rulings))
+        return [name for seen in looks for name in self.obey(seen)]
 
-    def press(self, button, held=False):
-        return self.obey(orders.Press(button, held))
-
-    def obey(self, order):
-        with self.announcer.breath():
-            self.left = self.sitting.obey(order)
-        return self.ear.take()
+    @property
+    def believed(self):
+        return self.session.memory.referee.believed
 
     @property
     def medals(self):
-        return [player.medals for player in self.sitting.match.state.players]
+        return [player.medals for player in self.state.players]
 
 
 @pytest.fixture
@@ -71,7 +72,7 @@ def game():
 
 def test_a_fault_needs_two_frames_is_said_once_and_its_mend_is_seen(game):
     assert game.show(FAULT, "clear", FAULT) == []
-    assert game.sitting.wants_look
+    assert game.session.wants_look
     assert game.show(FAULT, FAULT, FAULT) == ["hose_short"]
     assert game.show("clear") == ["mended", "checking"]
 
@@ -95,7 +96,7 @@ def test_a_doubt_is_looked_at_again_and_then_asked(game):
 def test_the_table_may_answer_its_own_question(game):
     game.show(*[Unsure(event("cannot_see_nozzle"))] * 3)
     assert game.show(MEDAL)[0] == "medal"
-    assert game.sitting.dialogue.asked is None
+    assert game.session.asked is None
 
 
 def test_a_fault_can_be_overruled(game):
@@ -108,7 +109,7 @@ def test_a_move_can_be_corrected_and_the_camera_does_not_make_it_again(game):
     game.show(MEDAL)
     assert game.obey(orders.Overrule()) == ["taken_back", "who_has_nozzle", "offer"]
     assert game.show(MEDAL, MEDAL) == []
-    game.obey(orders.Answer(game.sitting.dialogue.asked.number, (0, 0)))
+    game.obey(orders.Answer(game.session.asked.number, (0, 0)))
     assert game.medals == [1, 0]
 
 
@@ -126,7 +127,7 @@ def test_go_ends_the_wait_for_a_table_that_never_agrees(game):
     game.show(MEDAL)
     game.press("back")
     game.press("go")
-    assert (game.sitting.mode, game.believed) == ("playing", 1)
+    assert (game.session.memory.mode, game.believed) == ("playing", 1)
 
 
 def test_other_says_it_again(game):
@@ -136,21 +137,35 @@ def test_other_says_it_again(game):
 
 def test_a_pause_stops_judging_and_offers_the_ways_out(game):
     assert game.press("back", held=True) == ["menu", "offer"]
-    assert not game.sitting.is_watching
+    assert not game.session.is_watching
     game.press("go")
-    assert game.sitting.is_watching
+    assert game.session.is_watching
     for button, held in [("back", True), ("other", False), ("other", False), ("go", False)]:
         game.press(button, held)
-    assert game.left == [orders.StartOver()]
+    assert game.left == [orders.Begin("flash", 2)]
 
 
 def test_a_late_or_impossible_answer_does_nothing(game):
     game.obey(orders.Tell())
-    number = game.sitting.dialogue.asked.number
+    number = game.session.asked.number
     for answer in [(number - 1, (2,)), (number, (9,)), (number, (-1,)), (number, (2, 0)), (number, ())]:
         assert game.obey(orders.Answer(*answer)) == []
 
 
 def test_a_refusal_is_said_and_changes_nothing(game):
     assert game.show(Moves((Claim(0, 2), Claim(0)))) == ["not_now"]
-    assert game.sitting.match.state.phase == "checking"
+    assert game.session.match.state.phase == "checking"
+
+
+def test_a_step_leaves_the_session_as_it_was_and_gives_the_same_again(game):
+    before, seen = game.session, Seen(Shown(MEDAL))
+    (one, effects), (other, again) = step(before, seen), step(before, seen)
+    assert (before.match.state.phase, before.memory.seen) == ("checking", None)
+    assert (one.memory, one.match.lines, len(effects)) == (other.memory, other.match.lines, len(again))
+    assert one.match.state.players[1].medals == 1
+
+
+def test_a_doubt_waits_while_a_hand_hides_what_is_needed_but_a_fault_elsewhere_does_not(game):
+    hidden = Circumstances(hidden=True, covered=(((0, 0), (9, 0), (9, 9)),))
+    assert not any(game.obey(Seen(Shown(Unsure(event("cannot_see_nozzle"))), hidden)) for _ in range(20))
+    assert [game.obey(Seen(Shown(FAULT), hidden)) for _ in range(3)] == [[], [], ["hose_short"]]

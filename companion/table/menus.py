@@ -1,0 +1,34 @@
+"""What the family can choose from in any game."""
+
+from companion.engine.answers import which_player
+from companion.engine.rules import GiveTurn, Join, SitOut, event
+from companion.engine.rulings import Choice, Question
+from companion.table import orders
+from companion.table.match import Match
+
+PAUSE = Question(
+    event("menu"),
+    (
+        Choice(event("carry_on"), (orders.CarryOn(),)),
+        Choice(event("leave_game"), (orders.LeaveGame(),)),
+        Choice(event("start_over"), (orders.StartOver(),)),
+        Choice(event("pair_a_phone"), (orders.CarryOn(), orders.Pair())),
+        Choice(event("switch_off"), (orders.SwitchOff(),)),
+        Choice(event("from_the_table"), (orders.FromTheTable(),)),
+        Choice(event("change_players"), (orders.Players(),)),
+    ),
+)
+
+
+def players(match: Match) -> Question:
+    seating, allowed = match.game.seating(match.state), match.game.players
+    newcomer = [seating.seats] if 0 < seating.seats < allowed[-1] else []
+    questions = (
+        which_player(event("whose_turn"), seating.playing * (seating.turn is not None), lambda seat: (GiveTurn(seat),)),
+        which_player(event("who_joins"), [*sorted(seating.away), *newcomer], lambda seat: (Join(seat),)),
+        which_player(
+            event("who_sits_out"), seating.playing * (len(seating.playing) > allowed[0]), lambda seat: (SitOut(seat),)
+        ),
+    )
+    choices = (Choice(question.event, then=question) for question in questions if question.choices)
+    return Question(event("change_players"), (*choices, Choice(event("carry_on"))))
