@@ -21,6 +21,7 @@ LEAST_RIM = 0.05  # the step in colour across the track's rim: 0.3 as a rule, an
 PLAIN_CONTRAST = 0.08  # the spread of one printed colour under a lamp
 OWN_PRINT_CORRELATION = 0.5
 NEW_PRINT_SHARE = 0.25  # of a plain tile's energy: what glare that halves its contrast leaves
+GROUND_SHARE = 0.002  # of the tiles' pixels: a colour of their ground, and not of a line's blurred rim
 RARE_SHARE = 3e-4  # a colour that less of the table has is not the table's
 
 
@@ -99,10 +100,12 @@ class Floor:
         """More than noise and a neighbour's rim explain."""
         return self.strange_share(place) > SUSPECT_STRANGE_SHARE
 
-    def is_as_taught(self, place: int, tile_detail: float) -> bool:
-        """Whether a printed place has the empty board's own lines, or far less new print than a tile has."""
+    def explains_a_line(self, place: int, tile_detail: float) -> bool:
+        """A printed track has only its own lines. A cloth may have any, but its colours must not be a tile's."""
         strip = self._strip
         zone = strip.row.rows, strip.row.columns(place)
+        if not self.is_printed(place):
+            return bool((self._tile_palette.share(cv2.blur(strip.colours[zone], (3, 3))) > GROUND_SHARE).mean() < 1 / 3)
         seen, empty = (detail_of(picture[zone]) for picture in (strip.pyramid.picture, strip.board.picture))
         plain = energy(seen - empty).mean() < NEW_PRINT_SHARE * tile_detail
         return bool(plain or correlation(seen, empty) > OWN_PRINT_CORRELATION)

@@ -1,6 +1,6 @@
 """Finds the boards of a table and has each read; and in play, only those that have changed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -31,7 +31,9 @@ class Seen(Generic[R]):
 
 
 class Boards(Generic[R]):
-    """`clear` says whether a reading leaves no doubt, and `lasts` whether it may stand for a like frame."""
+    """Of a reading, `clear` says whether it leaves no doubt, `vouches` whether it bears the board's pose out, and
+    `lasts` whether it may stand for a like frame.
+    """
 
     def __init__(
         self,
@@ -40,10 +42,11 @@ class Boards(Generic[R]):
         empty: Sequence[EmptyBoard],
         read: Callable[[Strip], R],
         clear: Callable[[R], bool],
+        vouches: Callable[[R], bool],
         lasts: Callable[[R], bool],
     ) -> None:
         self._finder, self._row, self._empty = BoardFinder(model), row, empty
-        self._read, self._clear, self._lasts = read, clear, lasts
+        self._read, self._clear, self._vouches, self._lasts = read, clear, vouches, lasts
         self.last: list[Seen[R]] = []
         self._searched: Snapshot | None = None
 
@@ -63,21 +66,17 @@ class Boards(Generic[R]):
         return kept
 
     def read_board(self, photo: Pyramid, board: Detection, thorough: bool = True) -> Seen[R]:
-        readings = []
-        for strip in self._strips(photo, board):
-            readings.append(self._read(strip))
-            if self._clear(readings[-1]) or not thorough:
-                return Seen(board, self._snapshot(photo, board), readings[-1])
-        return Seen(board, self._snapshot(photo, board), readings[0])
+        """As it was found; then laid better, if that is unclear or may be a whole place out."""
+        reading = self._read(self.strip(photo, board))
+        if thorough and not (self._clear(reading) and self._vouches(reading)):
+            better = self._finder.unstuck(photo, board)
+            if better is not board:
+                again = self._read(self.strip(photo, better))
+                board, reading = (better, again) if self._clear(again) or self._clear(reading) else (board, reading)
+        return Seen(board, self._snapshot(photo, board), reading)
 
     def strip(self, photo: Pyramid, board: Detection) -> Strip:
         return Strip(self._row, self._empty[int(board.label)], photo, board)
-
-    def _strips(self, photo: Pyramid, board: Detection) -> Iterator[Strip]:
-        """The board as it was found; then, if that is unclear, laid better."""
-        yield self.strip(photo, board)
-        if (better := self._finder.unstuck(photo, board)) is not board:
-            yield self.strip(photo, better)
 
     def _again(self, frame: Pyramid, last: Seen[R]) -> Seen[R] | None:
         changed = without_specks(self._snapshot(frame, last.board).changed_since(last.snapshot)).mean()

@@ -82,7 +82,13 @@ def with_starts(tiles: Tiles, pictures: Sequence[Image]) -> Tiles:
 
 def tile_picture(photo: Pyramid, corners: Array, size: Size) -> Image:
     """Without its outermost pixels, which are half table, whose colour may stand out more than the line's."""
-    return np.pad(upright(photo, corners, size)[1:-1, 1:-1], ((1, 1), (1, 1), (0, 0)), "edge")
+    wide = max(size[0], size[1] * 9 // 10), size[1]  # a whole pixel of a narrow tile would be all of its line's end
+    picture: Image = cv2.resize(
+        np.pad(upright(photo, corners, wide)[1:-1, 1:-1], ((1, 1), (1, 1), (0, 0)), "edge"),
+        size,
+        interpolation=cv2.INTER_AREA,
+    )
+    return picture
 
 
 def greyed(template: Template) -> Template:

@@ -40,6 +40,7 @@ BEYOND_DOUBT = 0.97  # a confidence at which no further template is tried
 SURE_UNNAMED = 0.985
 LEAST_START_CORRELATION = 0.52  # what stands on it hides much of its little print
 PLAIN_START_CORRELATION = 0.7  # with its own end plain too, no other need be tried
+CONTRADICTED_SHORTFALL = 0.1  # in correlation
 LEAST_ALLOWED = -3.0  # log odds: below these, the picture contradicts what the family says of an end
 RARE_SHARE, MOST_FOREIGN_SHARE = 1e-5, 0.1  # of the taught tiles' pixels, and of an example's
 START_LEAD = 0.04  # in correlation over the next likest starting tile, for each unit of log odds
@@ -80,7 +81,8 @@ class Tile:
     def line(self) -> float:
         """The log odds of a line across it, either way, by its edges alone."""
         top, right, bottom, left = (0, 0, 0, 0) if self.looks is None else self.looks[:, :-1].max(axis=1)
-        return float(max(left + right, top + bottom)) / 2
+        square = self.found.template.extent.max() == 1
+        return float(max(left + right, top + bottom if square else -math.inf)) / 2
 
 
 def kinds_of(ends: Positions, positions: int) -> Kinds:
@@ -242,9 +244,12 @@ class TileReader:
 
     def _with_ends(self, match: Detection, looks: Array, plain: bool) -> Tile:
         quarters, naming = round(match.degrees / 90) % 4, self.tiles.edge_model.naming
-        sides = self._edges.read(
-            looks[np.arange(quarters, quarters + 4) % 4], match, naming.log_odds(match.correlation)
-        )
+        turned = looks[np.arange(quarters, quarters + 4) % 4]
+        kinds = self.tiles.edges[match.label]
+        others = max(turned[side, :-1].max() - turned[side, int(kinds[side]) - 1] for side in (1, 3))
+        # A tile that was never taught can have another's hose but for one end. The very picture alone overrules an end.
+        alike = match.correlation - CONTRADICTED_SHORTFALL * (others > MOST_LOOK / 2)
+        sides = self._edges.read(turned, match, naming.log_odds(alike))
         evident = self.tiles.likeness.confidence(match.correlation) >= SURE
         tile = self._tile(match, sides[-quarters:] + sides[:-quarters], looks, evident)
         if not evident:

@@ -116,9 +116,8 @@ class BoardReader:
         return {place: seen[place] for place in seen.keys() - empty}, empty, 0, None
 
     def _is_bare(self, floor: Floor, place: int, tile: Tile) -> bool:
-        """A cloth that shows through an open track may have any lines. A printed track has only its own."""
-        lined = tile.line > LINE_LOG_ODDS and floor.is_printed(place)
-        if tile.evident or (lined and not floor.is_as_taught(place, self._tiles.least_detail)):
+        lined = tile.line > LINE_LOG_ODDS
+        if tile.evident or (lined and not floor.explains_a_line(place, self._tiles.least_detail)):
             return False
         return floor.is_empty(place, suspect=tile.found.sure, lineless=tile.line < -2 * LINE_LOG_ODDS)
 

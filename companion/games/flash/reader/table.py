@@ -16,6 +16,7 @@ from companion.vision.templates import Detection, Template
 from companion.words import _
 
 LEAST_BARE_CORRELATION = 0.45  # of a board on which no tile is seen: a checked cloth can be nearly as like a frame
+VOUCHING_TILES = 3
 
 
 class FlashReader:
@@ -28,6 +29,8 @@ class FlashReader:
             model.empty,
             read=lambda strip: self._reader(strip.grey).read(strip),
             clear=lambda board: board.verdict != "unsure",
+            # A starting tile's side can pass for the frame's end. Tiles beside it would then be out of step.
+            vouches=lambda board: sum(map(bool, board.tiles)) >= VOUCHING_TILES,
             lasts=lambda board: board.verdict != "unsure" and not board.nozzle,
         )
 
