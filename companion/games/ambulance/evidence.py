@@ -34,7 +34,8 @@ class StreetEvidence:
             case Lay():
                 return (state.turned,) == following
             case TurnBack():
-                return state.turned not in seen.up and (self.counted or state.turned in seen.road)
+                played_on = bool(seen.up or following)
+                return state.turned not in seen.up and (self.counted or played_on)
             case Drive(to):
                 return seen.ambulance is not None and seen.ambulance <= to
             case UseLight():

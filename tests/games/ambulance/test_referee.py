@@ -208,3 +208,8 @@ def test_a_card_that_shows_only_in_the_hand_passes_the_turn():
         "card_misses",
         "turn",
     ]
+
+
+def test_the_next_card_shows_that_the_last_went_back_though_one_is_out_of_sight():
+    returning = play(CALL, TurnUp("red-2")).state
+    assert judge(returning, view(loose=["red-1"], backs=12)) == Moves((TurnBack(), TurnUp("red-1")))
