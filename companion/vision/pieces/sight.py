@@ -121,7 +121,9 @@ class PiecesReader:
         edges: list[tuple[str, float]] = []
         if self._edges:
             looks = self._edges.look(view, found.template, found.pose)
-            looks = unoccluded(looks, found) if found.sure else looks
+            # What is called covered on a poor match is as often another tile's print.
+            trusted = found.sure and self._model.calibration.correlation.confidence(found.correlation) >= SURE
+            looks = unoccluded(looks, found) if trusted else looks
             edges = self._edges.read(looks, found, self._model.calibration.log_odds(found))
         seen = view.in_photo(found)
         return Piece(
