@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from calibration.images import Array
+from calibration.images import Array, Image
 from companion.vision.boards.board import Board
 from companion.vision.boards.refine import likest, refiner_of
 from companion.vision.geometry import Pyramid, Size, between, corners_of, filled, inverse, transform
+from companion.vision.photometry import Palette, log_opponent
 from companion.vision.plane import USUAL_STRAIN, rectangle_strains
+from companion.vision.rows.floor import RARE_SHARE
 from companion.vision.segment.rectangles import Spread
 from companion.vision.templates import Detection
 
@@ -43,8 +45,9 @@ def cut_frames(spread: Spread, example: Pyramid, around: Array, taps: Array) -> 
         # The track is all open or all printed, and the rest all card but for small holes.
         card = cv2.morphologyEx(on_thing.view(np.uint8), cv2.MORPH_OPEN, None) > 0
         solid = inside & (card | ~_holes(on_thing | ~inside | track))
-        solid = solid | track if on_thing[track].mean() > 0.5 else solid & ~_opening(card, track)
-        return Board(spread.found.photo.supersample(to_photo, size), solid, ~track)
+        picture = spread.found.photo.supersample(to_photo, size)
+        is_open = on_thing[track].mean() < 0.5 and _shows_the_table(picture, track, ~inside)
+        return Board(picture, solid & ~_opening(card, track) if is_open else solid | track, ~track)
 
     poses = []
     for thing in sorted(spread.rectangles, key=lambda thing: thing.centre[1]):
@@ -62,6 +65,12 @@ def cut_frames(spread: Spread, example: Pyramid, around: Array, taps: Array) -> 
     refiner = refiner_of(boards)
     best = likest(refiner.refine_fully(example, refiner.at(which, to_example)) for which in range(len(boards)))
     return Frames(boards, outline, transform(inverse(best.from_picture), taps), best)
+
+
+def _shows_the_table(picture: Image, track: Array, around: Array) -> bool:
+    """The network can take a plain floor within a busy print for a hole, though it is not of the table's colours."""
+    colours = log_opponent(picture)
+    return bool((Palette(colours[around][::3]).share(colours[track][::7]) > RARE_SHARE).mean() > 0.5)
 
 
 def _opening(card: Array, track: Array) -> Array:

@@ -32,7 +32,7 @@ SEAT_PIXELS = 7  # by which a figure is wider than its peg
 EXAMPLE_LOG_ODDS = 40  # what a perfect correlation with the example counts
 CLOTH_CORRELATION = 0.3  # what the pattern of a cloth or of wood reaches with some tile
 MARKER_VIEWS = 12
-LEAST_MARKER_CORRELATION = 0.55  # a stray patch of cloth reaches less with the example's print
+LEAST_MARKER_LEAD = 0.15  # in correlation over the empty board, whose print a stray patch of cloth may be just like
 # What the perceptron's log odds count beside an end's own log ratio, which is overconfident; and the sum that will do.
 OPINION_WEIGHT, LEAST_EVIDENCE = 5, 15
 # Tukey's fence, for an end that is far less plain than the rest, as in a tile that was cut askew. It lies no higher
@@ -153,11 +153,15 @@ def likest_marker(templates: Sequence[Template], example: Strip) -> Template:
     """Of what may be the marker, the one that the example has at its end. The first, if it has none of them."""
     window = example.row.left_of(example.row.places), 0, *example.row.size
 
-    def correlation_of(one: Template) -> float:
-        matches = MarkerReader(Marker(one, Separation(0, 1))).matches(example.pyramid, window)
-        return max([LEAST_MARKER_CORRELATION, *(found.correlation for found in matches)])
+    def lead_of(one: Template) -> float:
+        reader = MarkerReader(Marker(one, Separation(0, 1)))
+        laid, bare = (
+            max((found.correlation for found in reader.matches(picture, window)), default=0)
+            for picture in (example.pyramid, Pyramid(example.board.picture))
+        )
+        return max(laid - bare, LEAST_MARKER_LEAD)
 
-    return max(templates, key=correlation_of) if len(templates) > 1 else templates[0]
+    return max(templates, key=lead_of) if len(templates) > 1 else templates[0]
 
 
 def learn_marker(template: Template, others: Sequence[Image]) -> Marker:

@@ -24,6 +24,7 @@ from companion.vision.joints.ends import Ends
 from companion.vision.rows.strip import Strip
 from companion.vision.rows.teaching import learn_tiles, trued
 from companion.vision.rows.tiles import kinds_of
+from companion.vision.segment.things import Segmentation
 from companion.vision.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, sure, truths
 from tests.games.mishaps import CLOTHS, Clothed, shot
@@ -203,6 +204,14 @@ def test_a_board_whose_rim_is_lost_in_the_table_is_learnt_in_its_true_shape(tmp_
     learnt = learn_frames(whole, taps).boards[0].picture
     upper = np.s_[: len(wanted) * 3 // 4, : min(wanted.shape[1], learnt.shape[1])]
     assert cv2.absdiff(wanted[upper], learnt[upper]).mean() < 5
+
+
+def test_a_printed_track_that_the_network_takes_for_a_hole_is_still_printed(tmp_path, monkeypatch):
+    write_lesson(ART, Clothed((200, 190, 215)), Random(0), tmp_path)
+    lesson = Lesson(tmp_path)
+    monkeypatch.setattr(Segmentation, "chances_in", lambda _self, _to_photo, size: np.zeros((*size[::-1], 2)))
+    for board in learn_frames(lesson, tapped_run(lesson, lesson.answers(Answers).hose_corners)).boards:
+        assert board.solid[~board.steady].all()
 
 
 def test_the_wizard_counts_what_each_photo_shows(good):
