@@ -11,7 +11,6 @@ from companion.vision.boards.refine import likest, refiner_of
 from companion.vision.geometry import Pyramid, Size, between, corners_of, filled, inverse, transform
 from companion.vision.photometry import Palette, log_opponent
 from companion.vision.plane import USUAL_STRAIN, rectangle_strains
-from companion.vision.rows.floor import RARE_SHARE
 from companion.vision.segment.rectangles import Spread
 from companion.vision.templates import Detection
 
@@ -20,6 +19,7 @@ HEIGHT_PIXELS = 160  # of a board's picture: more than it is ever compared at
 ALIKE = 0.4  # the correlation of two boards that share a frame, if not their pictures
 ALIKE_EXACTLY = 0.7
 MOST_LOST_HEIGHTS = 0.35
+TABLE_SHARE = 0.0015  # of what is around a board: a rarer colour is its own rim's, or the next board's
 CLEAR_LEAD = 0.2  # in correlation; a frame is much like itself turned round
 RIM_HEIGHTS = 0.06  # of the row: its rim shows between tiles
 
@@ -70,7 +70,7 @@ def cut_frames(spread: Spread, example: Pyramid, around: Array, taps: Array) -> 
 def _shows_the_table(picture: Image, track: Array, around: Array) -> bool:
     """The network can take a plain floor within a busy print for a hole, though it is not of the table's colours."""
     colours = log_opponent(picture)
-    return bool((Palette(colours[around][::3]).share(colours[track][::7]) > RARE_SHARE).mean() > 0.5)
+    return bool((Palette(colours[around][::3]).share(colours[track][::7]) > TABLE_SHARE).mean() > 0.5)
 
 
 def _opening(card: Array, track: Array) -> Array:

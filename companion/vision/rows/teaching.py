@@ -55,6 +55,7 @@ def learn_tiles(pictures: Sequence[Image], ends: Ends) -> tuple[Tiles, Tiles]:
     opinions = (opinions[:, 0, [3, 1]] + opinions[:, 1, [1, 3]]) / 2
     low, high = np.quantile(opinions, (0.25, 0.75))
     likely = ends.leads + OPINION_WEIGHT * opinions > LEAST_EVIDENCE
+    likely &= (opinions > -1) | (ends.leads > np.median(ends.leads) / 2)  # not both against it and weak
     kept = np.repeat((likely & (opinions > min(HIGHEST_FENCE, low - FENCE_IQRS * (high - low)))).all(axis=1), 2)
     coloured = [face for face, keep in zip(faces, kept, strict=True) if keep]
     edges = {face.label: edges[face.label] for face in coloured}

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.classify import LISTED_CORRELATION, Catalogue
+from companion.vision.classify import COPY_SHORTFALL, LISTED_CORRELATION, Catalogue
 from companion.vision.confidence import Separation
 from companion.vision.geometry import Pose, anisotropy_of, degrees_of, inverse, pose_at, shifting, side_of, transform
 from companion.vision.joints.edges import MOST_LOOK, EdgeModel, EdgeReader, Kinds
@@ -40,7 +40,6 @@ BEYOND_DOUBT = 0.97  # a confidence at which no further template is tried
 SURE_UNNAMED = 0.985
 LEAST_START_CORRELATION = 0.52  # what stands on it hides much of its little print
 PLAIN_START_CORRELATION = 0.7  # with its own end plain too, no other need be tried
-CONTRADICTED_SHORTFALL = 0.1  # in correlation
 LEAST_ALLOWED = -3.0  # log odds: below these, the picture contradicts what the family says of an end
 RARE_SHARE, MOST_FOREIGN_SHARE = 1e-5, 0.1  # of the taught tiles' pixels, and of an example's
 START_LEAD = 0.04  # in correlation over the next likest starting tile, for each unit of log odds
@@ -248,7 +247,7 @@ class TileReader:
         kinds = self.tiles.edges[match.label]
         others = max(turned[side, :-1].max() - turned[side, int(kinds[side]) - 1] for side in (1, 3))
         # A tile that was never taught can have another's hose but for one end. The very picture alone overrules an end.
-        alike = match.correlation - CONTRADICTED_SHORTFALL * (others > MOST_LOOK / 2)
+        alike = match.correlation - COPY_SHORTFALL * (others > MOST_LOOK / 2)
         sides = self._edges.read(turned, match, naming.log_odds(alike))
         evident = self.tiles.likeness.confidence(match.correlation) >= SURE
         tile = self._tile(match, sides[-quarters:] + sides[:-quarters], looks, evident)

@@ -16,6 +16,7 @@ from companion.practice.hands import Hand
 from companion.practice.stage import put
 from companion.teaching.shelf import model_of
 from companion.vision.boards.search import BoardFinder
+from companion.vision.rows.floor import Floor
 from companion.vision.rows.tiles import kinds_of
 from companion.vision.sight import Silent
 from companion.vision.templates import Template
@@ -321,3 +322,12 @@ def test_tiles_in_the_colours_of_the_track_are_no_empty_places(faint, seed):
     art, stage, reader = faint
     boards = laid(seed, art=art)
     assert sure(reader.read(shot(stage.lit(drawn(boards, stage, art))))) == truths(boards)
+
+
+def test_a_hose_tile_is_no_starting_tile_where_something_lies_across_the_board_behind_it(reader, monkeypatch):
+    """As with a hand in the colour of the table that an open track shows."""
+    board = replace(laid(0)[0], nozzle=False)
+    cover = np.full((ART.height, int(2.4 * ART.tile_width), 4), (120, 150, 205, 255), np.uint8)
+    put(scene := drawn([board]), cover, middle_of(board, 1, along=-0.3), board.angle, thick=0)
+    monkeypatch.setattr(Floor, "strange_share", lambda _self, place, _excused=None: 0.4)
+    assert [seen.start for seen in reader.read(photo(scene)).boards] == [None]

@@ -111,7 +111,9 @@ class BoardReader:
         for place in sorted(likely, key=lambda place: (place in empty, -place if place in empty else place)):
             abutting = place + 1 in seen and seen[place + 1].evident
             start = self._tiles.start_at(strip, place, nudges[place], abutting)
-            if _is_start(strip, start, seen[place], abutting, bare=place in empty):
+            # A hand may have the table's colour, and hide the true start. A hydrant reaches only into the next place.
+            covered = [one for one in range(place - start.evident) if one not in empty and floor.is_reached_into(one)]
+            if not covered and _is_start(strip, start, seen[place], abutting, bare=place in empty):
                 return {place: seen[place] for place in seen.keys() - empty}, empty, place, start.ends[1]
         return {place: seen[place] for place in seen.keys() - empty}, empty, 0, None
 
