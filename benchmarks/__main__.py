@@ -38,7 +38,7 @@ def figures(game: str, seeds: int) -> dict[str, str]:
             sifts += alone(measures.sift, folder)
             ready.append(measures.until_ready(game, folder))
     sift = statistics.median(sifts)
-    looks = sorted(seconds for one in played for seconds in one.looks[1:])
+    looks = sorted(seconds for one in played for seconds in one.looks)
     racing = [seconds for one in played for seconds in one.racing]
 
     def beside_sift(seconds: float) -> str:
@@ -52,12 +52,11 @@ def figures(game: str, seeds: int) -> dict[str, str]:
         "SIFT, one frame": f"{sift * 1000:.0f} ms",
         "Teaching": beside_sift(statistics.median(seconds for seconds, _ in taught)),
         "Reading cold": beside_sift(statistics.mean(cold)),
-        "First look of a game": beside_sift(max(one.looks[0] for one in played)),
         "Still frame to verdict, median": beside_sift(statistics.median(looks)),
         "Still frame to verdict, 99 in 100": beside_sift(looks[len(looks) * 99 // 100]),
         "Still frame to verdict, worst": beside_sift(looks[-1]),
-        "A busy frame of a race, median": beside_sift(statistics.median(racing)) if racing else "",
-        "A busy frame of a race, worst": beside_sift(max(racing)) if racing else "",
+        "A frame that is read around a hand, median": beside_sift(statistics.median(racing)) if racing else "",
+        "A frame that is read around a hand, worst": beside_sift(max(racing)) if racing else "",
         "Watching, a frame": beside_sift(statistics.mean(seconds for one in played for seconds in one.glances)),
         "Ready to play": beside_sift(statistics.median(ready)),
         "companion --help": beside_sift(statistics.median(measures.until_line(["--help"], "") for _ in range(5))),

@@ -247,11 +247,12 @@ class TileReader:
         kinds = self.tiles.edges[match.label]
         others = max(turned[side, :-1].max() - turned[side, int(kinds[side]) - 1] for side in (1, 3))
         # A tile that was never taught can have another's hose but for one end. The very picture alone overrules an end.
-        alike = match.correlation - COPY_SHORTFALL * (others > MOST_LOOK / 2)
+        contradicted = others > MOST_LOOK / 2
+        alike = match.correlation - COPY_SHORTFALL * contradicted
         sides = self._edges.read(turned, match, naming.log_odds(alike))
         evident = self.tiles.likeness.confidence(match.correlation) >= SURE
         tile = self._tile(match, sides[-quarters:] + sides[:-quarters], looks, evident)
-        if not evident:
+        if not evident or (contradicted and tile.found.confidence <= SURE_UNNAMED):
             return _doubted(tile)
         plain = plain and tile.found.confidence > BEYOND_DOUBT
         return replace(tile, plain=plain, uncovered=plain or self._ends_show(tile))
