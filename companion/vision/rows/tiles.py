@@ -252,6 +252,8 @@ class TileReader:
         sides = self._edges.read(turned, match, naming.log_odds(alike))
         evident = self.tiles.likeness.confidence(match.correlation) >= SURE
         tile = self._tile(match, sides[-quarters:] + sides[:-quarters], looks, evident)
+        if plain and any(sides[side][0] != kinds[side] for side in (1, 3)):
+            return _doubted(tile, 1)  # nor does an end overrule a good match: a seam can look like one
         if not evident or (contradicted and tile.found.confidence <= SURE_UNNAMED):
             return _doubted(tile)
         plain = plain and tile.found.confidence > BEYOND_DOUBT
