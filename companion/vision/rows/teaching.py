@@ -59,6 +59,8 @@ def learn_tiles(pictures: Sequence[Image], ends: Ends) -> tuple[Tiles, Tiles]:
     kept = np.repeat((likely & (opinions > min(HIGHEST_FENCE, low - FENCE_IQRS * (high - low)))).all(axis=1), 2)
     coloured = [face for face, keep in zip(faces, kept, strict=True) if keep]
     edges = {face.label: edges[face.label] for face in coloured}
+    if not kept.all():  # or it would know a doubtful tile's wrong ends by heart
+        fit = EdgeFit(views, edges, ends.levels)
 
     def tiles(templates: list[Template], fitted: EdgeFit) -> Tiles:
         model = fitted.model(templates)

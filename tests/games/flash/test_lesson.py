@@ -20,12 +20,14 @@ from companion.practice.stage import Stage, put
 from companion.vision.boards.board import Board as Frame
 from companion.vision.boards.search import BoardFinder
 from companion.vision.geometry import Pyramid
+from companion.vision.joints.edges import EdgeReader
 from companion.vision.joints.ends import Ends
 from companion.vision.rows.strip import Strip
 from companion.vision.rows.teaching import learn_tiles, trued
 from companion.vision.rows.tiles import kinds_of
 from companion.vision.segment.things import Segmentation
 from companion.vision.sight import Silent
+from companion.vision.templates import Template
 from tests.games.flash.tables import ART, STAGE, drawn, laid, sure, truths
 from tests.games.mishaps import CLOTHS, Clothed, shot
 from tests.helpers import SEED
@@ -120,6 +122,9 @@ def test_a_tile_whose_ends_the_other_tiles_contradict_is_left_out():
     ends = Ends(np.arange(-2, 3) / 6, np.zeros(60, bool), positions, np.full((60, 2), 80.0))
     learnt, _grey = learn_tiles(pictures, ends)
     assert {f"{number}:front" for number in range(60)} - learnt.edges.keys() == {"7:front"}
+    left_out = Template("7", pictures[7])
+    looks = EdgeReader(learnt.edge_model, {}).look(left_out.pyramid, left_out, left_out.pose)
+    assert 5 - looks[3].argmax() == pieces[7].printed[0]
 
 
 def test_a_missing_photo_is_named(folder):
