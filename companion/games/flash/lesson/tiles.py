@@ -39,12 +39,12 @@ def cut_starts(lesson: Lesson) -> tuple[Spread, list[Thing], list[Thing]]:
     others = [
         thing for thing in spread.others if thing.whole and LEAST_NOZZLE_SHARE < spread.share_of(thing) < POSITIONS
     ]
-    if len(starts) >= POSITIONS:  # the nozzle is last in the row, and may be of the same size
-        last = 2 * np.array(starts[POSITIONS - 1].centre) - starts[POSITIONS - 2].centre
-        others.sort(key=lambda thing: (not any(map(thing.holds, taps)), math.dist(thing.centre, last)))
-    nozzles = [*starts[POSITIONS:], *others][:MOST_NOZZLES]
-    if len(starts) < POSITIONS or not nozzles:
+    if len(starts) < POSITIONS or not (starts[POSITIONS:] or others):
         raise lesson.needs_tap("starts", _("I need the five starting tiles and the nozzle, not touching."))
+    # The nozzle is last in the row, and may be of the same size.
+    last = 2 * np.array(starts[POSITIONS - 1].centre) - starts[POSITIONS - 2].centre
+    others.sort(key=lambda thing: (not any(map(thing.holds, taps)), math.dist(thing.centre, last)))
+    nozzles = [*starts[POSITIONS:], *others][:MOST_NOZZLES]
     check_sharp(lesson, "starts", spread.part(), FINEST_SIDES * spread.size[1])
     return spread, starts[:POSITIONS], nozzles
 

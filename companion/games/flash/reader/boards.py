@@ -97,6 +97,13 @@ class BoardReader:
                 empty.add(place)
             elif tile.evident and tile.found.sure:
                 nudge = shifting(*offset_of(tile.found, row.pose_of(place)) * (0.7, 0.5))
+        first, start = self._start(strip, floor, seen, empty, nudges)
+        return {place: seen[place] for place in seen.keys() - empty}, empty, first, start
+
+    def _start(
+        self, strip: Strip, floor: Floor, seen: dict[int, Tile], empty: set[int], nudges: dict[int, Pose]
+    ) -> tuple[int, int | None]:
+        """The starting tile's place and position. `seen` also has the empty places in which a tile was looked for."""
         # Half a hose tile looks much like a starting tile, so the track behind one has to be bare.
         behind = []
         for place in range(self._model.hydrant_spaces):
@@ -114,8 +121,8 @@ class BoardReader:
             # A hand may have the table's colour, and hide the true start. A hydrant reaches only into the next place.
             covered = [one for one in range(place - start.evident) if one not in empty and floor.is_reached_into(one)]
             if not covered and _is_start(strip, start, seen[place], abutting, bare=place in empty):
-                return {place: seen[place] for place in seen.keys() - empty}, empty, place, start.ends[1]
-        return {place: seen[place] for place in seen.keys() - empty}, empty, 0, None
+                return place, start.ends[1]
+        return 0, None
 
     def _is_bare(self, floor: Floor, place: int, tile: Tile) -> bool:
         lined = tile.line > LINE_LOG_ODDS
