@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from calibration.box import Box
 from calibration.errors import BadInput
 from companion.announce.announcer import Announcer, Listener
-from companion.announce.outlets import Buzzer, Speaker
+from companion.announce.sound import Sound
 from companion.engine.rules import Action, Event, event
 from companion.settings import change_settings
 from companion.table import orders
@@ -48,12 +48,12 @@ class Appliance:
         self._box, self._panel, self._listener, self._host = box, panel, listener, host
         self.loop, self._announcer = Loop(), Announcer(*outlets)
         self.table = Table(box, self._announcer, Random(), self._carry_out, record)
-        self.home = Home(self.table, self.loop.post, Pairing(box))
-        self._speaker = Speaker(lambda trouble: self.loop.post(orders.Health("voice", trouble)))
-        self._buzzer = Buzzer(panel, speaker=self._speaker)
-        # The speaker hears first, so that a start signal finds its words waiting.
-        self._announcer.listeners += [self._speaker, self._buzzer]
-        self._set_volume()
+        self._sound = Sound(
+            box, panel, lambda error: self.loop.post(orders.Health("voice", str(error) if error else None))
+        )
+        self._sound.follow(self.table.settings)
+        self._announcer.listeners.append(self._sound)
+        self.home = Home(self.table, self.loop.post, Pairing(box), self._sound)
 
     def addresses(self) -> list[str]:
         return reachable_at(self._host, self._listener.getsockname()[1])
@@ -72,8 +72,8 @@ class Appliance:
     def run(self, camera: Camera, game: str | None, players: int | None, paced: bool, opened: bool = False) -> None:
         """However it ends, the buzzer is silenced and the pins are released."""
         with ExitStack() as undo:
-            for close in (self._panel.close, self._buzzer.tunes.close, self._speaker.speech.close):
-                undo.callback(close)
+            undo.callback(self._panel.close)
+            undo.callback(self._sound.close)
             discard_drafts(self._box)
             undo.callback(discard_drafts, self._box)
             if isinstance(camera, PiCamera):
@@ -89,7 +89,7 @@ class Appliance:
     def _carry_out(self, order: Action) -> None:
         match order:
             case orders.Refresh():
-                self._set_volume()
+                self._sound.follow(self.table.settings)
             case orders.Pair():
                 self.home.pairing.open_window()
                 self._announcer.say(event("pairing"), event("address", address=self.addresses()[0]))
@@ -98,8 +98,7 @@ class Appliance:
 
     def _switch_off(self) -> None:
         self._announcer.say(event("goodbye"))
-        self._speaker.speech.finish(LAST_WORDS_SECONDS)
-        self._buzzer.tunes.finish(LAST_WORDS_SECONDS)
+        self._sound.finish(LAST_WORDS_SECONDS)
         if not service.is_service():  # on somebody's laptop, only the companion goes off
             self.loop.stop()
             return
@@ -107,10 +106,6 @@ class Appliance:
             service.switch_off()
         except DeviceError as error:
             self._announcer.say(event("trouble", why=str(error)))
-
-    def _set_volume(self) -> None:
-        settings = self.table.settings
-        self._buzzer.mute, self._speaker.volume = settings.mute, 0 if settings.mute else settings.volume
 
     def _keep_focus(self, position: float | None) -> None:
         try:

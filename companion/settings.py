@@ -85,6 +85,9 @@ class Settings(Form):
     language: Annotated[str, keyword(*LANGUAGES)] = "en"
     volume: Annotated[int, Field(ge=0, le=100)] = 80
     mute: bool = False
+    voice: Annotated[str, keyword("guide", "quiet")] = "guide"
+    head_start_player: Annotated[int, Field(ge=0, le=MOST_PLAYERS)] = 0  # from 1; 0 is nobody
+    head_start_seconds: Annotated[int, Field(ge=1, le=60)] = 10
     names: Annotated[tuple[Annotated[str, AfterValidator(_name)], ...], Field(max_length=MOST_PLAYERS)] = ()
     house_rules: tuple[Annotated[str, AfterValidator(_house_rule)], ...] = ()
     panel: PanelSettings = PanelSettings()

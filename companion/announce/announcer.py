@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from companion.announce.phrases import PHRASES
+from companion.announce.troubles import TROUBLES
 from companion.engine.game import Game
 from companion.engine.rules import Event
 from companion.engine.saying import Saying
@@ -41,7 +42,7 @@ class Wording:
             return Saying(self.game.faces()[event["face"]])
         # An offer quotes the labels of its choices.
         facts = {key: self.saying(fact).text if isinstance(fact, Event) else fact for key, fact in event.facts.items()}
-        return PHRASES[event.name](Event(event.name, facts), self.name)
+        return (PHRASES.get(event.name) or TROUBLES[event.name])(Event(event.name, facts), self.name)
 
 
 class Announcer:

@@ -56,7 +56,7 @@ class Speaker:
 
     def __init__(
         self,
-        report: Callable[[str | None], None],
+        report: Callable[[DeviceError | None], None],
         say: Callable[[Utterance, threading.Event], None] = speak,
     ) -> None:
         self.volume = 80
@@ -77,7 +77,7 @@ class Speaker:
         try:
             self._say(utterance, cut)
         except DeviceError as error:
-            self._report(str(error))
+            self._report(error)
         else:
             if not cut.is_set():
                 self._report(None)

@@ -20,6 +20,7 @@ from companion.web.guard import COOKIE, Guard
 from companion.web.home import Home
 from companion.web.playing import Playing
 from companion.web.setting_up import SettingUp
+from companion.web.voice import Voice
 from companion.web.wizard import Wizard
 
 HERE = Path(__file__).parent
@@ -64,6 +65,7 @@ def make_app(home: Home, host: str) -> tuple[ASGIApp, Callable[[], None]]:
         Route("/pair", pair, methods=["GET", "POST"]),
         Mount("/static", StaticFiles(directory=HERE / "static")),
         *Playing(home).routes(),
+        *Voice(home).routes(),
         *wizard.routes(),
         *SettingUp(home).routes(),
     ]

@@ -14,6 +14,7 @@ from starlette.responses import Response
 from calibration.errors import BadInput
 from calibration.images import Image, fit_within, jpeg_bytes
 from calibration.photos import MOST_BYTES, Photo, decode_photo
+from companion.announce.sound import Sound
 from companion.engine.rules import Action
 from companion.table.table import Table
 from companion.web.guard import body_of
@@ -35,6 +36,7 @@ class Home:
     table: Table
     post: Callable[[Action], None]
     pairing: Pairing
+    sound: Sound | None = None
     practice_seed: int = 1
     family: "Family | None" = None  # on the practice table
     refocus: Callable[[], None] | None = None

@@ -49,7 +49,7 @@ def test_a_missing_voice_is_reported_and_so_is_its_return():
     Announcer(speaker).say(event("hello"), event("hello"))
     assert speaker.speech.finish(60)
     speaker.speech.close()
-    assert reports == ["No speaker.", None]
+    assert [str(report) for report in reports] == ["No speaker.", "None"]
 
 
 def test_a_ruling_hushes_the_one_before_but_not_itself():

@@ -35,6 +35,7 @@ function connect() {
     if (state.language !== document.documentElement.lang) location.reload();
     $("offline").hidden = true;
     showState(state);
+    document.dispatchEvent(new CustomEvent("state", { detail: state }));
     reconnectIn(SILENCE_MILLISECONDS);
   };
   events.onerror = () => {
