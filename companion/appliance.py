@@ -17,7 +17,6 @@ from companion.settings import change_settings
 from companion.table import orders
 from companion.table.loop import Loop
 from companion.table.table import Table
-from companion.teaching.draft import discard_drafts
 from companion.web.addresses import EVERYWHERE, reachable_at
 from companion.web.home import Home
 from companion.web.pairing import Pairing
@@ -74,8 +73,6 @@ class Appliance:
         with ExitStack() as undo:
             undo.callback(self._panel.close)
             undo.callback(self._sound.close)
-            discard_drafts(self._box)
-            undo.callback(discard_drafts, self._box)
             if isinstance(camera, PiCamera):
                 self.home.refocus = lambda: camera.refocus(self._keep_focus)
             self.loop.open_panel(self.table, self._panel)
