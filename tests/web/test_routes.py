@@ -1,50 +1,22 @@
 import io
 import json
 import zipfile
-from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from starlette.testclient import TestClient
 
 from calibration.images import jpeg_bytes
 from calibration.photos import MOST_BYTES
-from companion.announce.announcer import Announcer
 from companion.games.flash.practice.players import FlashPractice
 from companion.table import orders
-from companion.table.table import Table
 from companion.vision.cameras import corrected
-from companion.web.app import make_app
-from companion.web.home import Home
 from companion.web.pairing import MOST_PHONES, WINDOW_SECONDS, Pairing
 from hardware.cameras import Frame
 from tests.helpers import SEED
 
-GETS = ["state", "events", "judged.jpg", "live.jpg", "teach", "settings", "reports/0001.zip", "lens/a4.pdf"]
+GETS = ["state", "events", "judged.jpg", "live.jpg", "settings", "reports/0001.zip", "lens/a4.pdf"]
 POSTS = ["order", "settings", "check/flash", "reports", "aim", "focus", "lens/view", "lens/fit"]
-POSTS += [f"teach/flash/{step}" for step in ("finish", "cancel", "0/1/photo", "0/1/look", "3/1/look", "99/1/photo")]
-POSTS += ["teach/flash/0/1/hint", "teach/flash/forget", "teach/cat/forget"]
-
-
-@pytest.fixture
-def home(taught):
-    table = Table(box := taught("flash"), Announcer(), Random(0))
-    table.open()
-    return Home(table, table.obey, Pairing(box))
-
-
-@pytest.fixture
-def stranger(home):
-    app, close = make_app(home, "127.0.0.1")
-    yield TestClient(app, base_url="http://127.0.0.1:8080")
-    close()
-
-
-@pytest.fixture
-def phone(home, stranger):
-    stranger.get(f"/pair?token={home.pairing.token}")
-    return stranger
 
 
 def test_an_unpaired_phone_gets_no_picture_state_or_action(stranger):
@@ -131,9 +103,7 @@ PLAIN = (
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | st.sampled_from(["press", "answer"])
 )
 VALUES = st.recursive(PLAIN, lambda inner: st.lists(inner, max_size=4), max_leaves=8)
-KEYS = st.sampled_from(
-    ["order", "button", "question", "path", "names", "volume", "language", "rolling_area", "taps", "tap", "answers"]
-)
+KEYS = st.sampled_from(["order", "button", "question", "path", "names", "volume", "language", "rolling_area"])
 
 
 @given(st.sampled_from(POSTS), st.binary(max_size=20) | st.dictionaries(KEYS, VALUES, max_size=3))
