@@ -22,8 +22,7 @@ from companion.web.home import Home
 from companion.web.pairing import Pairing
 from companion.web.server import serving
 from hardware import service
-from hardware.cameras import Camera
-from hardware.cameras.pi import PiCamera
+from hardware.cameras import Camera, Focusing
 from hardware.errors import DeviceError
 from hardware.panel import Panel
 
@@ -73,7 +72,7 @@ class Appliance:
         with ExitStack() as undo:
             undo.callback(self._panel.close)
             undo.callback(self._sound.close)
-            if isinstance(camera, PiCamera):
+            if isinstance(camera, Focusing):
                 self.home.refocus = lambda: camera.refocus(self._keep_focus)
             self.loop.open_panel(self.table, self._panel)
             self.table.open(game, players, (event("hello"), *self._address()))

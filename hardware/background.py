@@ -1,5 +1,6 @@
 """Slow output that never holds up the game, and can be cut short."""
 
+import logging
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -8,6 +9,8 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 MOST_WAITING = 12  # more than one ruling ever says; older ones are stale by then
+
+log = logging.getLogger(__name__)
 
 
 class Background(Generic[T]):
@@ -53,4 +56,7 @@ class Background(Generic[T]):
                 if self._closed:
                     return
                 item, self._busy, self._cut = self._waiting.popleft(), True, threading.Event()
-            self._perform(item, self._cut)
+            try:
+                self._perform(item, self._cut)
+            except Exception:  # the next item gets its chance
+                log.exception("The %s worker failed", self._thread.name)

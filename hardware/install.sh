@@ -10,7 +10,8 @@ readonly STATE=/var/lib/tabletop-companion
 readonly UNIT=/etc/systemd/system/companion.service
 readonly RULES=/etc/polkit-1/rules.d/50-tabletop-companion.rules
 readonly COMMAND=/usr/local/bin/companion
-readonly PACKAGES=(python3-venv python3-numpy python3-picamera2 python3-lgpio espeak-ng polkitd)
+# On the reference BLAS that apt's numpy brings, teaching takes three times as long as on OpenBLAS.
+readonly PACKAGES=(python3-venv python3-numpy libopenblas0-pthread python3-picamera2 python3-lgpio espeak-ng polkitd)
 SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 readonly SOURCE
 

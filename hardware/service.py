@@ -23,7 +23,17 @@ def notify(state: str) -> None:
 
 
 def switch_off() -> None:
+    _ask_for("poweroff", "switched off")
+
+
+def reboot() -> None:
+    _ask_for("reboot", "restarted")
+
+
+def _ask_for(verb: str, done: str) -> None:
     try:
-        subprocess.run(["systemctl", "poweroff"], check=True, capture_output=True, timeout=20)
+        subprocess.run(["systemctl", verb], check=True, capture_output=True, timeout=20)
     except (OSError, subprocess.SubprocessError) as error:
-        raise DeviceError("The Pi may not be switched off from here. Run the install script again.") from error
+        raise DeviceError(
+            f"The Pi may not be {done} from here. Run the install script again.", "not_allowed"
+        ) from error

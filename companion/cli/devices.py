@@ -13,6 +13,7 @@ from companion.settings import Settings
 from hardware.cameras import Camera
 from hardware.cameras.files import PhotoCamera, VideoCamera
 from hardware.cameras.pi import PiCamera
+from hardware.cameras.plugged import PluggedCamera
 from hardware.cameras.usb import UsbCamera
 from hardware.panel import Panel
 from hardware.panel.gpio import GpioPanel
@@ -27,7 +28,7 @@ def is_live(source: str) -> bool:
 
 def camera_for(source: str, settings: Settings, frames_a_photo: int = FRAMES_A_PHOTO) -> Camera:
     if source == "pi":
-        return PiCamera(settings.camera.mains_hertz, settings.camera.lens_position)
+        return PluggedCamera(PiCamera(settings.camera.mains_hertz, settings.camera.lens_position))
     if source.startswith("usb:"):
         if not (number := source.removeprefix("usb:")).isdecimal() or len(number) > 2:
             raise BadInput(f"{source} is no camera. The first USB camera is usb:0.")

@@ -16,7 +16,7 @@ from hardware.panel import Panel
 
 RETRY_SECONDS = 3.0  # between tries at a device that has failed
 ROUNDS_SECONDS = 1.0  # between checks on the devices
-CAMERA_HUNG_SECONDS = 20.0  # longer than opening and focusing take
+CAMERA_HUNG_SECONDS = 40.0  # longer than opening and focusing take
 NO_ANSWER = "The camera does not answer. If it stays like this, restart the Pi."
 
 

@@ -1,9 +1,12 @@
 """Sources of frames, behind one interface."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
+
+OnFocused = Callable[[float | None], None]  # is told the lens's position, if that is worth keeping
 
 
 @dataclass(frozen=True)
@@ -22,3 +25,9 @@ class Camera(Protocol):
 
     def close(self) -> None:
         """Safe to call at any time, and twice."""
+
+
+@runtime_checkable
+class Focusing(Protocol):
+    def refocus(self, on_focused: OnFocused) -> None:
+        """From any thread: the next capture finds focus and exposure anew."""

@@ -1,22 +1,28 @@
 """A Raspberry Pi camera module, through picamera2."""
 
+import logging
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from hardware.cameras import Frame
+from hardware.cameras import Frame, OnFocused
+from hardware.cameras.light import LightMeter
 from hardware.errors import DeviceError
 
 WAIT_SECONDS = 2.0  # without a limit, a capture blocks for ever when the cable comes loose
-FOCUS_SECONDS = 5.0
-SETTLE_SECONDS = 2.0  # for the automatic exposure
 FRAMES_A_SECOND = 10  # enough to follow hands, and it lets a dim room have a long exposure
-# A held exposure is found again once the picture has been this much lighter or darker for a while.
-RELIGHT_FACTOR = 1.6
-RELIGHT_SECONDS = 3.0
+# Focus and white balance move by a step a frame, so they are found at a higher rate.
+FINDING_FRAMES_A_SECOND = 30
+FOCUS_SECONDS = 15.0  # on a plain table a scan takes over a hundred frames
+MOUNT_DIOPTRES = 1.0  # for a table with nothing to focus on: the mount is about a metre up
+SETTLE_SECONDS = 2.0  # for the automatic exposure
+# White balance goes 5% of its way each frame, so 0.4% in ten frames leaves about 0.6% to go.
+STEADY_FRAMES, STEADY_SHARE = 10, 0.004
+MOST_BALANCE_FRAMES = 150  # a flickering lamp never lets it rest
 FLICKER_MANUAL = 1  # libcamera's AeFlickerModeEnum
 FOCUS_MANUAL = 0  # libcamera's AfModeEnum
 
@@ -24,6 +30,8 @@ NO_CAMERA = "No Pi camera was found. Switch the Pi off, and check both ends of t
 CAMERA_TAKEN = "Another program is using the Pi camera. Stop it; if it is the service: sudo systemctl stop companion"
 CAMERA_STOPPED = "The Pi camera stopped sending pictures. Switch the Pi off, and check its cable."
 NO_MEMORY = "The Pi has no memory left for the camera. Restart the Pi."
+
+log = logging.getLogger(__name__)
 
 
 class PiCamera:
@@ -37,12 +45,11 @@ class PiCamera:
         self.lens_position = lens_position  # in 1 / metres; stays None on a module with a fixed focus
         self._mains_hertz, self._clock, self._sleep = mains_hertz, clock, sleep
         self._camera: Any = None
-        self._held_brightness: float | None = None
-        self._well_lit_at = 0.0
-        self._on_focused: Callable[[float | None], None] | None = None
+        self._light = LightMeter()
+        self._on_focused: OnFocused | None = None
 
     def open(self) -> None:
-        self._camera = camera = _first_camera()
+        self._camera = camera = _first_module()
         try:
             # Asking for the binned sensor mode keeps the full view, which a bare size would crop.
             half = tuple(side // 2 for side in camera.sensor_resolution)
@@ -51,32 +58,31 @@ class PiCamera:
                     sensor={"output_size": half}, main={"size": half, "format": "RGB888"}, buffer_count=3, queue=False
                 )
             )
-            frame_time = 1_000_000 // FRAMES_A_SECOND
-            self._set(FrameDurationLimits=(frame_time, frame_time))
             self._set(AeFlickerMode=FLICKER_MANUAL, AeFlickerPeriod=round(500_000 / self._mains_hertz))
             camera.start()
-            self._hold_exposure()
-            self._hold_focus()
+            self._settle(focus=True)
+        except TimeoutError as error:
+            self.close()
+            raise DeviceError(CAMERA_STOPPED, "camera_stopped") from error
         except (OSError, RuntimeError) as error:
             self.close()
-            raise DeviceError(CAMERA_STOPPED if isinstance(error, TimeoutError) else NO_MEMORY) from error
+            raise DeviceError(NO_MEMORY, "no_memory") from error
 
     def capture(self) -> Frame:
         try:
             if on_focused := self._on_focused:
                 self._on_focused = self.lens_position = None
-                self._hold_focus()
-                self._find_exposure_again()
+                self._settle_again(focus=True)
                 on_focused(self.lens_position)
             image = np.ascontiguousarray(self._camera.capture_array("main", wait=WAIT_SECONDS))
             frame = Frame(image, self._clock())
-            if self._light_has_changed(float(image[::32, ::32].mean()) + 1, frame.seconds):
-                self._find_exposure_again()
+            if self._light.has_changed(frame):
+                self._settle_again(focus=False)
         except (OSError, RuntimeError) as error:
-            raise DeviceError(CAMERA_STOPPED) from error
+            raise DeviceError(CAMERA_STOPPED, "camera_stopped") from error
         return frame
 
-    def refocus(self, on_focused: Callable[[float | None], None]) -> None:
+    def refocus(self, on_focused: OnFocused) -> None:
         """From any thread: the next capture finds focus and exposure anew, and reports the lens's position."""
         self._on_focused = on_focused
 
@@ -92,53 +98,89 @@ class PiCamera:
         known = {name: value for name, value in controls.items() if name in self._camera.camera_controls}
         self._camera.set_controls(known)
 
-    def _find_exposure_again(self) -> None:
+    def _set_rate(self, frames_a_second: int) -> None:
+        self._set(FrameDurationLimits=(1_000_000 // frames_a_second,) * 2)
+
+    def _metadata(self) -> Any:
+        return self._camera.capture_metadata(wait=WAIT_SECONDS)
+
+    def _settle_again(self, focus: bool) -> None:
         # Zero gives a value back to the camera.
         self._set(AeEnable=True, AwbEnable=True, ExposureTime=0, AnalogueGain=0.0)
-        self._hold_exposure()
+        self._settle(focus)
 
-    def _hold_exposure(self) -> None:
-        """Otherwise every sleeve would change the brightness and colour of the whole table."""
+    def _settle(self, focus: bool) -> None:
+        """Holds what the camera finds. Otherwise every sleeve would change the brightness and colour of the table."""
+        self._set_rate(FINDING_FRAMES_A_SECOND)
+        if focus:
+            self._hold_focus()
+        self._wait_for_white_balance()
+        self._set_rate(FRAMES_A_SECOND)
         self._sleep(SETTLE_SECONDS)
-        found = self._camera.capture_metadata(wait=WAIT_SECONDS)
+        found = self._metadata()
         self._set(**{name: found[name] for name in ("ExposureTime", "AnalogueGain", "ColourGains") if name in found})
-        self._held_brightness = None
+        self._light = LightMeter()
+
+    def _wait_for_white_balance(self) -> None:
+        gains: deque[Any] = deque(maxlen=STEADY_FRAMES + 1)
+        for _ in range(MOST_BALANCE_FRAMES):
+            gains.append(self._metadata().get("ColourGains", (1, 1)))
+            if len(gains) > STEADY_FRAMES and np.allclose(gains, gains[-1], rtol=STEADY_SHARE, atol=0):
+                return
 
     def _hold_focus(self) -> None:
         if "AfMode" not in self._camera.camera_controls:
             self.lens_position = None
             return
-        position = self.lens_position
-        if position is None:
-            focused = self._camera.autofocus_cycle(wait=FOCUS_SECONDS)
-            # A bare table gives nothing to focus on. The mount is about a metre up.
-            position = self._camera.capture_metadata(wait=WAIT_SECONDS)["LensPosition"] if focused else 1.0
-            self.lens_position = position if focused else None
-        self._set(AfMode=FOCUS_MANUAL, LensPosition=position)
+        if self.lens_position is None and self._finds_focus():
+            self.lens_position = self._metadata()["LensPosition"]
+        self._set(
+            AfMode=FOCUS_MANUAL, LensPosition=MOUNT_DIOPTRES if self.lens_position is None else self.lens_position
+        )
 
-    def _light_has_changed(self, brightness: float, now: float) -> bool:
-        self._held_brightness = self._held_brightness or brightness
-        if 1 / RELIGHT_FACTOR < brightness / self._held_brightness < RELIGHT_FACTOR:
-            self._well_lit_at = now
-        return now - self._well_lit_at > RELIGHT_SECONDS
+    def _finds_focus(self) -> bool:
+        self._metadata()  # a loose cable shows here, and need not be waited for as long as a scan
+        try:
+            return bool(self._camera.autofocus_cycle(wait=FOCUS_SECONDS))
+        except TimeoutError:
+            self._camera.cancel_all_and_flush()  # or every capture would queue behind the scan
+            return False
 
 
-def _first_camera() -> Any:
+def _first_module() -> Any:
     try:
         from picamera2 import Picamera2
     except ValueError as error:
-        raise DeviceError("picamera2 does not work with this numpy. Run the install script again.") from error
+        raise DeviceError(
+            "picamera2 does not work with this numpy. Run the install script again.", "not_installed"
+        ) from error
     except (ImportError, OSError) as error:
         raise DeviceError(
             "There is no Pi camera here: picamera2 is not installed. On a Pi, run the install script. "
-            "Elsewhere, use --camera usb:0 or --camera practice."
+            "Elsewhere, use --camera usb:0 or --camera practice.",
+            "not_installed",
         ) from error
     try:
         # Asked first, because newer releases raise the same error for no camera as for a busy one.
-        if not Picamera2.global_camera_info():
-            raise DeviceError(NO_CAMERA)
-        return Picamera2()
+        # Webcams are listed too, but would come with red and blue swapped.
+        modules = ((n, info) for n, info in enumerate(Picamera2.global_camera_info()) if "/usb" not in info["Id"])
+        if (first := next(modules, None)) is None:
+            raise DeviceError(NO_CAMERA, "no_camera")
+        return _without_adaptive_contrast(Picamera2, first[0], first[1]["Model"])
     except IndexError as error:
-        raise DeviceError(NO_CAMERA) from error
+        raise DeviceError(NO_CAMERA, "no_camera") from error
     except (OSError, RuntimeError) as error:
-        raise DeviceError(CAMERA_TAKEN) from error
+        raise DeviceError(CAMERA_TAKEN, "camera_taken") from error
+
+
+def _without_adaptive_contrast(kind: Any, number: int, model: str) -> Any:
+    """It shifts all tones when a sleeve comes into view, and only the tuning file can switch it off."""
+    # libcamera reads a tuning as it starts, and listing the cameras has started it. Closing the last one ends it.
+    kind(number).close()
+    try:
+        tuning = kind.load_tuning_file(f"{model}.json")
+        kind.find_tuning_algo(tuning, "rpi.contrast")["ce_enable"] = 0
+        return kind(number, tuning=tuning)
+    except (OSError, RuntimeError, LookupError, StopIteration, ValueError) as error:
+        log.warning("Adaptive contrast stays on for %s: %r", model, error)
+        return kind(number)

@@ -4,23 +4,51 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 
-from hardware.cameras import Frame
+from hardware.cameras import Frame, OnFocused
+from hardware.cameras.light import LightMeter
 from hardware.errors import DeviceError
 
 WANTED_SIZE = (2304, 1296)  # a webcam answers with the nearest size it has
 WAIT_SECONDS = 3.0
+SETTLE_SECONDS = 3.0  # for exposure, white balance and focus
+SWITCH_SECONDS = 0.4  # until a changed control shows in the picture
+# Each switch, its values for automatic and for manual in Video4Linux, and the control that it frees.
+AUTOMATICS = (
+    (cv2.CAP_PROP_AUTO_EXPOSURE, 3, 1, cv2.CAP_PROP_EXPOSURE),
+    (cv2.CAP_PROP_AUTO_WB, 1, 0, cv2.CAP_PROP_WB_TEMPERATURE),
+    (cv2.CAP_PROP_AUTOFOCUS, 1, 0, cv2.CAP_PROP_FOCUS),
+)
+# How far a channel's mean, and the picture's sharpness, may move when a value is held.
+MOST_COLOUR_SHIFT, LEAST_SHARPNESS_KEPT = 0.1, 0.7
+
+
+def webcams(devices: Path = Path("/sys/class/video4linux")) -> list[int]:
+    """Their numbers. A Pi's codecs are video devices too, and each webcam has a second one with no picture."""
+    found = []
+    for device in devices.glob("video[0-9]*"):
+        with suppress(OSError):
+            if (device / "device/driver").resolve().name == "uvcvideo" and (device / "index").read_text() == "0\n":
+                found.append(int(device.name.removeprefix("video")))
+    return sorted(found)
 
 
 class UsbCamera:
     """A webcam queues its frames, so a thread takes them all and decodes only those that are wanted."""
 
-    def __init__(self, index: int, clock: Callable[[], float] = time.monotonic) -> None:
-        self._index, self._clock = index, clock
+    def __init__(
+        self, index: int, clock: Callable[[], float] = time.monotonic, sleep: Callable[[float], None] = time.sleep
+    ) -> None:
+        self._index, self._clock, self._sleep = index, clock, sleep
         self._stream: _Stream | None = None
+        self._light = LightMeter()
+        self._unsettled = False
 
     def open(self) -> None:
         cv2.setLogLevel(0)  # OpenCV would print its own account of a missing camera
@@ -33,26 +61,61 @@ class UsbCamera:
             device.release()
             raise DeviceError(
                 f"USB camera {self._index} gives no picture. Plug it in, close other programs that use it, "
-                "or try another number."
+                "or try another number.",
+                "no_webcam",
             )
-        self._stream = _Stream(device)
+        self._stream, self._unsettled = _Stream(device), True
 
     def capture(self) -> Frame:
-        image = self._stream.next_image() if self._stream else None
-        if image is None:
-            raise DeviceError(f"USB camera {self._index} stopped sending pictures. Plug it in again.")
-        return Frame(image, self._clock())
+        if self._unsettled and self._stream:
+            self._settle(self._stream)
+        frame = Frame(self._image(), self._clock())
+        self._unsettled |= self._light.has_changed(frame)
+        return frame
+
+    def refocus(self, on_focused: OnFocused) -> None:
+        """A webcam's focus has no unit, so it is found at each start and not reported."""
+        self._unsettled = True
 
     def close(self) -> None:
         stream, self._stream = self._stream, None
         if stream:
             stream.stop()
 
+    def _image(self) -> Any:
+        image = self._stream.next_image() if self._stream else None
+        if image is None:
+            raise DeviceError(f"USB camera {self._index} stopped sending pictures. Plug it in again.", "webcam_stopped")
+        return image
+
+    def _settle(self, stream: "_Stream") -> None:
+        """Holds what the webcam finds. Otherwise every sleeve would change the brightness, colour and focus."""
+        self._unsettled, self._light = False, LightMeter()
+        offered = [automatic for automatic in AUTOMATICS if stream.set(automatic[0], automatic[1])]
+        self._sleep(SETTLE_SECONDS if offered else 0)
+        for switch, automatic, manual, control in offered:
+            before, found = self._image(), stream.get(control)
+            stream.set(switch, manual)
+            stream.set(control, found)
+            self._sleep(SWITCH_SECONDS)
+            # Many webcams do not tell what they have found, and fall back on some old value.
+            if not _looks_the_same(before, self._image()):
+                stream.set(switch, automatic)
+                self._sleep(SETTLE_SECONDS)
+
+
+def _looks_the_same(before: Any, after: Any) -> bool:
+    colours = [np.array(cv2.mean(image)[:3]) + 1 for image in (before, after)]
+    sharpness = [cv2.Laplacian(cv2.pyrDown(image), cv2.CV_16S).std() for image in (before, after)]
+    same_colour = np.allclose(colours[1], colours[0], rtol=MOST_COLOUR_SHIFT)
+    return bool(same_colour and sharpness[1] >= LEAST_SHARPNESS_KEPT * sharpness[0])
+
 
 class _Stream:
     def __init__(self, device: Any) -> None:
         self._device = device
         self._image: Any = None
+        self._controls = threading.Lock()  # keeps the device from being released under a request
         self._wanted, self._given, self._over = threading.Event(), threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="webcam", daemon=True)
         self._thread.start()
@@ -62,17 +125,31 @@ class _Stream:
         self._wanted.set()
         return self._image if not self._over.is_set() and self._given.wait(WAIT_SECONDS) else None
 
+    def get(self, control: int) -> float:
+        with self._controls:
+            return float(self._device.get(control))
+
+    def set(self, control: int, value: float) -> bool:
+        """Whether the webcam has that control."""
+        with self._controls:
+            return bool(self._device.set(control, value))
+
     def stop(self) -> None:
         self._over.set()
         self._thread.join(WAIT_SECONDS)
 
     def _run(self) -> None:
-        while not self._over.is_set() and self._device.grab():
-            if self._wanted.is_set():
-                self._wanted.clear()
-                self._image = self._device.retrieve()[1]
-                self._given.set()
-        self._image = None
-        self._over.set()
-        self._given.set()
-        self._device.release()
+        try:
+            while not self._over.is_set() and self._device.grab():
+                if self._wanted.is_set():
+                    self._wanted.clear()
+                    self._image = self._device.retrieve()[1]
+                    self._given.set()
+        finally:
+            self._image = None
+            self._over.set()
+            self._given.set()
+            with self._controls:
+                for switch, automatic, _, _ in AUTOMATICS:  # the webcam would keep them for the next program
+                    self._device.set(switch, automatic)
+                self._device.release()

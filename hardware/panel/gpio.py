@@ -42,7 +42,8 @@ class GpioPanel:
                 self.close()
                 raise DeviceError(
                     f"Pin {pin} ({name}) cannot be used: {error}. "
-                    "Stop the program that holds it, or choose another pin in settings.toml."
+                    "Stop the program that holds it, or choose another pin in settings.toml.",
+                    "pin_taken",
                 ) from error
 
         lights = {name: claim(LED, name, pin) for name, pin in self._pins.lights().items()}
@@ -109,10 +110,13 @@ def header_pins(devices: Path = Path("/dev")) -> Any:
     except ImportError as error:
         raise DeviceError(
             "There are no GPIO pins here: lgpio is not installed. On a Pi, run the install script. "
-            "Elsewhere, use --panel keys."
+            "Elsewhere, use --panel keys.",
+            "not_installed",
         ) from error
     except OSError as error:
-        raise DeviceError("lgpio cannot write in this folder. Start the companion from your home folder.") from error
+        raise DeviceError(
+            "lgpio cannot write in this folder. Start the companion from your home folder.", "pins_closed"
+        ) from error
     # The header's chip has another number on a Pi 5, and not the same one under every kernel.
     for number in sorted(int(path.name.removeprefix("gpiochip")) for path in devices.glob("gpiochip[0-9]*")):
         try:
@@ -125,4 +129,6 @@ def header_pins(devices: Path = Path("/dev")) -> Any:
                 return LGPIOFactory(chip=number)
         except lgpio.error:
             continue
-    raise DeviceError("The Pi's pins cannot be opened. Add this user to the group gpio, or use --panel keys.")
+    raise DeviceError(
+        "The Pi's pins cannot be opened. Add this user to the group gpio, or use --panel keys.", "pins_closed"
+    )

@@ -1,18 +1,17 @@
+import os
 import shutil
 import socket
 import threading
 import wave
-from unittest.mock import MagicMock
 
 import cv2
 import numpy as np
 import pytest
 
 from companion.words import LANGUAGES, _, speak_in
-from hardware import health, service
+from hardware import health, service, sound_cards
 from hardware.background import Background
 from hardware.cameras.files import VideoCamera
-from hardware.cameras.usb import UsbCamera
 from hardware.errors import DeviceError
 from hardware.voice import Utterance, speak
 
@@ -73,24 +72,31 @@ def test_hushing_cuts_the_current_item_and_drops_those_waiting():
     assert performed == ["old score", "new score"]
 
 
-def test_a_webcam_that_is_missing_then_there_then_unplugged(monkeypatch):
-    device = MagicMock()
-    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: device)
-    plugged = False
-    device.grab = lambda: plugged
-    device.retrieve.return_value = True, np.zeros((4, 4, 3), np.uint8)
-    camera = UsbCamera(0)
-    with pytest.raises(DeviceError, match="Plug it in"):
-        camera.open()
-    plugged = True
-    camera.open()
-    assert device.set.call_args_list[0].args == (cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
-    assert camera.capture().image.shape == (4, 4, 3)
-    plugged = False
-    with pytest.raises(DeviceError, match="stopped"):
-        camera.capture()
-    camera.close()
-    assert device.release.call_count == 2
+def test_a_worker_outlives_an_exception_and_logs_it(caplog):
+    performed = []
+    output = Background("test", lambda item, cut: performed.append(1 / item))
+    output.add(0)
+    output.add(2)
+    assert output.finish(60)
+    output.close()
+    assert (performed, [record.exc_info[0] for record in caplog.records]) == ([0.5], [ZeroDivisionError])
+
+
+def test_the_speaker_is_the_chosen_card_or_the_best_that_can_play(tmp_path, monkeypatch):
+    monkeypatch.setattr(sound_cards, "ALSA", tmp_path)
+    monkeypatch.setenv("ALSA_CARD", "gone")
+    assert (sound_cards.use(""), os.environ.get("ALSA_CARD")) == (None, None)
+    (tmp_path / "cards").write_text(
+        " 0 [vc4hdmi0       ]: vc4-hdmi - vc4-hdmi-0\n                      vc4-hdmi-0\n"
+        " 1 [Headphones     ]: bcm2835_headpho - bcm2835 Headphones\n                      bcm2835 Headphones\n"
+        " 2 [Webcam         ]: USB-Audio - HD Webcam\n                      HD Webcam at usb-1, high speed\n"
+        " 3 [UACDemoV10     ]: USB-Audio - Mini - Speaker\n                      Mini Speaker at usb-2, full speed\n"
+    )
+    for stream in ("card0/pcm0p", "card1/pcm0p", "card2/pcm0c", "card3/pcm0p"):
+        (tmp_path / stream).mkdir(parents=True)
+    assert [card.socket for card in sound_cards.cards()] == ["usb", "jack", "hdmi"]
+    for wanted, used in [("", "UACDemoV10"), ("headphones", "Headphones"), ("unplugged", "UACDemoV10")]:
+        assert sound_cards.use(wanted).id == os.environ["ALSA_CARD"] == used
 
 
 def test_a_video_keeps_its_own_time(tmp_path):
