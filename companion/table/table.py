@@ -53,6 +53,8 @@ class Scene:
     looks: int = 0  # counts the pictures in `judged`
     era: tuple[int, int] = (0, 0)  # changes with each new game, and whenever the family corrects one
     evidence: Evidence | None = None
+    session: Session = field(default_factory=Session)
+    model: Any = None  # what was learnt of the game that is on
 
 
 class Table:
@@ -187,7 +189,10 @@ class Table:
                 self._resume(saved)
             case orders.Refresh(language):
                 self._refresh(language)
-            case orders.Pair() | orders.SwitchOff():
+            case orders.SwitchOff():
+                self.scene = replace(self.scene, said=(event("goodbye"),), asked=None)  # the last words take a while
+                self._outside(effect)
+            case orders.Pair():
                 self._outside(effect)
 
     def _offer_games(self, game: str | None = None, players: int | None = None, resume: bool = True) -> None:
@@ -309,7 +314,9 @@ class Table:
     def _scene(self) -> Scene:
         match, memory = self.session.match, self.session.memory
         scene = Scene(self._announcer.wording, said=self._announcer.last, asked=self.session.asked)
-        scene = replace(scene, troubles=dict(self._troubles), era=(self._games, 0), looks=self._looks)
+        scene = replace(
+            scene, troubles=dict(self._troubles), era=(self._games, 0), looks=self._looks, session=self.session
+        )
         if match is None or memory is None:
             return scene
         return replace(
@@ -323,4 +330,5 @@ class Table:
             judged=self._judged,
             era=(self._games, memory.corrections),
             evidence=self._evidence,
+            model=self.runner.eyes.model if self.runner.eyes else None,
         )
