@@ -2,8 +2,10 @@
 
 import fcntl
 import json
+import math
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -14,24 +16,38 @@ import platformdirs
 from calibration.errors import BadInput
 from calibration.lens import Lens
 from calibration.lessons import Lesson
+from calibration.problems import Problem, is_too_new
 from calibration.saving import CannotSave, save_bytes, saving, sync_folder
 
 FORMAT = 1
+MARKER, LENS = "box.json", "lens.json"
 
 
 class Box:
-    def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder or default_folder()
+    """A `forgiving` box does without its damaged files, where another refuses them. A newer box is always refused."""
+
+    def __init__(self, folder: Path | None = None, forgiving: bool = False) -> None:
+        self.folder, self.forgiving = folder or default_folder(), forgiving
         if self.folder.exists() and not self.folder.is_dir():
             raise BadInput(f"{self.folder} is a file. The box must be a folder.")
-        self._marker = self.folder / "box.json"
+        self._marker = self.folder / MARKER
+        try:
+            self.check_marker()
+        except BadInput as error:
+            if is_too_new(error) or not forgiving:
+                raise
+
+    def check_marker(self) -> None:
         if self._marker.exists():
             stored = read_json(self._marker, f'Make it read {{"format": {FORMAT}}}, or restore a backup.')
-            check_format(stored.get("format"), FORMAT, self.folder)
+            check_formats(stored, FORMAT, self._marker)
 
     def create(self) -> None:
         if not self._marker.exists():
-            save_bytes(self._marker, json.dumps({"format": FORMAT}).encode())
+            self.write_marker()
+
+    def write_marker(self) -> None:
+        save_over(self._marker, json.dumps({"format": FORMAT}).encode(), self.check_marker)
 
     def reserved(self, job: str) -> AbstractContextManager[None]:
         with suppress(CannotSave):  # whatever is saved later says so
@@ -62,16 +78,24 @@ class Box:
         return kept
 
     def lens(self) -> Lens | None:
-        path, mend = self.folder / "lens.json", "Delete it, or calibrate the lens again."
+        try:
+            return self.stored_lens()
+        except BadInput:
+            if not self.forgiving:
+                raise
+            return None
+
+    def stored_lens(self) -> Lens | None:
+        path, mend = self.folder / LENS, "Delete it, or calibrate the lens again."
         if not path.exists():
             return None
         stored = read_json(path, mend)
-        check_format(stored.pop("format", None), FORMAT, path)
+        check_formats(stored, FORMAT, path)
         try:
             fx, fy, cx, cy = (float(stored[name]) for name in ("fx", "fy", "cx", "cy"))
             k1, k2, p1, p2, k3 = map(float, stored["distortion"])
             width, height, longest = (int(stored[name]) for name in ("width", "height", "longest_in_file"))
-            if min(fx, fy, width, height) <= 0:
+            if min(fx, fy, width, height) <= 0 or not math.isfinite(fx + fy + cx + cy + k1 + k2 + p1 + p2 + k3):
                 raise ValueError("no camera is like that")
             return Lens(width, height, fx, fy, cx, cy, (k1, k2, p1, p2, k3), longest)
         except (KeyError, TypeError, ValueError, OverflowError):
@@ -79,7 +103,8 @@ class Box:
 
     def keep_lens(self, lens: Lens) -> None:
         self.create()
-        save_bytes(self.folder / "lens.json", json.dumps({"format": FORMAT, **asdict(lens)}, indent=1).encode())
+        content = json.dumps({"format": FORMAT, **asdict(lens)}, indent=1).encode()
+        save_over(self.folder / LENS, content, self.stored_lens)
 
 
 def default_folder() -> Path:
@@ -100,7 +125,7 @@ def reserving(folder: Path, job: str) -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise BadInput(f"Another companion is {job} with the box {folder}. Stop it first.") from None
+            raise Problem(f"Another companion is {job} with the box {folder}. Stop it first.", "busy") from None
         yield
 
 
@@ -114,8 +139,29 @@ def read_json(path: Path, mend: str) -> dict[str, Any]:
     return stored
 
 
+def save_over(path: Path, content: bytes, read: Callable[[], object]) -> None:
+    """A file that `read` finds damaged is set aside first, and one in a newer format is refused."""
+    try:
+        read()
+    except BadInput as error:
+        if is_too_new(error):
+            raise
+        save_bytes(path, content, keep_old=True)
+    else:
+        save_bytes(path, content)
+
+
+def check_formats(table: Mapping[str, Any], known: int, what: object, default: int | None = None) -> None:
+    """However the key is spelt."""
+    for found in [value for key, value in table.items() if key.strip().lower() == "format"] or [default]:
+        check_format(found, known, what)
+
+
 def check_format(found: object, known: int, what: object) -> None:
-    if not isinstance(found, int) or found < 1:
+    number = re.fullmatch(r"([1-9][0-9]{0,8})(\.[0-9]+)?", str(found).strip())
+    if number is None:
         raise BadInput(f"{what} does not say which format it has, so it is left untouched. Restore a backup.")
-    if found > known:
-        raise BadInput(f"{what} was written by a newer companion, so it is left untouched. Upgrade this one.")
+    if float(number[0]) > known:
+        raise Problem(
+            f"{what} was written by a newer companion, so it is left untouched. Upgrade this one.", "newer_format"
+        )

@@ -6,10 +6,10 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from calibration.errors import BadInput
 from calibration.images import Array
 from calibration.lens import Lens
 from calibration.photos import Photo
+from calibration.problems import Problem
 from calibration.sheet import Sheet, Sighted
 
 LEAST_VIEWS = 6
@@ -43,14 +43,18 @@ class LensViews:
         """Raises BadInput, with the reason, where the view is of no use."""
         shape = photo.image.shape[1], photo.image.shape[0], photo.scale
         if self._shape not in (None, shape):
-            raise BadInput(f"{name} has another size than the first view. Use one camera, at one size.")
+            raise Problem(
+                f"{name} has another size than the first view. Use one camera, at one size.", "view_of_another_size"
+            )
         if len(self) >= MOST_VIEWS:
-            raise BadInput(f"{name} is not needed: {MOST_VIEWS} views are plenty.")
+            raise Problem(f"{name} is not needed: {MOST_VIEWS} views are plenty.", "enough_views")
         view = self._sheet.find(photo.image)
         if view is None:
-            raise BadInput(f"{name} does not show enough of the sheet. Hold it flat and still, in view.")
+            raise Problem(
+                f"{name} does not show enough of the sheet. Hold it flat and still, in view.", "sheet_not_seen"
+            )
         if any(_moved(view, earlier) < SAME_VIEW_SHARE * max(shape) for _, earlier in self._views):
-            raise BadInput(f"{name} is too similar to an earlier view. Move the sheet, and tilt it.")
+            raise Problem(f"{name} is too similar to an earlier view. Move the sheet, and tilt it.", "view_too_similar")
         self._views.append((name, view))
         self._shape = shape
 
@@ -58,9 +62,10 @@ class LensViews:
         views = self._views
         for last_try in (False, True):
             if self._shape is None or len(views) < LEAST_VIEWS:
-                raise BadInput(
+                raise Problem(
                     f"Too few different views of the sheet: {len(views)}, and {LEAST_VIEWS} are needed. "
-                    "Show it in the middle and in each corner, tilted in different ways."
+                    "Show it in the middle and in each corner, tilted in different ways.",
+                    "too_few_views",
                 )
             width, height, scale = self._shape
             rms, matrix, distortion, turns, errors = _calibrate([view for _, view in views], (width, height))
@@ -70,9 +75,14 @@ class LensViews:
             views = kept
         normals = [cv2.Rodrigues(turn)[0][:, 2] for turn in turns]
         if min(abs(one @ other) for one, other in combinations(normals, 2)) > np.cos(np.radians(LEAST_TILT_DEGREES)):
-            raise BadInput("The views are too similar: the sheet always faces the same way. Tilt it in some of them.")
+            raise Problem(
+                "The views are too similar: the sheet always faces the same way. Tilt it in some of them.",
+                "too_few_views",
+            )
         if not rms <= MOST_ERROR_PIXELS:
-            raise BadInput(f"No lens fits these views (error {rms:.1f} pixels). Glue the sheet to something stiff.")
+            raise Problem(
+                f"No lens fits these views (error {rms:.1f} pixels). Glue the sheet to something stiff.", "no_lens_fits"
+            )
         (fx, _, cx), (_, fy, cy), _ = matrix.tolist()
         longest = round(max(width, height) / scale)
         lens = Lens(width, height, fx, fy, cx, cy, tuple(distortion.ravel().tolist()), longest)
@@ -85,7 +95,9 @@ def _calibrate(views: list[Sighted], size: tuple[int, int]) -> tuple[float, Arra
             [view.on_sheet for view in views], [view.in_photo for view in views], size, None, None
         )
     except cv2.error:
-        raise BadInput("No lens fits these views. Take them again, with the whole sheet in view.") from None
+        raise Problem(
+            "No lens fits these views. Take them again, with the whole sheet in view.", "no_lens_fits"
+        ) from None
     return rms, matrix, distortion, turns, errors.ravel()
 
 

@@ -8,16 +8,20 @@ from typing import IO
 
 import cv2
 import numpy as np
+from PIL import ExifTags, ImageOps
 from PIL import Image as Pillow
-from PIL import ImageOps
 
 from calibration.errors import BadInput
 from calibration.images import Array, Image, Point, fit_within
 from calibration.lens import Lens
+from calibration.problems import Problem
 
-SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".bmp", ".tif", ".tiff"}
+SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".bmp", ".tif", ".tiff"}
 FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "TIFF"]
 MOST_PIXELS = 65_000_000  # above a 64 megapixel phone
+MOST_AVIF_PIXELS = 51_000_000  # its decoder holds three copies of the picture, and the smallest Pi has a gigabyte
+LARGE_WEBP_PIXELS = 4096  # along a side
+STRIP_ROWS = 128
 MOST_BYTES = 60_000_000
 LEAST_SIDE_PIXELS = 16
 # The Pi camera's width. More pixels than that show no more of a table and only cost time.
@@ -60,7 +64,9 @@ def photos_in(folder: Path) -> list[Path]:
 def load_photo(path: Path, lens: Lens | None = None) -> Photo:
     try:
         if path.stat().st_size > MOST_BYTES:
-            raise BadInput(f"{path} is larger than {MOST_BYTES // 1_000_000} MB. Save it as a JPEG, or smaller.")
+            raise Problem(
+                f"{path} is larger than {MOST_BYTES // 1_000_000} MB. Save it as a JPEG, or smaller.", "photo_too_large"
+            )
         with path.open("rb") as file:
             return decode_photo(file, str(path), lens)
     except FileNotFoundError:
@@ -72,34 +78,60 @@ def load_photo(path: Path, lens: Lens | None = None) -> Photo:
 
 
 def decode_photo(file: IO[bytes], name: str, lens: Lens | None = None) -> Photo:
-    too_large = BadInput(f"{name} has more than {MOST_PIXELS // 1_000_000} megapixels. Take it at a smaller size.")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             picture = Pillow.open(file, formats=_formats_for(file))
-            if picture.width * picture.height > MOST_PIXELS:
-                raise too_large
+            most = MOST_AVIF_PIXELS if picture.format == "AVIF" else MOST_PIXELS
+            if picture.width * picture.height > most:
+                raise _too_large(name, most)
             if min(picture.size) < LEAST_SIDE_PIXELS:
-                raise BadInput(f"{name} is only {picture.width}×{picture.height} pixels. Use the full photo.")
+                size = f"{picture.width}×{picture.height}"
+                raise Problem(f"{name} is only {size} pixels. Use the full photo.", "photo_too_small")
             longest = max(picture.size)
-            image = _pixels(picture)
+            image = _pixels(
+                _large_webp(file, picture) if picture.format == "WEBP" and longest > LARGE_WEBP_PIXELS else picture
+            )
     except Pillow.DecompressionBombError:
-        raise too_large from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
-        raise BadInput(f"{name} is damaged or is not a photo. Copy it again, or take it again as a JPEG.") from None
+        raise _too_large(name, MOST_PIXELS) from None
+    except MemoryError:
+        raise Problem(f"There is no memory for {name}. Take it at a smaller size.", "photo_too_large") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, cv2.error):
+        mend = "Copy it again, or take it again as a JPEG."
+        raise Problem(f"{name} is damaged or is not a photo. {mend}", "photo_damaged") from None
     lens = lens if lens and lens.took(image, longest) else None
     return Photo(lens.straighten(image) if lens else image, max(image.shape[:2]) / longest, lens)
 
 
+def _too_large(name: str, most: int) -> Problem:
+    mend = "Take it at a smaller size." if most == MOST_PIXELS else "Save it as a JPEG, or smaller."
+    return Problem(f"{name} has more than {most // 1_000_000} megapixels. {mend}", "photo_too_large")
+
+
 def _formats_for(file: IO[bytes]) -> list[str]:
-    head = file.read(12)
+    head = file.read(64)
     file.seek(0)
     if head[4:8] != b"ftyp":
         return FORMATS
+    brands = head[8 : int.from_bytes(head[:4])]
+    if b"avif" in brands or b"avis" in brands:
+        return ["AVIF"]
     import pi_heif  # slow to import, and only iPhones need it
 
     pi_heif.register_heif_opener()
     return ["HEIF"]
+
+
+def _large_webp(file: IO[bytes], opened: Pillow.Image) -> Pillow.Image:
+    """Pillow would hold four copies of it, and OpenCV holds one."""
+    file.seek(0)
+    pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise ValueError("not a still WebP")
+    mode, order = ("RGBA", "BGRA") if pixels.shape[2] == 4 else ("RGB", "BGR")
+    picture = Pillow.frombuffer(mode, pixels.shape[1::-1], pixels, "raw", order, 0, 1)
+    picture.info = opened.info
+    return picture
 
 
 def _pixels(picture: Pillow.Image) -> Image:
@@ -107,17 +139,26 @@ def _pixels(picture: Pillow.Image) -> Image:
     if shrink >= 2:
         # A JPEG can be decoded at a fraction of its size, in a fraction of the memory.
         picture.draft(None, (round(picture.width / shrink), round(picture.height / shrink)))
-    ImageOps.exif_transpose(picture, in_place=True)
+    picture.load()
+    # Converted and shrunk in strips, since each copy of the largest photo would take a quarter of a gigabyte.
+    times = max(1, max(picture.size) // WORKING_PIXELS)
+    small = Pillow.new("RGB", (-(-picture.width // times), -(-picture.height // times)))
+    for top in range(0, picture.height, rows := STRIP_ROWS * times):
+        strip = picture.crop((0, top, picture.width, min(top + rows, picture.height)))
+        small.paste(_on_paper(strip).reduce(times), (0, top // times))
+    small.getexif()[ExifTags.Base.Orientation] = picture.getexif().get(ExifTags.Base.Orientation, 1)
+    ImageOps.exif_transpose(small, in_place=True)
+    image: Image = cv2.cvtColor(fit_within(np.asarray(small), WORKING_PIXELS), cv2.COLOR_RGB2BGR)
+    return image
+
+
+def _on_paper(picture: Pillow.Image) -> Pillow.Image:
+    """In eight bits of red, green and blue, with white behind what is transparent."""
     if picture.mode.startswith("I"):
         picture = Pillow.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-    if picture.mode in ("RGB", "RGBA", "L") and (times := max(picture.size) // WORKING_PIXELS) > 1:
-        picture = picture.reduce(times)  # before the copies below
-    if picture.has_transparency_data:
-        picture = picture.convert("RGBA")
-        paper = Pillow.new("RGB", picture.size, "white")
-        paper.paste(picture, mask=picture)
-        picture = paper
-    if picture.mode != "RGB":
-        picture = picture.convert("RGB")
-    image: Image = cv2.cvtColor(fit_within(np.asarray(picture), WORKING_PIXELS), cv2.COLOR_RGB2BGR)
-    return image
+    if not picture.has_transparency_data:
+        return picture.convert("RGB")
+    picture = picture.convert("RGBA")
+    paper = Pillow.new("RGB", picture.size, "white")
+    paper.paste(picture, mask=picture)
+    return paper

@@ -4,12 +4,13 @@ import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
-from calibration.errors import BadInput
+from calibration.problems import Kind, Problem
 
 
-class CannotSave(BadInput):
+class CannotSave(Problem):
     """The disk refused. What was stored before is as it was."""
 
 
@@ -19,13 +20,14 @@ def saving(what: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        kind: Kind
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            why = "the disk is full. Free some space and try again"
+            kind, why = "disk_full", "the disk is full. Free some space and try again"
         elif error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
-            why = "the folder is read-only. Make it writable, or choose another"
+            kind, why = "read_only", "the folder is read-only. Make it writable, or choose another"
         else:
-            why = f"{error.strerror}. Check the disk and the folder's name"
-        raise CannotSave(f"Cannot save {what}: {why}. Nothing stored earlier was changed.") from None
+            kind, why = "disk_fault", f"{error.strerror}. Check the disk and the folder's name"
+        raise CannotSave(f"Cannot save {what}: {why}. Nothing stored earlier was changed.", kind) from None
 
 
 def sync_folder(folder: Path) -> None:
@@ -36,8 +38,15 @@ def sync_folder(folder: Path) -> None:
         os.close(handle)
 
 
-def save_bytes(path: Path, content: bytes) -> None:
-    """Afterwards the file is either all old or all new."""
+def set_aside(path: Path) -> None:
+    """Renames a damaged file, so that somebody can still get at what it held."""
+    names = (path.with_name(f"{path.name}.damaged-{number}") for number in count(1))
+    with saving(path):
+        path.rename(next(name for name in names if not name.exists()))
+
+
+def save_bytes(path: Path, content: bytes, keep_old: bool = False) -> None:
+    """Afterwards the file is either all old or all new. With `keep_old`, the old one is set aside."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     with saving(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -46,6 +55,8 @@ def save_bytes(path: Path, content: bytes) -> None:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
+            if keep_old:
+                set_aside(path)
             draft.replace(path)
         except OSError:
             draft.unlink(missing_ok=True)

@@ -15,6 +15,15 @@ from calibration.errors import BadInput
 
 MOST_BYTES = 100_000
 HINTS = "taps"  # the table of any lesson that holds taps on what was not found unaided
+NOT_TOML = (TOMLKitError, RecursionError, ValueError)
+# Comments and sound strings stay as they are. Others are in the quotes that a word processor puts in.
+CURLED_DOUBLE, CURLED_SINGLE = "\u201c\u201d\u201e\xab\xbb", "\u2018\u2019\u201a"
+VALUE_END = r"(?=\s*(?:[,=\]}#]|$))"
+QUOTED = re.compile(
+    rf"""#.*|"(?:[^"\\\n]|\\.)*"{VALUE_END}|'[^'\n]*'{VALUE_END}"""
+    rf"""|(?P<curled>["{CURLED_DOUBLE}].*?["{CURLED_DOUBLE}]|['{CURLED_SINGLE}].*?['{CURLED_SINGLE}]){VALUE_END}""",
+    re.MULTILINE,
+)
 
 
 def tidy(word: Any) -> Any:
@@ -64,7 +73,7 @@ class Form(BaseModel):
 F = TypeVar("F", bound=Form)
 
 
-def read_document(path: Path) -> tomlkit.TOMLDocument:
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             raw = file.read(MOST_BYTES + 1)
@@ -72,10 +81,29 @@ def read_document(path: Path) -> tomlkit.TOMLDocument:
         raise BadInput(f"{path} cannot be opened: {error.strerror}. Check that it is there.") from None
     if len(raw) > MOST_BYTES:
         raise BadInput(f"{path} is larger than {MOST_BYTES // 1000} kB. Check that it is the right file.")
+    if raw and not raw.strip(b"\0"):
+        raise BadInput(f"{path} holds only zeros, as after a loss of power. Write it again, or restore a backup.")
+    return _text(raw)
+
+
+def read_document(path: Path) -> tomlkit.TOMLDocument:
     try:
-        return tomlkit.parse(_text(raw))
-    except (TOMLKitError, RecursionError, ValueError) as error:
+        return parse(read_text(path))
+    except NOT_TOML as error:
         raise BadInput(f"{path} is not valid TOML: {error}. Mend that line.") from None
+
+
+def parse(text: str) -> tomlkit.TOMLDocument:
+    """Raises one of NOT_TOML."""
+    try:
+        return tomlkit.parse(text)
+    except NOT_TOML:
+        return tomlkit.parse(QUOTED.sub(_straightened, text))
+
+
+def _straightened(quoted: re.Match[str]) -> str:
+    curled = quoted["curled"]
+    return f'"{curled[1:-1]}"' if curled else quoted[0]
 
 
 def read_form(path: Path, form: type[F]) -> F:
@@ -118,12 +146,12 @@ def fill_form(table: Any, form: type[F], source: str) -> F:
 
 def _text(raw: bytes) -> str:
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = raw.decode("utf-16")
+        text = raw.decode("utf-16", errors="replace")
     elif b"\0" in raw[:2]:
-        text = raw.decode("utf-16-be" if raw[0] == 0 else "utf-16-le")
+        text = raw.decode("utf-16-be" if raw[0] == 0 else "utf-16-le", errors="replace")
     else:
         try:
             text = raw.decode("utf-8-sig")
         except UnicodeDecodeError:
-            text = raw.decode("cp1252")
+            text = raw.decode("cp1252", errors="replace")
     return re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ").rstrip("\x1a\0")

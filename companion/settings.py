@@ -1,22 +1,27 @@
 """The family's settings: `settings.toml` in the box."""
 
+import threading
 import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 import tomlkit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from calibration.box import Box, check_format
-from calibration.saving import save_bytes
+from calibration.box import Box, check_formats, save_over
+from calibration.errors import BadInput
+from calibration.salvage import salvage
 from calibration.toml_files import Form, fill_form, keyword, one_of, plain, read_document
 from companion import games
 from companion.words import LANGUAGES
 from hardware.panel import Pins
 
 FORMAT = 1
+FILE = "settings.toml"
 LONGEST_NAME = 30
 MOST_PLAYERS = 6
 DEFAULT_PINS = Pins()
+
+_CHANGING = threading.Lock()  # the page and the camera's thread both write
 
 
 def _name(text: str) -> str:
@@ -85,6 +90,7 @@ class Settings(Form):
     language: Annotated[str, keyword(*LANGUAGES)] = "en"
     volume: Annotated[int, Field(ge=0, le=100)] = 80
     mute: bool = False
+    speaker: Annotated[str, Field(max_length=32)] = ""  # an ALSA card's id; otherwise the likeliest
     voice: Annotated[str, keyword("guide", "quiet")] = "guide"
     head_start_player: Annotated[int, Field(ge=0, le=MOST_PLAYERS)] = 0  # from 1; 0 is nobody
     head_start_seconds: Annotated[int, Field(ge=1, le=60)] = 10
@@ -95,23 +101,42 @@ class Settings(Form):
 
 
 def load_settings(box: Box) -> Settings:
-    path = box.folder / "settings.toml"
+    """From a forgiving box, all that can be read of a damaged file."""
+    try:
+        return stored_settings(box)
+    except BadInput:
+        if not box.forgiving:
+            raise
+        return Settings.model_validate(salvage(box.folder / FILE, Settings).table)
+
+
+def stored_settings(box: Box) -> Settings:
+    path = box.folder / FILE
     if not path.exists():
         return Settings()
     table = read_document(path).unwrap()
-    check_format(table.get("format", FORMAT), FORMAT, path)
+    check_formats(table, FORMAT, path, default=FORMAT)
     return fill_form(table, Settings, str(path))
 
 
 def change_settings(box: Box, changes: dict[str, Any]) -> Settings:
-    """Writes only what changes, and keeps the family's comments. None takes a key out."""
-    path = box.folder / "settings.toml"
-    load_settings(box)
-    document = read_document(path) if path.exists() else tomlkit.document()
-    _merge(document, {"format": FORMAT, **changes})
-    settings = fill_form(document.unwrap(), Settings, "The settings")
-    box.create()
-    save_bytes(path, tomlkit.dumps(document).encode())
+    """Writes only what changes, and keeps the family's comments. None takes a key out.
+
+    In a forgiving box a damaged file is set aside, and what could be read of it goes into the new one.
+    """
+    path, document = box.folder / FILE, tomlkit.document()
+    with _CHANGING:
+        try:
+            stored_settings(box)
+            document = read_document(path) if path.exists() else document
+        except BadInput:
+            if not box.forgiving:
+                raise
+            document.update(salvage(path, Settings).table)
+        _merge(document, {"format": FORMAT, **changes})
+        settings = fill_form(document.unwrap(), Settings, "The settings")
+        box.create()
+        save_over(path, tomlkit.dumps(document).encode(errors="replace"), lambda: stored_settings(box))
     return settings
 
 

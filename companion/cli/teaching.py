@@ -22,12 +22,14 @@ class PrintedProgress:
 
 
 def teach(game: Subject, lesson: Annotated[Path, typer.Argument(metavar="LESSON_DIR")], box: BoxOption = None) -> None:
-    """Learn a box from a folder of photos."""
+    """Learn a box from a folder of photos, or a zip file of one."""
+    from calibration.archives import as_folder
     from calibration.box import Box
     from companion.teaching import shelf, subjects
 
     subject, kept_in = subjects.subject_named(game), Box(box)
-    shelf.teach(kept_in, subject, lesson, PrintedProgress())
+    with as_folder(lesson) as folder:
+        shelf.teach(kept_in, subject, folder, PrintedProgress())
     print(f"Taught {subject}. It is kept in {kept_in.folder}.")
 
 

@@ -33,7 +33,8 @@ def replay(
     as_json: JsonOption = False,
     language: LanguageOption = None,
 ) -> None:
-    """Make a recording's or a report's rulings again. Fails where one differs."""
+    """Make a recording's or a report's rulings again, zipped or not. Fails where one differs."""
+    from calibration.archives import as_folder
     from companion.announce.announcer import Announcer
     from companion.announce.outlets import Printer
     from companion.table.replay import replay as replay_recording
@@ -41,7 +42,8 @@ def replay(
 
     speak_in(language or "en")
     differs = False
-    for difference in replay_recording(recording, Announcer(Printer(as_json))):
-        differs = True
-        print(f"Ruled otherwise: {difference}", file=sys.stderr)
+    with as_folder(recording) as folder:
+        for difference in replay_recording(folder, Announcer(Printer(as_json))):
+            differs = True
+            print(f"Ruled otherwise: {difference}", file=sys.stderr)
     raise typer.Exit(differs)

@@ -1,5 +1,7 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import cv2
@@ -29,6 +31,7 @@ def same(photo):
         ("a.jpeg", "CMYK", {}),
         ("a.png", "RGBA", {}),
         ("a.webp", "RGB", {"quality": 95}),
+        ("a.AVIF", "RGB", {"quality": 95}),
         ("png inside.jpg", "RGB", {"format": "PNG"}),
         ("two pictures.jpg", "RGB", {"format": "MPO", "save_all": True, "append_images": [PICTURE.rotate(180)]}),
     ],
@@ -51,11 +54,52 @@ def test_heic(request):
 
 
 @pytest.mark.parametrize(("orientation", "turn"), [(3, 180), (6, 90), (8, 270)])
-def test_exif_turns_it_upright(tmp_path, orientation, turn):
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp", "a.avif", "a.tif"])
+def test_exif_turns_it_upright(tmp_path, orientation, turn, name):
     exif = Image.Exif()
     exif[0x0112] = orientation
-    PICTURE.rotate(turn, expand=True).save(tmp_path / "a.jpg", exif=exif)
-    assert same(load_photo(tmp_path / "a.jpg"))
+    PICTURE.rotate(turn, expand=True).save(tmp_path / name, exif=exif, **({} if "tif" in name else {"quality": 95}))
+    assert same(load_photo(tmp_path / name))
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_a_large_webp_reads_like_a_small_one(tmp_path, monkeypatch, mode):
+    exif, picture = Image.Exif(), PICTURE.convert(mode)
+    exif[0x0112] = 6
+    picture.putpixel((0, 0), (0, 0, 0, 0)[: len(mode)])
+    picture.save(tmp_path / "a.webp", exif=exif, lossless=True)
+    small = load_photo(tmp_path / "a.webp").image
+    monkeypatch.setattr(photos, "LARGE_WEBP_PIXELS", 100)
+    assert np.array_equal(load_photo(tmp_path / "a.webp").image, small)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("name", "mode", "options"),
+    [
+        ("a.jpg", "CMYK", {"progressive": True}),
+        ("a.png", "RGBA", {"compress_level": 1}),
+        ("a.webp", "RGBA", {"method": 0}),
+        ("a.webp", "RGB", {"method": 0, "lossless": True, "quality": 0}),
+        ("a.avif", "RGBA", {"speed": 10, "subsampling": "4:4:4"}),
+        ("a.tif", "RGBA", {"compression": "tiff_adobe_deflate", "tiffinfo": {317: 2, 274: 6}}),
+        ("a.bmp", "1", {}),
+    ],
+)
+def test_the_largest_photo_is_read_within_a_gigabyte(tmp_path, name, mode, options):
+    height = int((0.75 * (photos.MOST_AVIF_PIXELS if "avif" in name else photos.MOST_PIXELS)) ** 0.5)
+    picture = PICTURE.resize((height * 4 // 3, height), Image.Resampling.NEAREST).convert(mode)
+    if mode == "RGBA":
+        picture.putpixel((0, 0), (0, 0, 0, 0))
+    picture.save(tmp_path / name, **options)
+    script = """
+import pathlib, resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
+from calibration.photos import load_photo
+print(max(load_photo(pathlib.Path(sys.argv[1])).image.shape))
+"""
+    done = subprocess.run([sys.executable, "-c", script, tmp_path / name], capture_output=True, text=True)
+    assert done.stdout.strip() == str(photos.WORKING_PIXELS), done.stderr
 
 
 @pytest.mark.parametrize("size", [(4000, 3000), (6000, 8000)])
@@ -89,7 +133,7 @@ def test_missing_cut_off_and_oversized_files_are_named(tmp_path):
         load_photo(path)
 
 
-@given(st.sampled_from(["JPEG", "PNG", "WEBP", "TIFF"]), st.integers(0, 400), st.binary(max_size=8))
+@given(st.sampled_from(["JPEG", "PNG", "WEBP", "TIFF", "AVIF"]), st.integers(0, 400), st.binary(max_size=8))
 def test_a_damaged_photo_opens_or_is_refused(kind, at, damage):
     content = io.BytesIO()
     PICTURE.save(content, kind)

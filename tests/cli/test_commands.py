@@ -123,3 +123,13 @@ def test_the_doctor_reports_missing_hardware_and_times_a_ruling(taught):
     assert [checks[name]["status"] for name in ("camera", "panel", *NAMES[:2])] == ["failed", "failed", "ok", "skipped"]
     assert all(check["mend"] for check in checks.values() if check["status"] == "failed")
     assert checks["speed"]["milliseconds"] > 0
+
+
+def test_a_zipped_report_replays_and_a_zipped_lesson_teaches(tmp_path, request):
+    stored = request.config.rootpath / "tests/formats/box-2/reports"
+    report = shutil.make_archive(tmp_path / "report", "zip", stored, "0001")
+    done = run("replay", report, "--json")
+    assert (done.returncode, bool(lines(done))) == (0, True), done.stderr
+    lesson = shutil.make_archive(tmp_path / "lesson", "zip", stored / "0001/box/lessons", "cat")
+    assert run("teach", "cat", lesson, "--box", tmp_path / "box").returncode == 0
+    assert (tmp_path / "box/lessons/cat/1/lesson.toml").exists()
