@@ -50,10 +50,15 @@ PHRASES: Phrases = {
     "game_begins": lambda e, name: Saying(_("Let's play {game}!").format(game=_title(e)), Cue.READY),
     "resumed": lambda e, name: Saying(_("On we go!"), Cue.READY),
     "play_again": lambda e, name: Saying(_("Press Go to play again.")),
+    "rematch": lambda e, name: Saying(_("Play again")),
+    "another_game": lambda e, name: Saying(_("Another game")),
+    "what_next": lambda e, name: Saying(_("The game is over. What next?")),
     # The family's last word
     "menu": lambda e, name: Saying(_("The game is paused.")),
     "carry_on": lambda e, name: Saying(_("Carry on")),
     "start_over": lambda e, name: Saying(_("Start over")),
+    "really_start_over": lambda e, name: Saying(_("Start over? This game will be lost.")),
+    "leave_it": lambda e, name: Saying(_("Leave it as it is")),
     "leave_game": lambda e, name: Saying(_("Leave the game")),
     "taken_back": lambda e, name: Saying(_("I took that back."), Cue.PITY),
     "nothing_to_take_back": lambda e, name: Saying(_("There is nothing to take back."), Cue.PITY),
@@ -81,5 +86,7 @@ PHRASES: Phrases = {
     "pairing": lambda e, name: Saying(_("Open my address on your phone now."), Cue.ASK),
     "paired": lambda e, name: Saying(_("A new phone has joined."), Cue.RIGHT),
     "switch_off": lambda e, name: Saying(_("Switch off")),
+    "really_switch_off": lambda e, name: Saying(_("Shall I switch off?")),
+    "stay_on": lambda e, name: Saying(_("Stay on")),
     "goodbye": lambda e, name: Saying(_("Goodbye! Wait half a minute before you pull the plug."), Cue.STOP),
 }

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from companion.engine.drawing import Artist
 from companion.engine.rules import Action, Event, Outcome, Setup
-from companion.engine.rulings import Question, Referee
+from companion.engine.rulings import Choice, Question, Referee
 from companion.engine.saying import Phrases
 from companion.engine.seating import Seating
 
@@ -35,6 +36,14 @@ class Scoreboard:
 
 
 @dataclass(frozen=True)
+class Correction:
+    """What the family may say of one place in the drawing."""
+
+    question: Question
+    amends: type[Action] | None = None  # its choices replace the last action of this kind; otherwise they are a move
+
+
+@dataclass(frozen=True)
 class Game(Generic[S, M, R]):
     """Words come from functions, so that they follow the table's language."""
 
@@ -60,8 +69,12 @@ class Game(Generic[S, M, R]):
     put_back: Callable[[S, S], Sequence[Event]]
     phrases: Phrases  # for every event, refusal, fault, question and label
     scoreboard: Callable[[S], Scoreboard]
+    artist: Artist[S, M, R]
+    place_of: Callable[[Choice], str | None]  # in the drawing: a tap there takes that choice
+    correction: Callable[[S, str], Correction | None]  # for a tap on any other place
     practice: Callable[[int, int], "PracticeTable[S]"]  # from a seed and the number of players
 
+    follow_ups: tuple[type[Action], ...] = ()  # they only tidy up after a move, so its ruling stays
     memories: tuple[type, ...] = ()  # the dataclasses within its referee, for reports
     faces: Callable[[], Mapping[str, str]] = dict  # its die: each face's name, and its words
     house_rules: Callable[[], Mapping[str, str]] = dict  # each one's name, and its words

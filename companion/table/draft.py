@@ -8,7 +8,7 @@ from typing import Any
 from companion.engine.answers import ways
 from companion.engine.rules import Action, Event, Refusal, Roll, event
 from companion.engine.rulings import Question, RollForUs
-from companion.table import dialogue
+from companion.table import dialogue, menus
 from companion.table.match import Match
 from companion.table.state import Asked, Effect, Hush, Keep, Memory, Session, Why
 
@@ -19,6 +19,7 @@ class Draft:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.effects: list[Effect] = []
+        self._verdict: tuple[Event, ...] = ()  # of all the moves of this step
 
     @property
     def match(self) -> Match:
@@ -30,6 +31,12 @@ class Draft:
         assert self.session.memory
         return self.session.memory
 
+    @property
+    def must_be_told(self) -> bool:
+        """The camera cannot see the next move."""
+        memory = self.memory
+        return bool(memory.blind or memory.flaws or (not memory.sees_die and roll_is_due(self.match)))
+
     def change(self, **changes: Any) -> None:
         self.session = replace(self.session, **changes)
 
@@ -40,16 +47,21 @@ class Draft:
         self.effects += effects
 
     def ask(self, question: Question, why: Why, move: int = 0) -> None:
+        self.put(Asked(question, why, 0, move=move))
+
+    def put(self, asked: Asked, aloud: bool = True) -> None:
+        """Under a new number, so that a late answer to another question does nothing."""
         number = self.session.questions + 1
-        self.change(asked=Asked(question, why, number, move=move) if question.choices else None, questions=number)
-        self.do(question.event)
-        if self.session.asked:
-            self.do(dialogue.offer(self.session.asked))
+        self.change(asked=replace(asked, number=number) if asked.question.choices else None, questions=number)
+        if aloud:
+            self.do(asked.question.event, *([dialogue.offer(asked)] if asked.question.choices else []))
 
     def close(self) -> None:
         """A doubt about a guess stays open for a while, since play does not wait for it."""
         asked = self.session.asked
-        if not asked or asked.why != "doubt" or self.match.moves > asked.move + DOUBT_MOVES or self.match.is_over:
+        if self.match.is_over:  # `game_over` is a game's last event, so this question has none
+            self.put(Asked(menus.PLAY_AGAIN, "menu", 0), aloud=False)
+        elif not asked or asked.why != "doubt" or self.match.moves > asked.move + DOUBT_MOVES:
             self.change(asked=None)
 
     def prompt(self) -> None:
@@ -63,7 +75,7 @@ class Draft:
             self.do(event("go_when_put_back"))
             return
         prompt = match.game.prompt(match.state)
-        if memory.blind or memory.flaws or (not memory.sees_die and roll_is_due(match)):
+        if self.must_be_told:
             by_hand = match.game.by_hand(match.state)
             if by_hand.event != prompt.event and not prompt.choices:
                 self.do(prompt.event)
@@ -83,7 +95,11 @@ class Draft:
         except Refusal as refusal:
             self.do(refusal.reason)
             return False
-        self.go_on_with(match, *(told for told in match.events if not quietly or told.name == "game_over"))
+        events = tuple(told for told in match.events if not quietly or told.name == "game_over")
+        self.go_on_with(match, *events)
+        if not all(isinstance(action, match.game.follow_ups) for action in match.actions):
+            self._verdict += events
+            self.note(verdict=self._verdict)
         return True
 
     def go_on_with(self, match: Match, *events: Event) -> None:

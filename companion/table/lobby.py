@@ -9,20 +9,20 @@ from companion.table.journal import Saved
 from companion.table.orders import Begin, Resume
 
 
-def choice_of(game: str, players: int | None = None) -> Choice:
+def choice_of(game: str, players: int | None = None, pretend: bool = False) -> Choice:
     rules, label = game_named(game), event("game", game=game)
-    if players or rules.counts_players:
+    if players or (rules.counts_players and not pretend):
         return Choice(label, (Begin(game, players or rules.players[0]),))
     counts = tuple(Choice(event("players", count=count), (Begin(game, count),)) for count in rules.players)
     return Choice(label, then=Question(event("how_many_players"), counts))
 
 
-def what_to_play(taught: Sequence[str], last: Saved | None) -> Question:
-    """The last game is offered first."""
+def what_to_play(taught: Sequence[str], last: Saved | None, pretend: bool = False) -> Question:
+    """The last game is offered first. `pretend` players have to be told how many they are, in any game."""
     if not taught:
         return Question(event("nothing_taught"))
     in_order = sorted(taught, key=lambda game: last is None or game != last.match.game.name)
-    return Question(event("which_game"), tuple(map(choice_of, in_order)))
+    return Question(event("which_game"), tuple(choice_of(game, pretend=pretend) for game in in_order))
 
 
 def resume_or(saved: Saved, instead: Choice) -> Question:

@@ -6,18 +6,37 @@ from companion.engine.rulings import Choice, Question
 from companion.table import orders
 from companion.table.match import Match
 
-PAUSE = Question(
-    event("menu"),
-    (
+# The harmless choice comes first, so that Go twice loses nothing.
+START_OVER = Question(
+    event("really_start_over"),
+    (Choice(event("carry_on"), (orders.CarryOn(),)), Choice(event("start_over"), (orders.StartOver(),))),
+)
+SWITCH_OFF = Question(
+    event("really_switch_off"),
+    (Choice(event("stay_on"), (orders.CarryOn(),)), Choice(event("switch_off"), (orders.SwitchOff(),))),
+)
+PLAY_AGAIN = Question(
+    event("play_again"),
+    (Choice(event("rematch"), (orders.Rematch(),)), Choice(event("another_game"), (orders.LeaveGame(),))),
+)
+
+
+def pause(match: Match, blind: bool) -> Question:
+    devices = (
+        Choice(event("pair_a_phone"), (orders.CarryOn(), orders.Pair())),
+        Choice(event("switch_off"), then=SWITCH_OFF),
+    )
+    if match.is_over:
+        return Question(event("what_next"), (*PLAY_AGAIN.choices, *devices))
+    choices = (
         Choice(event("carry_on"), (orders.CarryOn(),)),
         Choice(event("leave_game"), (orders.LeaveGame(),)),
-        Choice(event("start_over"), (orders.StartOver(),)),
-        Choice(event("pair_a_phone"), (orders.CarryOn(), orders.Pair())),
-        Choice(event("switch_off"), (orders.SwitchOff(),)),
-        Choice(event("from_the_table"), (orders.FromTheTable(),)),
+        Choice(event("start_over"), then=START_OVER),
+        *devices,
+        *([] if blind else [Choice(event("from_the_table"), (orders.FromTheTable(),))]),
         Choice(event("change_players"), (orders.Players(),)),
-    ),
-)
+    )
+    return Question(event("menu"), choices)
 
 
 def players(match: Match) -> Question:

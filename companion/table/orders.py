@@ -62,6 +62,13 @@ class Tell(Order):
 
 
 @dataclass(frozen=True)
+class Touch(Order):
+    """The family wants to put that place of the game's drawing right."""
+
+    place: str
+
+
+@dataclass(frozen=True)
 class Repeat(Order):
     pass
 
@@ -82,12 +89,22 @@ class StartOver(Order):
 
 
 @dataclass(frozen=True)
+class Rematch(Order):
+    """The same game, with those who played at its end."""
+
+
+@dataclass(frozen=True)
 class LeaveGame(Order):
     pass
 
 
 @dataclass(frozen=True)
 class Pair(Order):
+    pass
+
+
+@dataclass(frozen=True)
+class AskToSwitchOff(Order):
     pass
 
 
@@ -122,4 +139,20 @@ class Health(Order):
 
 
 # What bears on a game in progress, and so what a recording may hold.
-IN_GAME = (Press, Answer, TakeBack, Overrule, FromTheTable, Players, Tell, Repeat, Pause, CarryOn, Health, Forget, Say)
+IN_GAME = (
+    Press,
+    Answer,
+    Touch,
+    AskToSwitchOff,
+    TakeBack,
+    Overrule,
+    FromTheTable,
+    Players,
+    Tell,
+    Repeat,
+    Pause,
+    CarryOn,
+    Health,
+    Forget,
+    Say,
+)

@@ -1,8 +1,10 @@
 """The session, as one pure step. It knows no clock, camera or disk, so the same inputs always give the same effects."""
 
+from dataclasses import replace
+
 from companion.engine.rules import Action, Refusal, Relearn, Roll, event
 from companion.engine.rulings import Choice, Fault, Question, RollForUs, Unsure
-from companion.table import dialogue, looking, menus, orders
+from companion.table import corrections, dialogue, looking, menus, orders
 from companion.table.draft import Draft
 from companion.table.state import (
     Asked,
@@ -41,6 +43,9 @@ def _dispatch(draft: Draft, given: Input) -> None:
         case orders.Press("go" | "other" as button, False) if asked:
             draft.do(Hush())
             _answered(draft, asked, dialogue.pressed(asked, button == "go"))
+        case orders.Press("back", False) if asked and asked.before:
+            draft.do(Hush())
+            draft.put(asked.before)
         case orders.Answer(number, path):
             if asked and (choice := dialogue.tapped(asked, number, path)):
                 draft.do(Hush())
@@ -53,6 +58,10 @@ def _dispatch(draft: Draft, given: Input) -> None:
             draft.do(Hush(), OfferGames(resume=False))
         case orders.Pair() | orders.SwitchOff():
             draft.do(Hush(), given)
+        case orders.AskToSwitchOff():
+            _pause(draft, menus.SWITCH_OFF)
+        case orders.CarryOn() if not playing and not asked:
+            draft.do(OfferGames())
         case orders.Begin() | orders.Resume() | orders.Refresh() | orders.Repeat() | orders.Forget():
             draft.do(given)
         case _ if not playing:
@@ -66,12 +75,19 @@ def _dispatch(draft: Draft, given: Input) -> None:
             looking.sight_changes(draft)
         case orders.StartOver():
             draft.do(orders.Begin(draft.match.game.name, draft.match.setup.players))
+        case orders.Rematch():
+            _rematch(draft)
+        case orders.Touch(place):
+            _touch(draft, place)
         case orders.TakeBack():
             _take_back(draft)
         case orders.Overrule():
             _overrule(draft)
         case orders.Pause():
-            _pause(draft)
+            _pause(draft, menus.pause(draft.match, draft.memory.blind))
+        case orders.CarryOn() if draft.match.is_over:
+            _unpause(draft)
+            draft.ask(menus.PLAY_AGAIN, "menu")
         case orders.CarryOn():
             _unpause(draft)
             draft.prompt()
@@ -90,7 +106,7 @@ def _dispatch(draft: Draft, given: Input) -> None:
 
 def _press_between_games(draft: Draft, button: str, held: bool) -> None:
     if held and button in ("go", "back"):
-        _dispatch(draft, orders.Pair() if button == "go" else orders.SwitchOff())
+        _dispatch(draft, orders.Pair() if button == "go" else orders.AskToSwitchOff())
     elif button in ("go", "other", "back"):
         draft.do(Hush(), OfferGames())
 
@@ -100,12 +116,12 @@ def _press_in_a_game(draft: Draft, button: str, held: bool) -> None:
     if held:
         _dispatch(draft, {"go": orders.Overrule(), "other": orders.Tell()}.get(button, orders.Pause()))
     elif button == "back":
-        _dispatch(draft, orders.CarryOn() if memory.mode == "paused" else orders.TakeBack())
+        _back(draft)
     elif button == "other":
         _dispatch(draft, orders.Repeat())
     elif match.is_over:
         if button == "go":
-            _dispatch(draft, orders.LeaveGame())
+            _rematch(draft)
     elif memory.mode == "putting_back" and button == "go":
         _believe(draft)
         draft.note(mode="playing")
@@ -115,20 +131,70 @@ def _press_in_a_game(draft: Draft, button: str, held: bool) -> None:
         draft.look_again()
 
 
+def _back(draft: Draft) -> None:
+    """Out of a question that the family opened; otherwise, back one move."""
+    asked, match = draft.session.asked, draft.match
+    is_due_anyway = asked and draft.must_be_told and asked.question == match.game.by_hand(match.state)
+    if draft.memory.mode == "paused":
+        _dispatch(draft, orders.CarryOn())
+    elif asked and asked.why == "hand" and not is_due_anyway:
+        draft.do(Hush())
+        _drop_question(draft)
+    else:
+        _take_back(draft)
+
+
+def _drop_question(draft: Draft) -> None:
+    if isinstance(draft.memory.standing, Unsure | Question):  # the one that it pushed aside is to be asked again
+        draft.note(standing=None)
+    draft.prompt()
+
+
+def _rematch(draft: Draft) -> None:
+    game = draft.match.game
+    last_seat = max(game.seating(draft.match.state).playing, default=0)
+    draft.do(orders.Begin(game.name, max(last_seat + 1, game.players[0])))
+
+
+def _touch(draft: Draft, place: str) -> None:
+    if draft.memory.mode != "paused" and (found := corrections.question_at(draft.match, place)):
+        draft.do(Hush())
+        draft.put(Asked(found[0], "hand", 0, move=found[1], corrects=True))
+
+
+def _correct(draft: Draft, move: int, actions: tuple[Action, ...]) -> None:
+    try:
+        match, events = corrections.corrected(draft.match, move, actions)
+    except Refusal as refusal:
+        draft.do(refusal.reason)
+        return
+    if move:
+        draft.do(Unlearn(move))
+    draft.change(asked=None)
+    draft.go_on_with(match, event("noted"), *events)
+    _believe(draft)
+    draft.note(mode="playing", verdict=events, throws=(), witnessed=False, corrections=draft.memory.corrections + 1)
+
+
 def _answered(draft: Draft, asked: Asked, answer: Choice | Asked) -> None:
     if isinstance(answer, Asked):
         draft.change(asked=answer)
         draft.do(dialogue.offer(answer))
         return
     if answer.then:
-        draft.ask(answer.then, asked.why, asked.move)
+        draft.put(replace(asked, question=answer.then, offered=0, before=asked))
         return
     draft.change(asked=None)
     if draft.session.match is None or any(isinstance(action, orders.Order) for action in answer.actions):
         for order in answer.actions:
             _dispatch(draft, order)
         return
-    if asked.why == "doubt":
+    if asked.corrects and not answer.actions:
+        _drop_question(draft)
+        return
+    if asked.corrects:
+        _correct(draft, asked.move, answer.actions)
+    elif asked.why == "doubt":
         _revise(draft, asked.move, answer.actions)
     elif answer.actions:
         _enter(draft, answer.actions)
@@ -156,7 +222,10 @@ def _revise(draft: Draft, move: int, actions: tuple[Action, ...]) -> None:
     except Refusal as refusal:
         draft.do(refusal.reason)
         return
-    draft.go_on_with(match, event("noted"), *(told for told in match.events if told.name == "game_over"))
+    draft.note(lapse=draft.memory.lapse or match.moves < draft.match.moves)  # moves were dropped: the table is ahead
+    ending = tuple(told for told in match.events if told.name == "game_over")
+    draft.go_on_with(match, event("noted"), *ending)
+    draft.note(verdict=ending)
 
 
 def _use_new_lesson(draft: Draft, lesson: Retaught) -> None:
@@ -178,7 +247,7 @@ def _take_back(draft: Draft, quietly: bool = False) -> bool:
     draft.do(Unlearn(later.moves))
     draft.go_on_with(later.taken_back(), event("taken_back"))
     mode = "playing" if memory.blind or memory.flaws else "putting_back"
-    draft.note(mode=mode, throws=(), witnessed=False, corrections=memory.corrections + 1)
+    draft.note(mode=mode, verdict=(), throws=(), witnessed=False, corrections=memory.corrections + 1)
     if not quietly:
         draft.do(*later.game.put_back(later.state, draft.match.state))
         draft.prompt()
@@ -222,11 +291,11 @@ def _believe(draft: Draft) -> None:
         draft.note(referee=draft.memory.referee.believing(draft.match.state, draft.session.reading))
 
 
-def _pause(draft: Draft) -> None:
-    if draft.memory.mode != "paused":
+def _pause(draft: Draft, menu: Question) -> None:
+    if draft.session.match and draft.memory.mode != "paused":
         draft.note(mode_before_pause=draft.memory.mode, mode="paused")
     draft.do(Hush())
-    draft.ask(menus.PAUSE, "menu")
+    draft.ask(menu, "menu")
 
 
 def _unpause(draft: Draft) -> None:

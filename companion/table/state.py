@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from calibration.aim import Flaw
 from companion.engine.rules import Action, Event
-from companion.engine.rulings import Outline, Question, Referee, Ruling, Throw
+from companion.engine.rulings import Fault, Outline, Question, Referee, Ruling, Throw
 from companion.table.match import Match
 from companion.vision.sight import Reading
 
@@ -27,7 +27,9 @@ class Asked:
     why: Why
     number: int
     offered: int = 0
-    move: int = 0  # of a doubt: the move that its choices would replace
+    move: int = 0  # of a doubt or a correction: the move that its choices would replace
+    corrects: bool = False  # it came of a tap on the drawing
+    before: "Asked | None" = None  # the question that led to it
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Memory:
     lapse: bool = False
     guessed: bool = False
     behind: bool = False  # turns may have passed unseen, and it has not asked about them yet
+    verdict: tuple[Event, ...] = ()  # what was said of the last move
     standing: Ruling | None = None  # what was last said of the table
     seen: Ruling | None = None  # the last ruling, said or not
     agreeing: int = 0  # looks in a row that gave it
@@ -70,6 +73,13 @@ class Session:
     @property
     def is_watching(self) -> bool:
         return bool(self.match and self.memory and self.memory.mode != "paused" and not self.match.is_over)
+
+    @property
+    def ruling(self) -> tuple[Event, ...]:
+        """It holds until the next move, whatever is said meanwhile."""
+        if self.memory is None or self.memory.mode == "paused":
+            return ()
+        return (self.memory.standing.event,) if isinstance(self.memory.standing, Fault) else self.memory.verdict
 
     @property
     def wants_look(self) -> bool:

@@ -1,11 +1,10 @@
-"""The routes of the Play and Check screens."""
+"""The routes of the Play screen."""
 
 import asyncio
 import io
 import json
 import zipfile
 from collections.abc import AsyncIterator
-from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
@@ -17,11 +16,12 @@ from starlette.routing import Route
 from calibration.errors import BadInput
 from companion.table import orders
 from companion.table.recording import recordings_in
-from companion.teaching.shelf import reader_of
-from companion.teaching.subjects import subject_named
+from companion.table.table import Scene
 from companion.vision.marks import close_up
+from companion.web.checking import Checking
+from companion.web.cuttings import Cuttings
 from companion.web.guard import json_of
-from companion.web.home import Home, inline, picture
+from companion.web.home import Home, picture
 from companion.web.pairing import MOST_PHONES
 from companion.web.state import state_of
 from companion.words import _
@@ -40,6 +40,7 @@ PLAIN_ORDERS: dict[str, orders.Order] = {
     "start_over": orders.StartOver(),
     "leave_game": orders.LeaveGame(),
     "pair": orders.Pair(),
+    "ask_to_switch_off": orders.AskToSwitchOff(),
 }
 
 
@@ -48,12 +49,15 @@ class Ordered(BaseModel):
     button: Literal["go", "other", "back"] = "go"
     question: int = 0
     path: Annotated[tuple[int, ...], Field(max_length=10)] = ()
+    place: Annotated[str, Field(pattern=r"^[a-z0-9-]{0,20}$")] = ""
 
 
 class Playing:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._listening = 0
+        self._cuttings = Cuttings(home.table.box)
+        self._newest: tuple[Scene | None, str] = None, ""
 
     def routes(self) -> list[Route]:
         return [
@@ -62,7 +66,8 @@ class Playing:
             Route("/api/order", self.order, methods=["POST"]),
             Route("/api/judged.jpg", self.judged),
             Route("/api/live.jpg", self.live),
-            Route("/api/check/{subject}", self.check, methods=["POST"]),
+            Route("/api/cuttings/{name}.jpg", self.cutting),
+            Route("/api/check/{subject}", Checking(self._home).check, methods=["POST"]),
             Route("/api/reports", self.report, methods=["POST"]),
             Route("/api/reports/{name}.zip", self.download),
         ]
@@ -77,7 +82,12 @@ class Playing:
 
     async def order(self, request: Request) -> Response:
         sent = await json_of(request, Ordered)
-        known = {**PLAIN_ORDERS, "press": orders.Press(sent.button), "answer": orders.Answer(sent.question, sent.path)}
+        known = {
+            **PLAIN_ORDERS,
+            "press": orders.Press(sent.button),
+            "answer": orders.Answer(sent.question, sent.path),
+            "touch": orders.Touch(sent.place),
+        }
         if sent.order not in known:
             raise HTTPException(400, f"The order must be one of: {', '.join(known)}.")
         self._home.post(known[sent.order])
@@ -87,22 +97,11 @@ class Playing:
         judged = self._home.table.scene.judged
         return picture(judged and close_up(judged[0], judged[1].marks()))
 
+    def cutting(self, request: Request) -> Response:
+        return picture(self._cuttings.of(self._home.table.scene).get(request.path_params["name"]))
+
     def live(self, request: Request) -> Response:
         return picture(self._home.table.frame, 960)
-
-    async def check(self, request: Request) -> Response:
-        subject, box = subject_named(request.path_params["subject"]), self._home.table.box
-        photo = await self._home.photo(request)
-
-        def read() -> Response:
-            lens, taken = box.lens(), photo
-            if lens and lens.took(photo.image, round(max(photo.image.shape) / photo.scale)):
-                taken = replace(photo, image=lens.straighten(photo.image), lens=lens)
-            reading = reader_of(box, subject).read(taken.image)
-            drawn = inline(close_up(taken.image, reading.marks()))
-            return JSONResponse({"words": reading.words(), "picture": drawn, "reading": reading.as_json(taken.in_file)})
-
-        return await self._home.work(read)
 
     async def report(self, request: Request) -> Response:
         evidence, box = self._home.table.scene.evidence, self._home.table.box
@@ -123,19 +122,25 @@ class Playing:
         saved_as = {"Content-Disposition": f'attachment; filename="report-{folder.name}.zip"'}
         return Response(content.getvalue(), media_type="application/zip", headers=saved_as)
 
+    def _state_text(self) -> str:
+        """Made once for all phones."""
+        if (scene := self._home.table.scene) is not self._newest[0]:
+            self._newest = scene, json.dumps(state_of(scene))
+        return self._newest[1]
+
     async def _stream(self) -> AsyncIterator[str]:
         self._listening += 1
-        scene, sent, quiet = None, "", 0
+        sent, quiet = "", 0
         try:
             yield "retry: 1000\n\n"
-            while not self._home.closing:
-                state = sent
-                if scene is not (scene := self._home.table.scene):
-                    state = json.dumps(state_of(scene))
+            while True:
+                closing, state = self._home.closing, self._state_text()
                 quiet += 1
                 if state != sent or quiet > HEARTBEAT_POLLS:
                     sent, quiet = state, 0
                     yield f"data: {state}\n\n"
+                if closing:  # only now, so that the goodbye gets out
+                    return
                 await asyncio.sleep(POLL_SECONDS)
         finally:
             self._listening -= 1

@@ -1,57 +1,99 @@
 """The table's scene, as the page shows it."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from companion import games
-from companion.engine.rulings import Choice
+from companion.engine.drawing import SEAT_ANIMALS
+from companion.engine.rules import Event, event
+from companion.table import corrections
+from companion.table.match import Match
+from companion.table.state import Asked
 from companion.table.table import Scene
+from companion.web.pictures import picture_of
 from companion.words import language
 
 SAID_BY_THE_BUTTONS = ("either", "offer")  # the page shows the choices themselves
 
 
 def state_of(scene: Scene) -> dict[str, Any]:
-    wording, game = scene.wording, scene.wording.game
-
-    def choice(option: Choice) -> dict[str, str]:
-        icon = games.game_named(option.label["game"]).icon if option.label.name == "game" else ""
-        return {"name": option.label.name, "text": wording.saying(option.label).text, "icon": icon}
-
-    said = [(event.name, wording.saying(event)) for event in scene.said if event.name not in SAID_BY_THE_BUTTONS]
-    # What stands on the table stays on the page, whatever was said since.
-    for standing in (scene.fault, scene.asked.question.event if scene.asked else None):
-        if standing and standing not in scene.said:
-            said.append((standing.name, wording.saying(standing)))
-    state: dict[str, Any] = {
+    match = scene.session.match
+    return {
         "language": language(),
         "mode": scene.mode,
-        "said": [{"event": name, "text": saying.text, "cue": saying.cue.value} for name, saying in said],
-        "question": scene.asked
-        and {"number": scene.asked.number, "choices": [choice(option) for option in scene.asked.question.choices]},
+        "ruling": _lines(scene, scene.session.ruling),
+        "said": _lines(scene, _said(scene)),
+        "question": scene.asked and _question(scene, scene.asked),
         "troubles": dict(scene.troubles),
+        "camera": "camera" not in scene.troubles,
         "picture": scene.looks if scene.judged else None,
-        "game": None,
+        "game": match and _game(scene, match),
     }
-    if game:
-        board, away = game.scoreboard(scene.state), game.seating(scene.state).away
-        seats = [
-            {
-                "name": wording.name(seat),
-                "turn": seat == board.turn,
-                "away": seat in away,
-                "tallies": [asdict(tally) for tally in tallies],
-            }
-            for seat, tallies in enumerate(board.seats)
-        ]
-        state["game"] = {
-            "name": game.name,
-            "title": game.title(),
-            "icon": game.icon,
-            "now": wording.saying(game.prompt(scene.state).event).text if scene.mode == "playing" else "",
-            "moves": scene.moves,
-            "seats": seats,
-            "shared": [asdict(tally) for tally in board.shared],
-            "picture_words": scene.judged[1].words() if scene.judged else "",
+
+
+def _said(scene: Scene) -> list[Event]:
+    said = [told for told in scene.said if told.name not in SAID_BY_THE_BUTTONS]
+    if said and said[-1].name == "goodbye":
+        return said
+    # What stands on the table stays on the page, whatever was said since.
+    is_empty_box = scene.mode == "lobby" and not scene.asked
+    asking = scene.asked.question.event if scene.asked else event("nothing_taught") if is_empty_box else None
+    return said + [standing for standing in (scene.fault, asking) if standing and standing not in said]
+
+
+def _lines(scene: Scene, events: Iterable[Event]) -> list[dict[str, str]]:
+    sayings = ((told.name, scene.wording.saying(told)) for told in events)
+    return [{"event": name, "text": saying.text, "cue": saying.cue.value} for name, saying in sayings]
+
+
+def _question(scene: Scene, asked: Asked) -> dict[str, Any]:
+    choices = [
+        {
+            "name": choice.label.name,
+            "text": scene.wording.saying(choice.label).text,
+            "picture": [asdict(shape) for shape in picture_of(choice.label, asked.question.event, scene)],
         }
-    return state
+        for choice in asked.question.choices
+    ]
+    return {"number": asked.number, "event": asked.question.event.name, "offered": asked.offered, "choices": choices}
+
+
+def _game(scene: Scene, match: Match) -> dict[str, Any]:
+    game, wording, memory = match.game, scene.wording, scene.session.memory
+    board, away = game.scoreboard(match.state), game.seating(match.state).away
+    choices = scene.asked.question.choices if scene.asked else ()
+    answers = {corrections.place_of(match, choice): index for index, choice in enumerate(choices)}
+
+    def tap(place: str) -> dict[str, Any] | None:
+        if place in answers:
+            return {"choice": answers[place]}
+        return {"place": place} if scene.mode != "paused" and corrections.question_at(match, place) else None
+
+    seats = [
+        {
+            "name": wording.name(seat),
+            "animal": SEAT_ANIMALS[seat],
+            "turn": seat == board.turn,
+            "away": seat in away,
+            "tallies": [asdict(tally) for tally in tallies],
+            "tap": tap(corrections.seat_place(seat)),
+        }
+        for seat, tallies in enumerate(board.seats)
+    ]
+    is_blind = memory is None or memory.blind or bool(memory.flaws)
+    drawing = game.artist.draw(match.state, scene.model, None if is_blind else scene.session.reading)
+    places = [{**asdict(place), "tap": taken} for place in drawing.places if (taken := tap(place.name))]
+    now = game.prompt(match.state).event if scene.mode == "playing" else None
+    return {
+        "name": game.name,
+        "number": scene.era[0],
+        "title": game.title(),
+        "icon": game.icon,
+        "now": wording.saying(now).text if now else "",
+        "moves": scene.moves,
+        "seats": seats,
+        "shared": [asdict(tally) for tally in board.shared],
+        "drawing": {"size": drawing.size, "shapes": [asdict(shape) for shape in drawing.shapes], "places": places},
+        "lessons": f"{scene.era[0]}-{id(scene.model)}",  # another one outdates the cuttings that a phone holds
+        "picture_words": scene.judged[1].words() if scene.judged else "",
+    }

@@ -142,6 +142,8 @@ def test_a_pause_stops_judging_and_offers_the_ways_out(game):
     assert game.session.is_watching
     for button, held in [("back", True), ("other", False), ("other", False), ("go", False)]:
         game.press(button, held)
+    assert (game.left, game.session.asked.question.event.name) == ([], "really_start_over")
+    game.press("other")
     assert game.left == [orders.Begin("flash", 2)]
 
 

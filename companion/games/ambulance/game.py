@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 from companion.engine.game import Game, Scoreboard, Tally
-from companion.games.ambulance import questions, rules
+from companion.games.ambulance import corrections, questions, rules
 from companion.games.ambulance.deck_words import card_words
+from companion.games.ambulance.drawing import ARTIST
 from companion.games.ambulance.phrases import PHRASES, faces
 from companion.games.ambulance.reading import Streets
 from companion.games.ambulance.referee import AmbulanceReferee, settled, worth_glimpses
@@ -56,8 +57,11 @@ GAME: Game[rules.State, "Model", Streets] = Game(
     prompt=questions.prompt,
     by_hand=questions.by_hand,
     put_back=questions.put_back,
-    phrases=PHRASES,
+    phrases={**PHRASES, **corrections.PHRASES},
     scoreboard=scoreboard,
+    artist=ARTIST,
+    place_of=corrections.place_of,
+    correction=corrections.correction,
     practice=practice,
     settled=settled,
     worth_glimpses=worth_glimpses,

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from companion.engine.game import Game, Scoreboard, Tally
-from companion.games.cat import questions, rules
+from companion.games.cat import corrections, questions, rules
+from companion.games.cat.drawing import ARTIST
 from companion.games.cat.phrases import PHRASES, faces
 from companion.games.cat.reading import HouseReading
 from companion.games.cat.referee import CatReferee
@@ -46,8 +47,11 @@ GAME: Game[rules.State, "House", HouseReading] = Game(
     prompt=questions.prompt,
     by_hand=questions.by_hand,
     put_back=questions.put_back,
-    phrases=PHRASES,
+    phrases={**PHRASES, **corrections.PHRASES},
     scoreboard=scoreboard,
+    artist=ARTIST,
+    place_of=corrections.place_of,
+    correction=corrections.correction,
     practice=practice,
     faces=faces,
     house_rules=lambda: {rules.CAREFUL_DESCENT: _("On the way down, every burning floor blocks")},

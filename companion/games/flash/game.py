@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from companion.engine.game import Game, Scoreboard, Tally
-from companion.games.flash import questions, rules
+from companion.games.flash import corrections, questions, rules
+from companion.games.flash.drawing import ARTIST
 from companion.games.flash.hoses import Hose
 from companion.games.flash.phrases import PHRASES
 from companion.games.flash.reading import Reading
@@ -45,9 +46,13 @@ GAME: Game[rules.State, Any, Reading] = Game(
     prompt=questions.prompt,
     by_hand=questions.by_hand,
     put_back=questions.put_back,
-    phrases=PHRASES,
+    phrases={**PHRASES, **corrections.PHRASES},
     scoreboard=scoreboard,
+    artist=ARTIST,
+    place_of=corrections.place_of,
+    correction=corrections.correction,
     practice=practice,
+    follow_ups=(rules.Count, rules.Ready, rules.MoveBoards, rules.Leave, rules.Unprepared),
     settled=settled,
     races=lambda state: state.phase == "race",
     counts_players=True,

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from calibration.images import Point
 from companion.vision.joints.meeting import verdict_on
 from companion.vision.marks import Mark, Tone
+from companion.vision.parts import Part
 from companion.vision.sight import Locate
 from companion.vision.templates import Detection
 from companion.words import _
@@ -99,6 +100,12 @@ class Reading:
             for number, board in enumerate(self.boards, 1)
         )
         return " ".join(rulings) or self.reason
+
+    def parts(self) -> Sequence[Part]:
+        return [
+            Part(board.words(), TONES[board.verdict], board.outline or (board.centre,), tuple(board.marks()))
+            for board in self.boards
+        ]
 
     def marks(self) -> Sequence[Mark]:
         return [mark for board in self.boards for mark in board.marks()]

@@ -2,20 +2,34 @@
 
 import { $, attempt, element, get, icon, onPhoto, post } from "./shared.js";
 
+const TONES = { right: "✅", fault: "❌", unsure: "❓", plain: "📏" };
+
+function line({ words, tone, picture }, index) {
+  const number = element("b", { class: `number ${tone}` }, index + 1);
+  const ruling = element("p", { class: "row" }, number, element("span", {}, words), icon(TONES[tone]));
+  // The whole picture is enough for what is right.
+  const closer = ["fault", "unsure"].includes(tone) ? element("img", { class: "photo", alt: "", src: picture }) : "";
+  return element("li", { class: `card ${tone}` }, ruling, closer);
+}
+
 async function check(subject, file) {
-  const { words, picture } = await post(`/api/check/${subject}`, file);
-  $("checked-words").textContent = words;
+  $("check-result").hidden = true;
+  const { words, picture, parts } = await post(`/api/check/${subject}`, file);
   $("checked").src = picture;
-  $("checked-words").hidden = $("checked").hidden = false;
-  $("checked-words").scrollIntoView({ block: "center" });
+  $("checked-lines").replaceChildren(...(parts.length ? parts.map(line) : [element("li", { class: "card" }, words)]));
+  $("check-result").hidden = false;
+  await $("checked").decode().catch(() => {});
+  $("check-result").scrollIntoView({ block: "nearest" });
 }
 
 export async function enterCheck() {
+  $("check-result").hidden = true;
   const taught = (await get("/api/teach")).filter((subject) => subject.taught);
   $("teach-first").hidden = taught.length > 0;
+  $("check-how").hidden = !taught.length;
   $("checks").replaceChildren(
     ...taught.map((subject) => {
-      const input = element("input", { type: "file", accept: "image/*", capture: "environment" });
+      const input = element("input", { type: "file", accept: "image/*", capture: "environment", "data-check": subject.name });
       onPhoto(input, (file) => attempt(() => check(subject.name, file)));
       return element("label", { class: "button picture" }, icon(subject.icon), subject.title, input);
     }),

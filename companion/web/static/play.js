@@ -1,98 +1,137 @@
 // The Play screen: shows the table's state, and sends presses and taps.
 
+import { linesOf, showLines } from "./bubble.js";
+import { drawing, picture, useLessons } from "./drawing.js";
+import { expectNews, gotNews } from "./once.js";
 import { $, element, icon, order, post } from "./shared.js";
 
-const CUES = {
-  start: "🏁", stop: "✋", right: "✅", pity: "🙈", fault: "❌", ask: "❓", turn: "👉",
-  roll: "🎲", warning: "⚠️", fanfare: "🎉", win: "🏆", loss: "😿",
-};
-const CHOICES = {
-  yes: "👍", no: "👎", carry_on: "▶️", new_game: "✨", start_over: "🔄", leave_game: "🚪",
-  pair_a_phone: "📱", switch_off: "🌙", face: "🎲", roll_for_us: "🦉", players: "🧒",
-  from_the_table: "👀", change_players: "🧒",
-};
+const REPORT_MOVES = 3; // its link stays while the right move is entered, and for two more
 const shown = new Map();
+let state = { question: null, said: [] };
+let reported; // the game and the move of the report on offer
 
 // Redraws a part only when it changes, so that focus stays and a screen reader does not repeat itself.
 function update(part, content, draw) {
   const key = JSON.stringify(content);
-  if (shown.get(part) !== key) draw(content);
+  if (shown.get(part) === key) return;
   shown.set(part, key);
+  draw(content);
+  if (["lines", "choices", "offered", "moves"].includes(part)) gotNews();
 }
+
+function send(name, more) {
+  expectNews();
+  return order(name, more).then((sent) => sent || gotNews());
+}
+
+const answer = (index) => send("answer", { question: state.question.number, path: [index] });
+const touch = (tap) => ("choice" in tap ? answer(tap.choice) : send("touch", tap));
+const isEmptyBox = () => state.said.some(({ event }) => event === "nothing_taught");
 
 function tally({ icon: emoji, count, most, words }) {
   const missing = Array.from({ length: Math.max(0, most - count) }, () => element("span", { class: "missing" }));
-  return element("span", { class: "tally", role: "img", "aria-label": words }, emoji.repeat(count), ...missing);
+  const held = Array.from({ length: count }, () => element("span", {}, emoji));
+  return element("span", { class: "tally", role: "img", "aria-label": words }, ...held, ...missing);
 }
 
-function showSaid(said) {
-  const cues = said.map(({ cue }) => cue);
-  const good = ["right", "fanfare", "win"].some((cue) => cues.includes(cue));
-  $("bubble").className = cues.includes("fault") ? "fault" : good ? "right" : "";
-  $("bubble").replaceChildren(...said.map(({ text, cue }) => element("p", {}, icon(CUES[cue] ?? ""), ` ${text}`)));
-  $("go-teach").hidden = !said.some(({ event }) => event === "nothing_taught");
-}
-
-function showQuestion(question) {
+function showChoices(choices) {
   const hadFocus = $("choices").contains(document.activeElement);
-  const buttons = (question?.choices ?? []).map((choice, index) => {
-    const picture = choice.icon || CHOICES[choice.name];
-    const button = element("button", { class: choice.icon ? "picture" : "" }, picture ? icon(picture) : "", choice.text);
-    button.onclick = () => order("answer", { question: question.number, path: [index] });
+  const buttons = choices.map((choice, index) => {
+    const button = element("button", { "data-choice": choice.name }, picture(choice.picture), element("span", {}, choice.text));
+    button.onclick = () => answer(index);
     return button;
   });
   $("choices").replaceChildren(...buttons);
-  if (buttons.length && !$("play").hidden) $("choices").scrollIntoView({ block: "center" });
-  if (hadFocus) (buttons[0] ?? document.querySelector(".go")).focus({ preventScroll: true });
+  $("choices").className = buttons.length > 3 ? "many" : "";
+  if (hadFocus) (buttons[0] ?? $("go")).focus({ preventScroll: true });
+}
+
+function showOffer(offered) {
+  const buttons = [...$("choices").children];
+  buttons.forEach((button, index) => {
+    button.ariaCurrent = index === offered ? "true" : null;
+    button.classList.toggle("by-other", buttons.length === 2 && index === 1);
+  });
+  for (const place of $("drawing").querySelectorAll(".answers")) {
+    place.ariaCurrent = Number(place.dataset.answer) === offered ? "true" : null;
+  }
+  if ($("play").hidden || !buttons.length) return;
+  // Where the drawing takes the answer, it is what has to be in view.
+  const answering = !offered && $("drawing").querySelectorAll(".answers").length > 1;
+  if (!offered) scrollTo(0, 0);
+  (answering ? $("drawing") : buttons[offered]).scrollIntoView({ block: "nearest" });
 }
 
 function showSeats(seats) {
-  const turn = () => element("span", { role: "img", "aria-label": $("seats").dataset.turn }, "▶ ");
-  $("seats").replaceChildren(
-    ...seats.map((seat) =>
-      element(
-        "li",
-        { class: seat.turn ? "card turn" : "card" },
-        element("b", {}, seat.turn ? turn() : "",seat.away ? icon("💤") : "", seat.name),
-        ...seat.tallies.map(tally),
-      ),
-    ),
-  );
+  const turn = () => element("span", { class: "pointer", role: "img", "aria-label": $("seats").dataset.turn }, "👇");
+  const card = (seat) => {
+    const inside = element(
+      seat.tap ? "button" : "div",
+      { class: seat.turn ? "seat turn" : "seat" },
+      element("span", { class: "who" }, icon(seat.away ? "💤" : seat.animal), element("b", {}, seat.name)),
+      element("span", { class: "held" }, ...seat.tallies.map(tally)),
+      seat.turn ? turn() : "",
+    );
+    if (seat.tap) inside.onclick = () => touch(seat.tap);
+    return element("li", {}, inside);
+  };
+  $("seats").replaceChildren(...seats.map(card));
 }
 
-export function showState({ game, said, question, picture, troubles, mode }) {
+function showDrawing([drawn]) {
+  const focused = document.activeElement?.dataset?.place;
+  $("drawing").replaceChildren(drawn ? drawing(drawn, touch) : "");
+  $("drawing").hidden = !drawn;
+  $("tap-hint").hidden = !drawn?.places.some(({ tap }) => "place" in tap);
+  $("play").classList.toggle("on-the-drawing", $("drawing").querySelectorAll(".answers").length > 1);
+  if (focused) $("drawing").querySelector(`[data-place="${focused}"]`)?.focus({ preventScroll: true });
+}
+
+export function showState(newest) {
+  state = newest;
+  const { game, question, mode } = state;
+  useLessons(game?.lessons);
   $("play").dataset.mode = mode;
   $("title").textContent = game?.title ?? "Tabletop Companion";
   $("game-icon").textContent = game?.icon ?? "";
-  $("helps").hidden = !game;
-  const settled = question || said.some(({ text, cue }) => text === game?.now || cue === "fault");
-  update("said", game?.now && !settled ? [...said, { text: game.now, cue: "none" }] : said, showSaid);
-  update("question", question, showQuestion);
+  $("whose-turn").textContent = game?.seats.find((seat) => seat.turn)?.animal ?? "";
+  $("helps").hidden = !game || mode === "paused";
+  $("empty-box").hidden = !isEmptyBox();
+  update("moves", game?.moves ?? null, () => {});
+  update("lines", linesOf(state), showLines);
+  update("drawing", [game?.drawing, game?.lessons], showDrawing);
+  update("choices", [question?.choices ?? [], game?.lessons], ([choices]) => showChoices(choices));
+  update("offered", [question?.offered, question?.number, game?.lessons], ([offered]) => showOffer(offered));
   update("seats", game?.seats ?? [], showSeats);
   update("shared", game?.shared ?? [], (tallies) => {
     $("shared").hidden = !tallies.length;
     const caption = (words) => element("small", { "aria-hidden": "true" }, words);
     $("shared").replaceChildren(...tallies.map((one) => element("span", {}, tally(one), caption(one.words))));
   });
-  update("picture", picture, (number) => {
+  update("picture", state.camera ? state.picture : null, (number) => {
     $("judged").hidden = number === null;
     if (number !== null) $("judged").src = `/api/judged.jpg?look=${number}`;
   });
   $("judged").alt = game?.picture_words ?? "";
-  update("troubles", Object.values(troubles), (all) => {
-    $("troubles").hidden = !all.length;
-    $("troubles").querySelector("ul").replaceChildren(...all.map((why) => element("li", {}, why)));
-  });
+  if (game?.number !== reported?.game || game?.moves >= reported?.moves + REPORT_MOVES) $("report").hidden = true;
 }
 
-for (const button of document.querySelectorAll("[data-button]")) {
-  button.onclick = () => order("press", { button: button.dataset.button });
-}
+// An answer names its question, so a Go that comes late cannot take a choice that nobody has seen.
+$("go").onclick = () => {
+  if (isEmptyBox()) location.hash = "teach";
+  else if (state.question) answer(state.question.offered);
+  else order("press", { button: "go" });
+};
+$("back").onclick = () => send("press", { button: "back" });
+$("other").onclick = () => (state.question ? send : order)("press", { button: "other" });
 
 $("wrong").onclick = async () => {
+  expectNews();
+  const { number, moves } = state.game;
   // A move entered by hand, or a full disk, leaves no report. The ruling is overruled all the same.
   const report = $("judged").hidden ? null : await post("/api/reports").catch(() => null);
-  await order("overrule");
+  await send("overrule");
+  reported = { game: number, moves };
   $("report").hidden = !report;
   if (report) $("report").href = report.download;
 };

@@ -1,12 +1,12 @@
 // The Set-up screen: names and voice, aiming, the rolling area and the lens.
 
-import { $, attempt, complain, element, get, inView, pause, post } from "./shared.js";
+import { onArea, showArea } from "./area.js";
+import { $, attempt, complain, element, get, inView, order, pause, post, saved, toast } from "./shared.js";
 
-const WHOLE_TABLE = [0, 0, 1, 1];
+const PAIRING_MILLISECONDS = 120_000;
 const form = $("settings");
 const all = (name) => [...form.querySelectorAll(`[name=${name}]`)];
-const edges = [...document.querySelectorAll(".edge")];
-const change = (changes) => post("/api/settings", changes).catch(complain);
+let inAGame = false;
 
 const VALUES = {
   names: () => all("names").map((input) => input.value),
@@ -16,19 +16,20 @@ const VALUES = {
   mute: () => form.mute.checked,
 };
 
-function showArea() {
-  const area = edges.map((edge) => Number(edge.value));
-  const [left, top, right, bottom] = area.map((share) => share * 100);
-  $("area").hidden = String(area) === String(WHOLE_TABLE);
-  $("area").style.inset = `${top}% ${100 - right}% ${100 - bottom}% ${left}%`;
-  return $("area").hidden ? null : area;
+async function change(changes) {
+  try {
+    await post("/api/settings", changes);
+  } catch (error) {
+    complain(error);
+    return enterSetUp().catch(() => {}); // shows what still holds
+  }
+  $("oops").hidden = true;
+  if ("mains_hertz" in changes) saved(form.dataset.nextStart);
+  else if ("house_rules" in changes && inAGame) saved(form.dataset.nextGame);
+  else saved();
 }
 
-async function tell(path) {
-  $("set-up-words").textContent = (await post(path)).words;
-  $("set-up-words").hidden = false;
-  $("set-up-words").scrollIntoView({ block: "center" });
-}
+const tell = async (path) => toast((await post(path)).words);
 
 async function keepAdvising() {
   for (;;) {
@@ -49,21 +50,27 @@ export async function enterSetUp() {
   const settings = await get("/api/settings");
   all("names").forEach((input, seat) => (input.value = settings.names[seat] ?? ""));
   all("house_rules").forEach((input) => (input.checked = settings.house_rules.includes(input.value)));
-  edges.forEach((edge, side) => (edge.value = (settings.rolling_area ?? WHOLE_TABLE)[side]));
   form.language.value = settings.language;
   form.volume.value = settings.volume;
   form.mute.checked = settings.mute;
   $("mains").value = settings.mains_hertz;
-  showArea();
+  showArea(settings.rolling_area);
 }
 
 form.onsubmit = (event) => event.preventDefault();
 form.onchange = ({ target }) => change({ [target.name]: VALUES[target.name]() });
 $("mains").onchange = () => change({ mains_hertz: Number($("mains").value) });
-for (const edge of edges) {
-  edge.oninput = showArea;
-  edge.onchange = () => change({ rolling_area: showArea() });
-}
+onArea((area) => change({ rolling_area: area }));
+document.addEventListener("state", ({ detail: { game, mode, said } }) => {
+  inAGame = Boolean(game) && mode !== "over";
+  if (said.at(-1)?.event === "paired" && $("toast").textContent.endsWith(location.host)) toast(said.at(-1).text);
+});
+$("pair").onclick = async () => {
+  if (await order("pair")) toast(`${$("pair").dataset.words} ${location.host}`, PAIRING_MILLISECONDS);
+};
+$("switch-off").onclick = async () => {
+  if (await order("ask_to_switch_off")) location.hash = "play";
+};
 $("focus").onclick = () => attempt(() => tell("/api/focus"));
 $("lens-view").onclick = () => attempt(() => tell("/api/lens/view"));
 $("lens-fit").onclick = () => attempt(() => tell("/api/lens/fit"));

@@ -43,7 +43,24 @@ export function complain(error) {
   $("oops").hidden = false;
 }
 
-export const order = (name, more = {}) => post("/api/order", { order: name, ...more }).catch(complain);
+// Tells whether the companion got it.
+export function order(name, more = {}) {
+  $("oops").hidden = true;
+  return post("/api/order", { order: name, ...more }).then(() => true, complain);
+}
+
+const TOAST_MILLISECONDS = { least: 2000, letter: 70 };
+let toastTimer;
+
+// A notice that goes away by itself, once there was time to read it.
+export function toast(words, milliseconds = TOAST_MILLISECONDS.least + TOAST_MILLISECONDS.letter * words.length) {
+  $("toast").textContent = words;
+  $("toast").hidden = false;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => ($("toast").hidden = true), milliseconds);
+}
+
+export const saved = (words = $("toast").dataset.saved) => toast(`✓ ${words}`);
 
 // Covers the page while the companion works, so that nothing is asked twice.
 export async function working(job) {
@@ -75,4 +92,5 @@ export function onPhoto(input, use) {
 }
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-export const inView = (part) => !document.hidden && !part.parentElement.closest("[hidden], details:not([open])");
+const OUT_OF_VIEW = "[hidden], details:not([open]), .without-camera .needs-camera";
+export const inView = (part) => !document.hidden && !part.parentElement.closest(OUT_OF_VIEW);

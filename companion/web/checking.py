@@ -1,0 +1,68 @@
+"""The Check screen's route: a ruling on one photo."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from calibration.images import Image, fit_within
+from companion.teaching.shelf import reader_of
+from companion.teaching.subjects import subject_named
+from companion.vision.marks import COLOURS, INK, close_up, draw_marks
+from companion.vision.parts import InParts, Part
+from companion.vision.sight import Reading
+from companion.web.home import PHONE_PIXELS, Home, inline
+
+NUMBER_SHARE = 0.04  # of the picture's width, as a radius: 12 pixels on the smallest phone
+PART_PIXELS = 640
+
+
+class Checking:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    async def check(self, request: Request) -> Response:
+        subject, box = subject_named(request.path_params["subject"]), self._home.table.box
+        photo = await self._home.photo(request)
+
+        def read() -> Response:
+            lens, taken = box.lens(), photo
+            if lens and lens.took(photo.image, round(max(photo.image.shape) / photo.scale)):
+                taken = replace(photo, image=lens.straighten(photo.image), lens=lens)
+            reading = reader_of(box, subject).read(taken.image)
+            return JSONResponse({**_shown(taken.image, reading), "reading": reading.as_json(taken.in_file)})
+
+        return await self._home.work(read)
+
+
+def _shown(photo: Image, reading: Reading) -> dict[str, Any]:
+    parts = reading.parts() if isinstance(reading, InParts) else ()
+    whole = _numbered(photo, parts) if parts else close_up(photo, reading.marks())
+    lines = [
+        {
+            "words": part.words,
+            "tone": part.tone,
+            "picture": inline(fit_within(close_up(photo, part.marks), PART_PIXELS)),
+        }
+        for part in parts
+    ]
+    return {"words": reading.words(), "picture": inline(whole), "parts": lines}
+
+
+def _numbered(photo: Image, parts: Sequence[Part]) -> Image:
+    """The whole photo, with each part's number at its first side, where it hides least."""
+    picture = fit_within(draw_marks(photo, [mark for part in parts for mark in part.marks]), PHONE_PIXELS)
+    scale, radius = picture.shape[1] / photo.shape[1], round(NUMBER_SHARE * picture.shape[1])
+    font, size, stroke = cv2.FONT_HERSHEY_DUPLEX, radius / 19, max(1, radius // 8)
+    for number, part in enumerate(parts, 1):
+        side = np.mean([part.outline[0], part.outline[-1]], axis=0) * scale
+        x, y = np.clip(side, radius, np.array(picture.shape[1::-1]) - radius).astype(int).tolist()
+        cv2.circle(picture, (x, y), radius, COLOURS[part.tone], cv2.FILLED, cv2.LINE_AA)
+        cv2.circle(picture, (x, y), radius, INK, stroke, cv2.LINE_AA)
+        (width, height), _ = cv2.getTextSize(str(number), font, size, stroke)
+        cv2.putText(picture, str(number), (x - width // 2, y + height // 2), font, size, INK, stroke, cv2.LINE_AA)
+    return picture

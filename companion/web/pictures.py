@@ -1,0 +1,48 @@
+"""A picture for every choice."""
+
+from companion import games
+from companion.engine.drawing import MIDDLE, SEAT_ANIMALS, Shapes, box, cutting, several, sign
+from companion.engine.rules import Event
+from companion.table.table import Scene
+from companion.web.cuttings import face_cutting, has_die
+
+UNKNOWN = "❔"
+SIGNS = {
+    "yes": "👍",
+    "no": "👎",
+    "done": "✅",
+    "leave_it": "👌",
+    "nobody": "🤷",
+    "nobody_rolled": "🤷",
+    "roll_for_us": "🦉 🎲",
+    "carry_on": "▶️",
+    "stay_on": "☀️",
+    "new_game": "✨",
+    "rematch": "🔁",
+    "another_game": "🧸",
+    "start_over": "🔄",
+    "leave_game": "🚪",
+    "pair_a_phone": "📱",
+    "switch_off": "🌙",
+    "from_the_table": "👀",
+    "change_players": "🦊 🐸",
+    "whose_turn": "👉",
+    "who_joins": "🙋",
+    "who_sits_out": "💤",
+}
+
+
+def picture_of(label: Event, asking: Event, scene: Scene) -> Shapes:
+    game = scene.wording.game
+    if label.name == "face" and has_die(scene):
+        return box(MIDDLE, (96, 96)), cutting(face_cutting(label["face"]), size=(84, 84))
+    if game and (own := game.artist.picture(label, asking, scene.state, scene.model)):
+        return own
+    match label.name:
+        case "game":
+            return [sign(games.game_named(label["game"]).icon)]
+        case "player":
+            return [sign(SEAT_ANIMALS[label["seat"]])]
+        case "players":
+            return several(SEAT_ANIMALS[: label["count"]])
+    return several(SIGNS.get(label.name, UNKNOWN).split())

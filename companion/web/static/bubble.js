@@ -1,0 +1,30 @@
+// What the owl says: the ruling, and under it the reminders.
+
+import { $, element, icon } from "./shared.js";
+
+const CUES = {
+  start: "🏁", stop: "✋", right: "✅", pity: "🙈", fault: "❌", ask: "❓", turn: "👉",
+  roll: "🎲", warning: "⚠️", fanfare: "🎉", win: "🏆", loss: "😿",
+};
+
+export function linesOf({ ruling, said, question, game }) {
+  const isNew = ({ text }) => !ruling.some((line) => line.text === text);
+  // An empty box has no moves to be told, and its own card says how to do without a camera.
+  const isEmptyBox = said.some(({ event }) => event === "nothing_taught");
+  const reminders = said.filter((line) => isNew(line) && !(isEmptyBox && line.event === "camera_lost"));
+  const settled = question || [...ruling, ...said].some(({ text, cue }) => text === game?.now || cue === "fault");
+  return { ruling, reminders: game?.now && !settled ? [...reminders, { text: game.now, cue: "none" }] : reminders };
+}
+
+export function showLines({ ruling, reminders }) {
+  const line = ({ text, cue }) => element("p", {}, CUES[cue] ? icon(`${CUES[cue]} `) : "", text);
+  const has = (lines, ...cues) => lines.some(({ cue }) => cues.includes(cue));
+  const mood = (lines) => (has(lines, "fault") ? "fault" : has(lines, "right", "fanfare", "win") ? "right" : "");
+  for (const [part, lines] of [[$("ruling"), ruling], [$("reminders"), reminders]]) {
+    // A screen reader says again whatever is put back.
+    if (part.dataset.lines !== JSON.stringify(lines)) part.replaceChildren(...lines.map(line));
+    part.dataset.lines = JSON.stringify(lines);
+    part.className = mood(lines);
+  }
+  $("play").classList.toggle("won", has(ruling, "win"));
+}
