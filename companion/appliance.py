@@ -1,8 +1,9 @@
 """The whole companion, put together: table, loop, panel, voice and page."""
 
+import logging
 import socket
-import sys
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from random import Random
@@ -10,16 +11,20 @@ from typing import TYPE_CHECKING
 
 from calibration.box import Box
 from calibration.errors import BadInput
+from companion import doctor
 from companion.announce.announcer import Announcer, Listener
 from companion.announce.sound import Sound
 from companion.engine.rules import Action, Event, event
+from companion.logbook import Logbook
 from companion.settings import change_settings
-from companion.table import orders
-from companion.table.loop import Loop
+from companion.surroundings import Surroundings
+from companion.table import damage, orders
+from companion.table.loop import Loop, contained
 from companion.table.table import Table
-from companion.web.addresses import EVERYWHERE, reachable_at
-from companion.web.home import Home
-from companion.web.pairing import Pairing
+from companion.table.tutor import Tutor
+from companion.table.upkeep import Announce, Trouble, health
+from companion.web import pairing
+from companion.web.home import Home, Machine
 from companion.web.server import serving
 from hardware import service
 from hardware.cameras import Camera, Focusing
@@ -32,8 +37,12 @@ if TYPE_CHECKING:
 LAST_WORDS_SECONDS = 5.0
 LEISURE_FRAMES = 12  # between the pretend players' moves: time to hear the ruling
 
+log = logging.getLogger(__name__)
+
 
 class Appliance:
+    """`folder` is the family's box, where `box` only stands in for it."""
+
     def __init__(
         self,
         box: Box,
@@ -42,69 +51,99 @@ class Appliance:
         host: str,
         outlets: Iterable[Listener] = (),
         record: Path | None = None,
+        folder: Path | None = None,
     ) -> None:
         self._box, self._panel, self._listener, self._host = box, panel, listener, host
         self.loop, self._announcer = Loop(), Announcer(*outlets)
-        self.table = Table(box, self._announcer, Random(), self._carry_out, record)
-        self._sound = Sound(
-            box, panel, lambda error: self.loop.post(orders.Health("voice", str(error) if error else None))
-        )
+        self.troubles: dict[str, Event | None] = {}  # to be told at the start
+        self.restart: Callable[[], object] | None = None  # once it has stopped: what to do before it starts again
+        self._tutor = Tutor(box, self.loop.post)
+        self.table = Table(box, self._announcer, Random(), self._carry_out, record, tutor=self._tutor)
+        self._around = Surroundings(self.table, host, listener.getsockname()[1])
+        self._sound = Sound(box, panel, lambda error: self.loop.post(health("voice", error)))
         self._sound.follow(self.table.settings)
-        self._announcer.listeners.append(self._sound)
-        self.home = Home(self.table, self.loop.post, Pairing(box), self._sound)
-
-    def addresses(self) -> list[str]:
-        return reachable_at(self._host, self._listener.getsockname()[1])
+        self._logbook = Logbook(self._secrets, lambda: self.loop.post(Trouble("failure", event("failure"))))
+        self._announcer.listeners += [self._sound, self._logbook]
+        machine = Machine(folder or box.folder, self._examine, self._logbook, self._start_again, self._reboot)
+        self.home = Home(self.table, self.loop.post, pairing.Pairing(box), self._sound, machine=machine)
 
     def pairing_urls(self) -> list[str]:
-        return [f"http://{address}/pair?token={self.home.pairing.token}" for address in self.addresses()]
+        addresses = self._around.addresses() or [f"127.0.0.1:{self._listener.getsockname()[1]}"]
+        return [f"http://{address}/pair?token={self.home.pairing.token}" for address in addresses]
 
     def practice_camera(self, seed: int, leisure: int = LEISURE_FRAMES) -> "Family":
         from companion.practice.family import Family  # a real table starts sooner without it
 
         family = Family(seed, lambda: self.table.scene, lambda button: self.loop.press(button, False), leisure)
         self._announcer.listeners.append(family)
-        self.home.practice_seed, self.home.family = seed, family
+        self.home.practice_seed, self.home.family, self.table.pretend = seed, family, True
         return family
 
     def run(self, camera: Camera, game: str | None, players: int | None, paced: bool, opened: bool = False) -> None:
         """However it ends, the buzzer is silenced and the pins are released."""
-        with ExitStack() as undo:
-            undo.callback(self._panel.close)
-            undo.callback(self._sound.close)
+        with self._logbook.kept(), ExitStack() as undo:
+            for close in (self._panel.close, self._sound.close, self._tutor.close):
+                undo.callback(close)
             if isinstance(camera, Focusing):
                 self.home.refocus = lambda: camera.refocus(self._keep_focus)
+            self.loop.chores += [self._around.check_speaker, self._around.check_network, self._around.check_room]
+            with contained("Choosing the speaker"):
+                self._around.check_speaker()
             self.loop.open_panel(self.table, self._panel)
-            self.table.open(game, players, (event("hello"), *self._address()))
+            with contained("Offering the games"):
+                self.table.open(game, players, self._around.greeting(), self._troubles_at_the_start())
             undo.enter_context(serving(self.home, self._listener, self._host))
             self.loop.run(self.table, camera, self._panel, paced, opened)
 
-    def _address(self) -> list[Event]:
-        return [event("address", address=self.addresses()[0])] if self._host in EVERYWHERE else []
+    def _troubles_at_the_start(self) -> Mapping[str, Event | None]:
+        return self.troubles | damage.of_file("phones", pairing.FILE, self.home.pairing.stored)
+
+    def _secrets(self) -> list[str]:
+        return [*self.table.settings.names, self.home.pairing.token]
 
     def _carry_out(self, order: Action) -> None:
         match order:
             case orders.Refresh():
                 self._sound.follow(self.table.settings)
+                self._around.check_speaker()
             case orders.Pair():
                 self.home.pairing.open_window()
-                self._announcer.say(event("pairing"), event("address", address=self.addresses()[0]))
+                self._announcer.say(*[event("pairing")] * bool(self._around.addresses()), self._around.address())
             case orders.SwitchOff():
-                self._switch_off()
+                self._announcer.say(event("goodbye"))
+                # On somebody's laptop, only the companion goes off.
+                self._after_last_words(service.switch_off if service.is_service() else self.loop.stop)
 
-    def _switch_off(self) -> None:
-        self._announcer.say(event("goodbye"))
-        self._sound.finish(LAST_WORDS_SECONDS)
-        if not service.is_service():  # on somebody's laptop, only the companion goes off
-            self.loop.stop()
-            return
-        try:
-            service.switch_off()
-        except DeviceError as error:
-            self._announcer.say(event("trouble", why=str(error)))
+    def _after_last_words(self, act: Callable[[], None]) -> None:
+        def wait_and_act() -> None:
+            self._sound.finish(LAST_WORDS_SECONDS)
+            try:
+                act()
+            except DeviceError as error:
+                log.warning("%s", error)
+                self.loop.post(Announce(event("device_trouble", kind=error.kind, why=str(error))))
+
+        threading.Thread(target=wait_and_act, name="last words", daemon=True).start()
+
+    def _start_again(self, first: Callable[[], object] = lambda: None) -> None:
+        self.restart = first
+        self.loop.stop()
+
+    def _reboot(self) -> None:
+        """Only a boot frees a hung camera. Where that is not ours to do, the companion alone starts again."""
+        if service.is_service():
+            try:
+                service.reboot()
+                return
+            except DeviceError as error:
+                log.warning("%s", error)
+        self._start_again()
+
+    def _examine(self) -> list[doctor.Check]:
+        return list(doctor.check_running(self.table))
 
     def _keep_focus(self, position: float | None) -> None:
         try:
             change_settings(self._box, {"camera": {"lens_position": position}})
         except BadInput as error:
-            print(error, file=sys.stderr)
+            log.warning("The focus is not kept: %s", error)

@@ -14,12 +14,13 @@ from typing import Literal
 from calibration.aim import check_aim
 from calibration.box import Box
 from calibration.errors import BadInput
+from calibration.images import Image
 from companion import games
 from companion.announce.advice import advice
 from companion.announce.tunes import G
-from companion.practice.demo import Demo, teach_practice_box
+from companion.table.table import Table
 from companion.teaching import shelf
-from companion.teaching.subjects import die_of
+from companion.teaching.subjects import DIE, die_of
 from companion.vision.sight import Silent
 from companion.words import _, language
 from hardware import health
@@ -45,10 +46,20 @@ class Check:
     mend: str = ""
     milliseconds: float | None = None
 
+    @property
+    def title(self) -> str:
+        """Its name, for a family."""
+        if (game := self.name.removesuffix(DIE)) in games.NAMES:
+            title = games.game_named(game).title()
+            return title if game == self.name else _("The die of {game}").format(game=title)
+        devices = {"camera": _("Camera"), "view": _("View"), "panel": _("Buttons"), "voice": _("Voice")}
+        machine = {"power": _("Power"), "heat": _("Heat"), "disk": _("Disk"), "permissions": _("Permissions")}
+        return {**devices, **machine}.get(self.name, _("Files and software"))
+
 
 def _failed(name: str, error: Exception) -> Check:
     """Our errors are a cause and then a mend."""
-    found, _, mend = str(error).partition(". ")
+    found, _stop, mend = str(error).partition(". ")
     return Check(name, "failed", found.rstrip(".") + ".", mend)
 
 
@@ -61,13 +72,33 @@ def check_camera(camera: Camera) -> Iterator[Check]:
         frame = None
     finally:
         camera.close()
-    if frame is None:
-        yield Check("view", "skipped", "There is no picture to judge.")
+    yield from _check_picture(frame.image if frame else None)
+
+
+def check_running(table: Table) -> Iterator[Check]:
+    """From within the companion, which holds the camera and the pins, and knows their troubles."""
+    troubles = dict(table.scene.troubles)
+    if "camera" in troubles:
+        yield Check("camera", "failed", troubles.pop("camera"))
+    yield from _check_picture(table.frame)
+    for device in ("panel", "voice"):
+        trouble = troubles.pop(device, None)
+        yield Check(device, "failed" if trouble else "ok", trouble or _("No trouble has shown."))
+    yield from check_pi()
+    yield from check_box(table.box)
+    for key, trouble in troubles.items():
+        if not key.startswith("lesson:") and key != "room":  # the box's checks have found those
+            yield Check(key, "failed", trouble)
+
+
+def _check_picture(image: Image | None) -> Iterator[Check]:
+    if image is None:
+        yield Check("view", "skipped", _("There is no picture to judge."))
         return
-    yield Check("camera", "ok", f"{frame.image.shape[1]}×{frame.image.shape[0]} pixels.")
-    aim = check_aim(frame.image)
+    yield Check("camera", "ok", _("{width}×{height} pixels.").format(width=image.shape[1], height=image.shape[0]))
+    aim = check_aim(image)
     if aim.flaws:
-        yield Check("view", "failed", ", ".join(aim.flaws).replace("_", " ").capitalize() + ".", " ".join(advice(aim)))
+        yield Check("view", "failed", _("The view can be better."), " ".join(advice(aim)))
     else:
         yield Check("view", "ok", " ".join(advice(aim)))
 
@@ -134,23 +165,25 @@ def check_voice(confirm: Confirm | None) -> Check:
     except DeviceError as error:
         return _failed("voice", error)
     if confirm and not confirm("Did you hear the voice?"):
-        return Check("voice", "failed", "Nothing was heard.", "Turn the speaker up, and choose it in raspi-config.")
+        return Check(
+            "voice", "failed", "Nothing was heard.", "Turn the speaker up, and choose it on the page, under Set up."
+        )
     return Check("voice", "ok", "espeak-ng speaks.")
 
 
 def check_pi() -> Iterator[Check]:
     power, celsius = health.power(), health.celsius()
     if power is None:
-        yield Check("power", "skipped", "This is no Raspberry Pi, or vcgencmd does not answer.")
+        yield Check("power", "skipped", _("This is no Raspberry Pi, or vcgencmd does not answer."))
     elif power.under_voltage:
-        yield Check("power", "failed", "The voltage has been too low.", "Use the Pi's own power supply.")
+        yield Check("power", "failed", _("The voltage has been too low."), _("Use the Pi's own power supply."))
     else:
-        yield Check("power", "ok", "The voltage has held.")
+        yield Check("power", "ok", _("The voltage has held."))
     slowed = power is not None and power.throttled and not power.under_voltage
     if slowed or (celsius or 0) >= HOT_CELSIUS:
-        yield Check("heat", "failed", "The processor has been too hot.", "Give it air, a heat sink or a fan.")
+        yield Check("heat", "failed", _("The processor has been too hot."), _("Give it air, a heat sink or a fan."))
     elif celsius is None:
-        yield Check("heat", "skipped", "There is no temperature sensor.")
+        yield Check("heat", "skipped", _("There is no temperature sensor."))
     else:
         yield Check("heat", "ok", f"{celsius:.0f} °C.")
 
@@ -158,16 +191,22 @@ def check_pi() -> Iterator[Check]:
 def check_box(box: Box) -> Iterator[Check]:
     there = next(folder for folder in (box.folder.absolute(), *box.folder.absolute().parents) if folder.exists())
     free = shutil.disk_usage(there).free
+    room = _("{size} MB are free.").format(size=free // 10**6)
     if free < LEAST_FREE_BYTES:
-        yield Check("disk", "failed", f"Only {free // 10**6} MB are free.", "Delete recordings, or use a larger card.")
+        yield Check("disk", "failed", room, _("Delete reports and recordings, or use a larger card."))
     else:
-        yield Check("disk", "ok", f"{free // 10**6} MB are free.")
+        yield Check("disk", "ok", room)
     if not os.access(there, os.W_OK):
-        yield Check("permissions", "failed", f"{there} is read-only.", "Run as its owner, or give another --box.")
+        yield Check(
+            "permissions",
+            "failed",
+            _("{folder} is read-only.").format(folder=there),
+            _("Run as its owner, or use another box."),
+        )
     elif groups := ",".join(health.groups_missing()):
-        yield Check("permissions", "failed", "Some devices are closed.", f"Run: sudo usermod -aG {groups} $USER")
+        yield Check("permissions", "failed", _("Some devices are closed."), f"sudo usermod -aG {groups} $USER")
     else:
-        yield Check("permissions", "ok", "The box and the devices that are there can be opened.")
+        yield Check("permissions", "ok", _("The box and the devices that are there can be opened."))
     for game in games.NAMES:
         for subject in (game, die_of(game)) if games.game_named(game).faces() else (game,):
             yield _check_lesson(box, subject)
@@ -175,16 +214,18 @@ def check_box(box: Box) -> Iterator[Check]:
 
 def _check_lesson(box: Box, subject: str) -> Check:
     if not shelf.is_taught(box, subject):
-        return Check(subject, "skipped", "Not taught yet.", "Teach it on the page.")
+        return Check(subject, "skipped", _("Not taught yet."), _("Teach it on the page."))
     try:
         shelf.reader_of(box, subject)
     except BadInput as error:
-        return Check(subject, "failed", str(error), "Teach it again on the page.")
-    return Check(subject, "ok", "Taught.")
+        return Check(subject, "failed", str(error), _("Teach it again on the page."))
+    return Check(subject, "ok", _("Taught."))
 
 
 def check_speed(clock: Callable[[], float] = time.perf_counter) -> Check:
     """The first rulings of a practice game, so that every machine is timed on the same work."""
+    from companion.practice.demo import Demo, teach_practice_box  # the appliance starts sooner without it
+
     game, seconds = games.game_named(games.NAMES[0]), list[float]()
     with tempfile.TemporaryDirectory() as folder:
         teach_practice_box(box := Box(Path(folder)), game.name, 1, Silent())

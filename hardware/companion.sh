@@ -5,7 +5,7 @@ program=/opt/tabletop-companion/venv/bin/companion
 if [ "$(id -u)" != 0 ]; then
     exec "$program" "$@"
 fi
-export COMPANION_BOX="${COMPANION_BOX:-/var/lib/tabletop-companion/box}"
+export COMPANION_APPLIANCE=1 COMPANION_BOX="${COMPANION_BOX:-/var/lib/tabletop-companion/box}"
 # lgpio needs a working directory that it can write in. Elsewhere, give files by their whole path.
 if ! runuser -u companion -- test -w .; then
     cd /var/lib/tabletop-companion

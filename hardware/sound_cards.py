@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 ALSA = Path("/proc/asound")
+GIVEN = os.environ.get("ALSA_CARD")
 Socket = Literal["usb", "board", "jack", "hdmi"]
 # What somebody has added is meant to be used.
 BEST_FIRST: tuple[Socket, ...] = ("usb", "board", "jack", "hdmi")
@@ -38,10 +39,18 @@ def use(wanted: str) -> Card | None:
     there = cards()
     card = next((card for card in there if card.id.lower() == wanted.lower()), there[0] if there else None)
     if card is None:
-        os.environ.pop("ALSA_CARD", None)
+        leave()
     elif os.environ.get("ALSA_CARD") != card.id:
         os.environ["ALSA_CARD"] = card.id
     return card
+
+
+def leave() -> None:
+    """Gives the choice back to whoever started the companion."""
+    if GIVEN is None:
+        os.environ.pop("ALSA_CARD", None)
+    elif os.environ.get("ALSA_CARD") != GIVEN:
+        os.environ["ALSA_CARD"] = GIVEN
 
 
 def _socket(card: str, driver: str) -> Socket:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ from companion.games import game_named
 from companion.teaching.shelf import model_of
 
 SEED = 1
+PATIENCE_SECONDS = int(os.environ.get("TEST_PATIENCE_SECONDS", 120))
 COMPANION = [sys.executable, "-m", "companion"]
 
 
@@ -38,7 +40,7 @@ def run(*arguments, **options):
     return subprocess.run([*COMPANION, *map(str, arguments)], capture_output=True, text=True, timeout=280, **options)
 
 
-def until(happened, seconds=120):
+def until(happened, seconds=PATIENCE_SECONDS):
     """Waits on another thread or process. The limit only keeps a failure from hanging."""
     deadline = time.monotonic() + seconds
     while not (result := happened()):

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from calibration.errors import BadInput
 from companion.cli.options import BoxOption, CameraOption, JsonOption
 
 if TYPE_CHECKING:
@@ -36,14 +35,18 @@ def _examine(camera: str | None, folder: Path | None, ask: bool) -> Iterator["Ch
     from calibration.box import Box
     from companion import doctor
     from companion.cli import devices
-    from companion.settings import Settings, load_settings
+    from companion.settings import load_settings
+    from companion.table import damage
+    from hardware import service, sound_cards
 
-    box, confirm = Box(folder), (lambda question: typer.confirm(question, default=True)) if ask else None
-    try:
-        settings = load_settings(box)
-    except BadInput as error:
-        settings = Settings()
-        yield doctor.Check("settings", "failed", str(error), "Mend that line. The other checks use the defaults.")
+    box = Box(folder, forgiving=True)
+    settings, confirm = load_settings(box), (lambda question: typer.confirm(question, default=True)) if ask else None
+    for key, news in damage.survey(box).items():
+        if news:
+            found = news.facts.get("why", f"{news['file']} is from a newer companion.")
+            yield doctor.Check(key.removeprefix("newer:"), "failed", found, "Mend it here, or on the page.")
+    if settings.speaker or service.is_service():
+        sound_cards.use(settings.speaker)
     devices.on_termination(lambda: sys.exit(1))
     yield from doctor.check_camera(devices.camera_for(camera or settings.camera.source, settings))
     yield from doctor.check_panel(devices.panel_for("gpio", settings), settings.panel.pins(), print, confirm)

@@ -1,11 +1,13 @@
 """The readers of one game."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from calibration.box import Box
+from calibration.errors import BadInput
 from calibration.images import Image
 from companion.table.rolls import Area, Rolls
 from companion.table.state import Circumstances, Seen
@@ -73,7 +75,8 @@ class LearningEyes(Eyes):
         self._lessons, model = self._newest_lessons(), shelf.model_of(box, game)
         self._pupils = {game: shelf.pupil_of(box, game, model, keeps)}
         if shelf.is_taught(box, self._die):
-            self._pupils[self._die] = shelf.pupil_of(box, self._die, shelf.model_of(box, self._die), keeps)
+            with suppress(*[BadInput] * box.forgiving):  # rolls are then told by hand
+                self._pupils[self._die] = shelf.pupil_of(box, self._die, shelf.model_of(box, self._die), keeps)
         super().__init__(shelf.checked(game, self._pupils[game].reader), model, self._rolls(rolling_area), journal)
 
     @property

@@ -1,32 +1,43 @@
 """The loop: one queue, fed by the camera's thread, the buttons and the page, and one table that empties it."""
 
+import logging
 import queue
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from companion.engine.rules import Action, event
 from companion.table import orders
 from companion.table.table import Table
+from companion.table.upkeep import Announce, Trouble, health
 from hardware import service
 from hardware.cameras import Camera, Frame
 from hardware.errors import DeviceError
 from hardware.panel import Panel
 
 RETRY_SECONDS = 3.0  # between tries at a device that has failed
+LONGEST_RETRY_SECONDS = 60.0  # judging that keeps failing is tried half as often each time, down to this
 ROUNDS_SECONDS = 1.0  # between checks on the devices
-CAMERA_HUNG_SECONDS = 40.0  # longer than opening and focusing take
-NO_ANSWER = "The camera does not answer. If it stays like this, restart the Pi."
+CAMERA_HUNG_SECONDS = 45.0  # longer than opening and focusing take
+NO_ANSWER = DeviceError("The camera does not answer. If it stays like this, restart the Pi.", "camera_hung")
+
+# The appliance announces what is logged as an error. What has an announcement of its own is logged as a warning.
+log = logging.getLogger(__name__)
 
 
 class Loop:
+    """No exception ends it: the table itself lets them through, so that a demo or a test shows them."""
+
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self.chores: list[Callable[[], None]] = []  # done at each round
         self._queue: queue.SimpleQueue[Action | Frame | None] = queue.SimpleQueue()
         self._stopped, self._frame_taken = threading.Event(), threading.Event()
         self._clock = clock
-        self._heard_from_camera_at = self._rounds_at = clock()
+        self._heard_from_camera_at = self._rounds_at = self._judge_at = clock()
+        self._judging_rest = RETRY_SECONDS
         self._stuck: list[str] = []
+        self._held: Frame | None = None
 
     def post(self, order: Action) -> None:
         """Safe from any thread."""
@@ -47,8 +58,11 @@ class Loop:
         try:
             while True:
                 with suppress(queue.Empty):
-                    if not self._take(table, self._queue.get(timeout=ROUNDS_SECONDS)):
+                    wait = self._rounds_at + ROUNDS_SECONDS - self._clock()
+                    message = self._queue.get(timeout=min(max(wait, 0), ROUNDS_SECONDS))
+                    if message is None:
                         return
+                    self._take(table, message, paced)
                 if self._clock() - self._rounds_at >= ROUNDS_SECONDS:
                     self.do_rounds(table, panel)
         finally:
@@ -57,36 +71,86 @@ class Loop:
             feed.join(RETRY_SECONDS)  # a hung driver must not keep the pins from being released
 
     def open_panel(self, table: Table, panel: Panel) -> None:
-        try:
-            panel.open(self.press)
-            table.obey(orders.Health("panel"))
-        except DeviceError as error:
-            table.obey(orders.Health("panel", str(error)))
+        self._try_panel(table, panel, lambda: panel.open(self.press))
 
     def do_rounds(self, table: Table, panel: Panel) -> None:
         self._rounds_at = self._clock()
         service.notify("WATCHDOG=1")
+        for chore in (lambda: self._check_devices(table, panel), table.do_rounds, *self.chores):
+            with contained("A round"):
+                chore()
+
+    def _check_devices(self, table: Table, panel: Panel) -> None:
         if "panel" in table.scene.troubles:
             self.open_panel(table, panel)
+        else:
+            self._try_panel(table, panel, lambda: self._check_buttons(table, panel))
+        quiet = self._clock() - self._heard_from_camera_at
+        if quiet > CAMERA_HUNG_SECONDS and self._queue.empty() and not self._held:
+            table.obey(health("camera", NO_ANSWER))
+
+    def _check_buttons(self, table: Table, panel: Panel) -> None:
         stuck = panel.stuck()
         if newly := [event("button_stuck", button=button) for button in stuck if button not in self._stuck]:
             table.announce(*newly)
         self._stuck = stuck
-        if self._clock() - self._heard_from_camera_at > CAMERA_HUNG_SECONDS and self._queue.empty():
-            table.obey(orders.Health("camera", NO_ANSWER))
 
-    def _take(self, table: Table, message: Action | Frame | None) -> bool:
+    def _try_panel(self, table: Table, panel: Panel, use: Callable[[], None]) -> None:
+        was_lost = "panel" in table.scene.troubles
+        try:
+            use()
+        except Exception as error:
+            if not was_lost:
+                _log_failure("panel", error)
+            with suppress(Exception):  # the pins must be free for the next try
+                panel.close()
+            table.obey(health("panel", _as_device_error(error)))
+        else:
+            if was_lost:
+                table.obey(health("panel", None))
+
+    def _take(self, table: Table, message: Action | Frame, paced: bool) -> None:
         if isinstance(message, Frame):
-            if "camera" in table.scene.troubles:
-                table.obey(orders.Health("camera"))
-            table.see(message)
+            self._held = message
+        else:
+            with contained("Telling of a failure"):
+                self._obey(table, message)
+        # A film waits for its game's readers, so that its beginning is not lost.
+        if self._held and not (paced and table.is_waiting):
+            frame, self._held = self._held, None
+            with contained("Telling of a failure"):
+                self._see(table, frame)
             self._heard_from_camera_at = self._clock()
             self._frame_taken.set()
-        elif message is not None:
-            table.obey(message)
-        return message is not None
+
+    def _obey(self, table: Table, order: Action) -> None:
+        try:
+            table.obey(order)
+        except Exception:
+            log.warning("The order %s failed", type(order).__name__, exc_info=True)
+            told = "failure" in table.scene.troubles
+            if not isinstance(order, Trouble):  # whoever gave it must hear that it was not carried out
+                table.obey(Announce(event("failure")) if told else Trouble("failure", event("failure")))
+
+    def _see(self, table: Table, frame: Frame) -> None:
+        if "camera" in table.scene.troubles:
+            table.obey(health("camera", None))
+        try:
+            looked = table.see(frame, judge=self._clock() >= self._judge_at)
+        except Exception:
+            log.warning("A frame could not be judged", exc_info=True)
+            if self._clock() - self._judge_at > LONGEST_RETRY_SECONDS:
+                self._judging_rest = RETRY_SECONDS
+            self._judge_at = self._clock() + self._judging_rest
+            self._judging_rest = min(2 * self._judging_rest, LONGEST_RETRY_SECONDS)
+            table.obey(Trouble("judging", event("judging_lost")))
+            table.renew_eyes()
+        else:
+            if looked and "judging" in table.scene.troubles:
+                table.obey(Trouble("judging"))
 
     def _feed(self, camera: Camera, paced: bool, opened: bool) -> None:
+        logged = ""
         while not self._stopped.is_set():
             try:
                 if not opened:
@@ -94,11 +158,14 @@ class Loop:
                 self._pass_frames(camera, paced)
                 self.stop()
                 return
-            except DeviceError as error:
+            except Exception as error:
+                if logged != (logged := repr(error)):
+                    _log_failure("camera", error)
                 self._heard_from_camera_at = self._clock()
-                self.post(orders.Health("camera", str(error)))
+                self.post(health("camera", _as_device_error(error)))
             finally:
-                camera.close()
+                with contained("Closing the camera"):
+                    camera.close()
             opened = False
             self._stopped.wait(RETRY_SECONDS)
 
@@ -113,3 +180,22 @@ class Loop:
             if not self._stopped.is_set():
                 self._queue.put(frame)
                 self._frame_taken.wait()
+
+
+@contextmanager
+def contained(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        log.exception("%s failed", what)
+
+
+def _as_device_error(error: Exception) -> DeviceError:
+    return error if isinstance(error, DeviceError) else DeviceError(f"Its driver failed: {error!r}")
+
+
+def _log_failure(device: str, error: Exception) -> None:
+    if isinstance(error, DeviceError):
+        log.info("The %s is lost: %s", device, error)
+    else:
+        log.warning("The %s failed", device, exc_info=error)

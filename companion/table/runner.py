@@ -12,6 +12,8 @@ from companion.table.match import Match
 from companion.table.session import step
 from companion.table.state import Entered, Hush, Input, Keep, LoseDie, OfferGames, Session, Unlearn
 
+FOR_THE_EYES = (Entered, Unlearn, LoseDie, orders.Forget)
+
 
 class Runner:
     def __init__(self, announcer: Announcer, keep: Callable[[Match], None] = lambda match: None) -> None:
@@ -29,7 +31,8 @@ class Runner:
         """Returns the effects that concern the box or the devices."""
         self.session, effects = step(self.session, given)
         left: list[Action | OfferGames] = []
-        for effect in effects:
+        # The readers are told last: should one fail, the move has been kept and announced.
+        for effect in sorted(effects, key=lambda effect: isinstance(effect, FOR_THE_EYES)):
             match effect:
                 case Event():
                     self._announcer.say(effect)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -11,13 +12,15 @@ from calibration.box import Box
 from calibration.errors import BadInput
 from calibration.images import Image, fit_within
 from calibration.photos import WORKING_PIXELS
+from calibration.problems import is_too_new
 from calibration.saving import CannotSave
 from companion import games
 from companion.announce.announcer import Announcer, Wording
+from companion.announce.troubles import words_for
 from companion.engine.rules import Action, Event, Setup, event
 from companion.engine.rulings import Choice, Fault
 from companion.settings import load_settings
-from companion.table import lobby, orders
+from companion.table import damage, lobby, orders
 from companion.table.draft import roll_is_due
 from companion.table.eyes import LearningEyes, Look
 from companion.table.journal import Journal, Saved, last_saved, new_journal
@@ -26,6 +29,8 @@ from companion.table.match import Match
 from companion.table.recording import Evidence, Head, Recording, as_recorded
 from companion.table.runner import Runner
 from companion.table.state import Asked, Input, Memory, Offered, OfferGames, Retaught, Seated, Session
+from companion.table.tutor import Tutor
+from companion.table.upkeep import Announce, Granted, Learning, Trouble, Wish
 from companion.teaching.shelf import is_taught
 from companion.vision.cameras import flaw_words
 from companion.vision.geometry import outline_of
@@ -34,6 +39,8 @@ from companion.words import speak_in
 from hardware.cameras import Frame
 
 FRAME_SECONDS = 0.15  # at least, between the frames that are watched: a hand that turns round pauses for less
+BLINDING = {"camera", "judging"}  # the troubles under which a game is played by hand
+RETURNS = {"camera": "camera_back", "judging": "camera_back", "panel": "panel_back", "voice": "voice_back"}
 
 
 @dataclass(frozen=True)
@@ -55,12 +62,14 @@ class Scene:
     evidence: Evidence | None = None
     session: Session = field(default_factory=Session)
     model: Any = None  # what was learnt of the game that is on
+    learning: Learning | None = None
+    waiting: bool = False  # a game has been chosen, and its readers are being made
 
 
 class Table:
     """`outside` gets the orders that concern the devices: Pair, SwitchOff and Refresh.
 
-    With `keeps` false, no game is saved and nothing is learnt.
+    With `keeps` false, no game is saved and nothing is learnt. With no `tutor`, a game's readers are made at once.
     """
 
     def __init__(
@@ -71,13 +80,18 @@ class Table:
         outside: Callable[[Action], None] = lambda order: None,
         record: Path | None = None,
         keeps: bool = True,
+        tutor: Tutor | None = None,
     ) -> None:
         self.box, self.settings, self._keeps = box, load_settings(box), keeps
         self._announcer, self._chance, self._outside, self._record = announcer, chance, outside, record
         self._lens, self._lookout, self.runner = box.lens(), Lookout(), Runner(announcer, self._keep)
         self.scene = Scene()
+        self.pretend = False  # the players are the practice table's
         self.frame: Image | None = None  # the newest, not straightened
-        self._troubles: dict[str, str] = {}
+        self._troubles: dict[str, Event] = {}
+        self._tutor = tutor
+        self._wish: Wish | None = None
+        self._learning: Learning | None = None
         self._journal: Journal | None = None
         self._recording: Recording | None = None
         self._evidence: Evidence | None = None
@@ -85,6 +99,7 @@ class Table:
         self._judged: tuple[Image, Reading] | None = None
         self._before: Image | None = None  # the picture of the last look
         self._interest: tuple[Session, Interest] | None = None
+        self._said: list[Event] = []  # in this turn
         self._games = self._looks = 0
         self._watched_at = -FRAME_SECONDS
         announcer.wording = Wording(None, self.settings.names)
@@ -93,19 +108,31 @@ class Table:
     def session(self) -> Session:
         return self.runner.session
 
-    def open(self, game: str | None = None, players: int | None = None, greeting: tuple[Event, ...] = ()) -> None:
+    @property
+    def is_waiting(self) -> bool:
+        return self._wish is not None and not self._wish.meanwhile
+
+    def open(
+        self,
+        game: str | None = None,
+        players: int | None = None,
+        greeting: tuple[Event, ...] = (),
+        troubles: Mapping[str, Event | None] | None = None,
+    ) -> None:
         """Offers the unfinished game, if there is one; otherwise that game, or all that are taught."""
         with self._turn():
             self._announcer.say(*greeting)
+            self._check_box(troubles or {})
             self._offer_games(game, players)
 
-    def see(self, frame: Frame) -> None:
+    def see(self, frame: Frame, judge: bool = True) -> bool:
+        """Returns whether the frame led to a look."""
         if 0 <= frame.seconds - self._watched_at < FRAME_SECONDS:
-            return
+            return False
         self._watched_at, self.frame = frame.seconds, fit_within(frame.image, WORKING_PIXELS)
         image, memory, was_in_the_way = self.frame, self.session.memory, self._lookout.in_the_way
-        if memory is None or not self.session.is_watching:
-            return
+        if memory is None or not self.session.is_watching or not judge or self.is_waiting:
+            return False
         if was_in_the_way and memory.called:
             self._lookout.accept()
         image = self._lens.straighten(image) if self._lens and self._lens.took(image) else image
@@ -118,21 +145,54 @@ class Table:
                         self._look(glimpse)
         if self._lookout.in_the_way and not was_in_the_way:
             self.obey(orders.Say("in_the_way"))
+        return look is not None
 
     def obey(self, order: Action) -> None:
-        with self._turn() as said:
-            if isinstance(order, orders.Health) and not self._health_changes(order):
-                return
-            first, self._gathering = len(said), None
-            left = self.runner.feed(order)
-            if isinstance(order, orders.IN_GAME):
-                self._write(lambda recording: recording.order(order, said[first:]))
-            for effect in left:
-                self._carry_out(effect)
+        with self._turn():
+            match order:
+                case orders.Health(device, why):
+                    self._note(device, event(f"{device}_lost", why=why) if why else None)
+                case Trouble(key, news):
+                    self._note(key, news)
+                case Announce(news):
+                    self._announcer.say(news)
+                case Learning(game):
+                    self._learning = order if game else None
+                    self._excuse_the_wait()
+                case Granted(wish, eyes):
+                    self._use(wish, eyes)
+                case orders.Press("back", False) if self.is_waiting:
+                    self._offer_games()
+                case orders.Press(_, False) | orders.Answer() if self.is_waiting:
+                    self._announcer.hush()
+                    self._announcer.say(event("one_moment"))
+                case _:
+                    self._follow(order)
 
     def announce(self, *events: Event) -> None:
         with self._turn():
             self._announcer.say(*events)
+
+    def do_rounds(self) -> None:
+        if self._wish and not self._wish.excused:
+            self._wish.rounds += 1
+            with self._turn():
+                self._excuse_the_wait()
+
+    def renew_eyes(self) -> None:
+        """A reader that has failed may remember half of a frame."""
+        if (match := self.session.match) and not self.is_waiting:
+            with self._turn():
+                self._lookout = Lookout()
+                self._use_new_lessons(match)
+
+    def _follow(self, order: Action) -> None:
+        first, self._gathering = len(self._said), None
+        left = self.runner.feed(order)
+        if isinstance(order, orders.IN_GAME):
+            self._write(lambda recording: recording.order(order, self._said[first:]))
+        for effect in left:
+            self._carry_out(effect)
 
     def _interest_now(self) -> Interest:
         session, eyes = self.session, self.runner.eyes
@@ -196,11 +256,12 @@ class Table:
                 self._outside(effect)
 
     def _offer_games(self, game: str | None = None, players: int | None = None, resume: bool = True) -> None:
-        self.runner.eyes = self._recording = self._judged = self._gathering = None
+        self.runner.eyes = self._recording = self._judged = self._gathering = self._wish = None
+        self._troubles.pop("judging", None)
         self.runner.session = Session(questions=self.session.questions)
         self._announcer.wording = Wording(None, self.settings.names)
         saved, taught = self._saved(), [name for name in games.NAMES if is_taught(self.box, name)]
-        everything = lobby.what_to_play(taught, saved)
+        everything = lobby.what_to_play(taught, saved, self.pretend)
         choice = lobby.choice_of(game, players) if game else Choice(everything.event, then=everything)
         unfinished = saved and saved.match.moves and not saved.match.is_over
         if resume and saved and unfinished and saved.match.game.name in ([game] if game else taught):
@@ -213,30 +274,61 @@ class Table:
 
     def _saved(self) -> Saved | None:
         try:
-            return last_saved(self.box)
+            saved = last_saved(self.box)
         except BadInput as error:
-            self._announcer.say(event("trouble", why=str(error)))
+            self._note("journal", event("newer_game" if is_too_new(error) else "journal_lost", why=str(error)))
             return None
+        self._note("journal", event("journal_torn") if saved and saved.damaged else None)
+        return saved
 
     def _begin(self, name: str, players: int) -> None:
-        game, eyes = games.game_named(name), self._eyes(name)
-        house_rules = tuple(rule for rule in self.settings.house_rules if rule in game.house_rules())
-        match = Match.begin(game, Setup(players, game.taught(eyes.model), house_rules))
-        self._sit(match, eyes, new_journal(self.box), event("game_begins", game=name), *match.events)
+        def begin(eyes: LearningEyes) -> None:
+            game = games.game_named(name)
+            house_rules = tuple(rule for rule in self.settings.house_rules if rule in game.house_rules())
+            match = Match.begin(game, Setup(players, game.taught(eyes.model), house_rules))
+            self._sit(match, eyes, new_journal(self.box), event("game_begins", game=name), *match.events)
+
+        self._with_eyes(name, begin)
 
     def _resume(self, saved: Saved) -> None:
-        damaged = [event("journal_damaged")] if saved.damaged else []
-        self._sit(saved.match, self._eyes(saved.match.game.name), saved.journal(self.box), *damaged, event("resumed"))
+        opening = *[event("journal_damaged")] * saved.damaged, event("resumed")
+        self._with_eyes(
+            saved.match.game.name, lambda eyes: self._sit(saved.match, eyes, saved.journal(self.box), *opening)
+        )
 
-    def _eyes(self, game: str) -> LearningEyes:
-        return LearningEyes(self.box, game, self.settings.camera.rolling_area, keeps=self._keeps)
+    def _with_eyes(self, game: str, use: Callable[[LearningEyes], None], meanwhile: bool = False) -> None:
+        make = partial(LearningEyes, self.box, game, self.settings.camera.rolling_area, keeps=self._keeps)
+        if self._tutor is None:
+            use(make())
+            return
+        self._wish = Wish(game, make, use, meanwhile)
+        self._tutor.grant(self._wish)
+        self._excuse_the_wait()
+
+    def _excuse_the_wait(self) -> None:
+        """Readers from the cache are usually there before anybody wonders."""
+        wish = self._wish
+        if wish and self.is_waiting and not wish.excused and (self._learning or wish.rounds > 1):
+            wish.excused = True
+            self._announcer.say(event("one_moment"))
+
+    def _use(self, wish: Wish, eyes: LearningEyes | None) -> None:
+        if wish is not self._wish:
+            return
+        self._wish = None
+        if eyes:
+            wish.use(eyes)
+        elif not wish.meanwhile:
+            self._announcer.say(event("cannot_begin", game=wish.game))
+            self._offer_games(resume=False)
 
     def _sit(self, match: Match, eyes: LearningEyes, journal: Journal, *opening: Event) -> None:
         self._games, self._journal, self._evidence = self._games + 1, journal, None
         self._announcer.wording = Wording(match.game, self.settings.names)
         self._announcer.hush()
+        self._note("journal", None)
         self._keep(match)
-        seed, blind = self._chance.getrandbits(32), "camera" in self._troubles
+        seed, blind = self._chance.getrandbits(32), self._is_blind()
         memory = Memory(
             match.game.referee(), seed, sees_die=eyes.rolls is not None, blind=blind, lapse=bool(match.moves)
         )
@@ -255,11 +347,17 @@ class Table:
         try:
             if self._keeps and self._journal:
                 self._journal.keep(match)
-            self._troubles.pop("disk", None)
+            self._note("disk", None)
         except CannotSave as error:
-            if "disk" not in self._troubles:
-                self._announcer.say(event("cannot_save"))
-            self._troubles["disk"] = str(error)
+            self._note("disk", event("cannot_save", why=str(error)))
+
+    def _check_box(self, found: Mapping[str, Event | None]) -> None:
+        for key, news in {**(damage.survey(self.box) if self.box.forgiving else {}), **found}.items():
+            self._note(key, news)
+        if self._tutor:
+            saved = self._saved() if self.session.match is None else None
+            first = saved and saved.match.game.name
+            self._tutor.prepare(sorted(games.NAMES, key=lambda name: name != first))
 
     def _refresh(self, language: str | None) -> None:
         before, self.settings, self._lens = self.settings, load_settings(self.box), self.box.lens()
@@ -267,6 +365,9 @@ class Table:
             speak_in(language)
         self._announcer.wording = replace(self._announcer.wording, names=self.settings.names)
         self._outside(orders.Refresh())
+        self._check_box({})
+        if self.is_waiting:
+            return
         match, eyes = self.session.match, self.runner.eyes
         if match is None or eyes is None:
             if self.settings == before:
@@ -277,21 +378,30 @@ class Table:
             eyes.rolls.area = self.settings.camera.rolling_area
 
     def _use_new_lessons(self, match: Match) -> None:
-        eyes = self._eyes(match.game.name)
-        self._look_with(eyes, Retaught(eyes.rolls is not None, match.game.taught(eyes.model)))
+        def use(eyes: LearningEyes) -> None:
+            self._look_with(eyes, Retaught(eyes.rolls is not None, match.game.taught(eyes.model)))
 
-    def _health_changes(self, health: orders.Health) -> bool:
-        was_well = self._troubles.pop(health.device, None) is None
-        if health.trouble:
-            self._troubles[health.device] = health.trouble
-        if was_well == (health.trouble is None):
-            return False
-        if health.device == "camera":
+        self._with_eyes(match.game.name, use, meanwhile=True)
+
+    def _is_blind(self) -> bool:
+        return not BLINDING.isdisjoint(self._troubles)
+
+    def _note(self, key: str, news: Event | None) -> None:
+        was_blind, stood = self._is_blind(), key in self._troubles
+        if news:
+            self._troubles[key] = news
+        elif stood:
+            del self._troubles[key]
+        if stood == (news is not None):
+            return
+        if key == "camera":
             self._lookout, self.frame = Lookout(), None
-        self._announcer.say(
-            event(f"{health.device}_lost", why=health.trouble) if was_well else event(f"{health.device}_back")
-        )
-        return health.device == "camera"
+        if news:
+            self._announcer.say(news)
+        elif key in RETURNS and not (key in BLINDING and self._is_blind()):
+            self._announcer.say(event(RETURNS[key]))
+        if self._is_blind() != was_blind:
+            self._follow(orders.Health("camera", news.facts.get("why", key) if news else None))
 
     def _write(self, write: Callable[[Recording], None]) -> None:
         recording, self._recording = self._recording, None
@@ -300,23 +410,26 @@ class Table:
                 write(recording)
                 self._recording = recording
             except BadInput as error:
-                self._announcer.say(event("trouble", why=str(error)))
+                self._announcer.say(event("trouble", why=words_for(error)))
 
     @contextmanager
     def _turn(self) -> Iterator[list[Event]]:
-        with self._announcer.breath() as said:
-            try:
-                yield said
-            except BadInput as error:
-                self._announcer.say(event("trouble", why=str(error)))
-        self.scene = self._scene()
+        try:
+            with self._announcer.breath() as self._said:
+                try:
+                    yield self._said
+                except BadInput as error:
+                    self._announcer.say(event("trouble", why=words_for(error)))
+        finally:
+            self.scene = self._scene()
 
     def _scene(self) -> Scene:
         match, memory = self.session.match, self.session.memory
-        scene = Scene(self._announcer.wording, said=self._announcer.last, asked=self.session.asked)
-        scene = replace(
-            scene, troubles=dict(self._troubles), era=(self._games, 0), looks=self._looks, session=self.session
-        )
+        asked = self.scene.asked if self.is_waiting else self.session.asked  # or the page would flicker
+        scene = Scene(self._announcer.wording, said=self._announcer.last, asked=asked)
+        troubles = {key: scene.wording.saying(news).text for key, news in self._troubles.items()}
+        scene = replace(scene, troubles=troubles, learning=self._learning, waiting=self.is_waiting)
+        scene = replace(scene, era=(self._games, 0), looks=self._looks, session=self.session)
         if match is None or memory is None:
             return scene
         return replace(

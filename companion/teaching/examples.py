@@ -5,9 +5,10 @@ They only spare the family a question, so no trouble with them ever stops a game
 
 import base64
 import json
+import logging
 import struct
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,13 @@ class ExampleFolder:
         """Oldest first."""
         return _DISK.submit(lambda: list(self._examples())).result()
 
+    def damaged(self) -> list[Path]:
+        def find() -> list[Path]:
+            unread = set(self._numbers()) - {example.number for example in self._examples()}
+            return [path for path in map(self._path, sorted(unread)) if path.exists() and not _is_newer(path)]
+
+        return _DISK.submit(find).result()
+
     def last_number(self) -> int:
         return max(self._numbers(), default=0)
 
@@ -63,7 +71,7 @@ class ExampleFolder:
                 if self._folder.parent.is_dir():  # or newer lessons have taken its place
                     self.keep(added)
 
-        _DISK.submit(change)
+        _DISK.submit(change).add_done_callback(_log_failure)
 
     def forget(self) -> None:
         """Raises CannotSave."""
@@ -98,6 +106,17 @@ def _read(number: int, path: Path) -> Example:
                 if picture is not None:
                     return Example(number, label, picture, journal, move)
     raise ValueError(f"{path} is no example of format {FORMAT}")
+
+
+def _is_newer(path: Path) -> bool:
+    with suppress(OSError, ValueError, RecursionError, LookupError, TypeError), path.open("rb") as file:
+        return bool(json.loads(file.read(MOST_BYTES))["format"] > FORMAT)
+    return False
+
+
+def _log_failure(change: Future[None]) -> None:
+    if error := change.exception():
+        logging.getLogger(__name__).error("Examples could not be stored", exc_info=error)
 
 
 def fits(size: Iterable[int]) -> bool:

@@ -1,6 +1,6 @@
 """Teaches a box, and gives back what it was taught."""
 
-from contextlib import suppress
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,9 @@ from companion.teaching.pupil import Pupil
 from companion.teaching.subjects import sight_of
 from companion.vision.cameras import CheckedReader
 from companion.vision.sight import Progress, Reader, Silent
+
+_LOCKS: dict[str, threading.Lock] = {}  # by subject
+_UNSAVED: dict[Path, tuple[str, Any]] = {}  # the keys and models that the disk refused, by their cache's path
 
 
 def teach(box: Box, subject: str, folder: Path, progress: Progress) -> None:
@@ -38,19 +41,26 @@ def lesson_of(box: Box, subject: str) -> Path:
     return folder
 
 
-def model_of(box: Box, subject: str) -> Any:
-    folder = lesson_of(box, subject)
-    model = cache.fetch(_cache_path(box, subject), _key(box, folder))
-    if model is None:
-        try:
-            model = sight_of(subject).learn(Lesson(folder, box.lens()), Silent())
-        except BadInput:
-            if box.lens() is None:
-                raise
-            # It worked without this lens, so it was taken through another one or reaches past the straightened view.
-            model = sight_of(subject).learn(Lesson(folder), Silent())
-        _remember(box, subject, folder, model)
-    return model
+def model_of(box: Box, subject: str, progress: Progress | None = None) -> Any:
+    """From the cache, or learnt again. A second thread that asks meanwhile waits for the first one's result."""
+    with _LOCKS.setdefault(subject, threading.Lock()):
+        folder, path = lesson_of(box, subject), _cache_path(box, subject)
+        key = _key(box, folder)
+        kept_key, model = _UNSAVED.get(path, (None, None))
+        model = model if kept_key == key else cache.fetch(path, key)
+        if model is None:
+            _remember(box, subject, folder, model := _learn_again(box, subject, folder, progress or Silent()))
+        return model
+
+
+def _learn_again(box: Box, subject: str, folder: Path, progress: Progress) -> Any:
+    try:
+        return sight_of(subject).learn(Lesson(folder, box.lens()), progress)
+    except BadInput:
+        if box.lens() is None:
+            raise
+        # It worked without this lens, so it was taken through another one or reaches past the straightened view.
+        return sight_of(subject).learn(Lesson(folder), progress)
 
 
 def reader_of(box: Box, subject: str) -> CheckedReader[Any]:
@@ -71,8 +81,12 @@ def examples_of(box: Box, subject: str) -> ExampleFolder:
 
 
 def _remember(box: Box, subject: str, folder: Path, model: object) -> None:
-    with suppress(CannotSave):  # a full or read-only box only makes the next start slower
-        cache.store(_cache_path(box, subject), _key(box, folder), model)
+    path, key = _cache_path(box, subject), _key(box, folder)
+    try:
+        cache.store(path, key, model)
+        _UNSAVED.pop(path, None)
+    except CannotSave:  # a full or read-only box only makes the next start slower
+        _UNSAVED[path] = key, model
 
 
 def _cache_path(box: Box, subject: str) -> Path:

@@ -14,10 +14,13 @@ from starlette.types import ASGIApp
 
 from calibration.errors import BadInput, NeedsTap, Retake
 from companion import words
+from companion.announce.troubles import words_for
+from companion.engine.drawing import SEAT_ANIMALS
 from companion.settings import LONGEST_NAME, MOST_PLAYERS, house_rules
 from companion.table import orders
 from companion.web.guard import COOKIE, Guard
 from companion.web.home import Home
+from companion.web.maintenance import Maintenance
 from companion.web.playing import Playing
 from companion.web.setting_up import SettingUp
 from companion.web.voice import Voice
@@ -40,6 +43,8 @@ def make_app(home: Home, host: str) -> tuple[ASGIApp, Callable[[], None]]:
             house_rules=house_rules(),
             most_players=MOST_PLAYERS,
             longest_name=LONGEST_NAME,
+            in_a_game=home.table.scene.setup is not None,
+            animals=SEAT_ANIMALS,
         )
         return HTMLResponse(html)
 
@@ -68,16 +73,21 @@ def make_app(home: Home, host: str) -> tuple[ASGIApp, Callable[[], None]]:
         *Voice(home).routes(),
         *wizard.routes(),
         *SettingUp(home).routes(),
+        *Maintenance(home).routes(),
     ]
-    app = Starlette(
-        routes=routes, exception_handlers=dict.fromkeys((BadInput, HTTPException, ClientDisconnect), _refuse)
-    )
+    handlers = dict.fromkeys((BadInput, HTTPException, ClientDisconnect), _refuse) | {Exception: _apologise}
+    app = Starlette(routes=routes, exception_handlers=handlers)
     return Guard(app, home.pairing, host), wizard.close
+
+
+def _apologise(request: Request, error: Exception) -> Response:
+    """The server logs the error afterwards."""
+    return JSONResponse({"error": words._("Something went wrong inside me, and I have made a note of it.")}, 500)
 
 
 def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code)
-    told = {"error": error.why, "retake": error.photo} if isinstance(error, Retake) else {"error": str(error)}
+    told = {"error": error.why, "retake": error.photo} if isinstance(error, Retake) else {"error": words_for(error)}
     safe = {key: text.encode(errors="replace").decode() for key, text in told.items()}
     return JSONResponse({**safe, "tap": True} if isinstance(error, NeedsTap) else safe, 422)

@@ -2,16 +2,17 @@
 
 import hashlib
 import json
+import re
 import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from calibration.box import Box, check_format, read_json
+from calibration.box import Box, check_formats, read_json, save_over
 from calibration.errors import BadInput
-from calibration.saving import CannotSave, save_bytes
 
 FORMAT = 1
+FILE = "phones.json"
 MOST_PHONES = 20  # paired, and connected at once; pairing one more forgets the oldest
 WINDOW_SECONDS = 120
 
@@ -21,16 +22,32 @@ class Pairing:
 
     def __init__(self, box: Box, clock: Callable[[], float] = time.monotonic) -> None:
         self.token = secrets.token_urlsafe(16)
-        self._path, self._clock = box.folder / "phones.json", clock
+        self._path, self._clock = box.folder / FILE, clock
         self._open_until: float | None = None
         self._phones: list[str] = []
-        try:
-            stored = read_json(self._path, "Pair the phones again.")
-        except BadInput:
-            return
-        check_format(stored.get("format"), FORMAT, self._path)
-        if isinstance(phones := stored.get("phones"), list):
-            self._phones = [str(phone) for phone in phones]
+        with suppress(BadInput):  # the appliance says so
+            self._phones = self.stored()
+
+    def __len__(self) -> int:
+        return len(self._phones)
+
+    def stored(self) -> list[str]:
+        if not self._path.exists():
+            return []
+        stored = read_json(self._path, mend := "Pair the phones again.")
+        check_formats(stored, FORMAT, self._path)
+        phones = stored.get("phones")
+        if not isinstance(phones, list) or not all(re.fullmatch("[0-9a-f]{64}", str(phone)) for phone in phones):
+            raise BadInput(f"{self._path} is damaged. {mend}")
+        return [str(phone) for phone in phones]
+
+    def save(self) -> None:
+        save_over(self._path, json.dumps({"format": FORMAT, "phones": self._phones}).encode(), self.stored)
+
+    def forget_all_but(self, key: str) -> None:
+        """A link with the old token would let them back in."""
+        self.token, self._phones, self._open_until = secrets.token_urlsafe(16), [_hash(key)], None
+        self.save()
 
     def knows(self, key: str | None) -> bool:
         return key is not None and _hash(key) in self._phones
@@ -49,8 +66,8 @@ class Pairing:
     def _new_key(self) -> str:
         key = secrets.token_urlsafe(32)
         self._phones = [*self._phones, _hash(key)][-MOST_PHONES:]
-        with suppress(CannotSave):  # the phone then stays paired until the next start
-            save_bytes(self._path, json.dumps({"format": FORMAT, "phones": self._phones}).encode())
+        with suppress(BadInput):  # the phone then stays paired until the next start
+            self.save()
         return key
 
 

@@ -11,7 +11,7 @@ from calibration.errors import BadInput
 if TYPE_CHECKING:
     from companion.web.home import Home
 
-MOST_CONNECTIONS = 200
+MOST_CONNECTIONS = 400  # requests in progress count too
 STOP_SECONDS = 5
 
 
@@ -30,10 +30,13 @@ def serving(home: "Home", listener: socket.socket, host: str) -> Iterator[None]:
     import uvicorn
 
     from companion.web.app import make_app
+    from companion.web.connections import Connection
 
     app, close = make_app(home, host)
     config = uvicorn.Config(
         app,
+        http=Connection,
+        log_config=None,
         log_level="error",
         access_log=False,  # it would show the pairing token
         lifespan="off",
@@ -44,7 +47,8 @@ def serving(home: "Home", listener: socket.socket, host: str) -> Iterator[None]:
         timeout_graceful_shutdown=STOP_SECONDS - 2,
     )
     server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=([listener],), name="page", daemon=True)
+    # uvicorn closes its socket, and the companion may start again on this one.
+    thread = threading.Thread(target=server.run, args=([listener.dup()],), name="page", daemon=True)
     thread.start()
     try:
         yield

@@ -25,6 +25,8 @@ def state_of(scene: Scene) -> dict[str, Any]:
         "said": _lines(scene, _said(scene)),
         "question": scene.asked and _question(scene, scene.asked),
         "troubles": dict(scene.troubles),
+        "learning": scene.learning and asdict(scene.learning),
+        "waiting": scene.waiting,
         "camera": "camera" not in scene.troubles,
         "picture": scene.looks if scene.judged else None,
         "game": match and _game(scene, match),

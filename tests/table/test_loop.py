@@ -74,7 +74,7 @@ def test_a_hung_driver_is_announced_and_does_not_hold_up_the_buttons_or_the_end(
     camera.plugged, camera.hang = True, threading.Event()
     with running(taught("flash"), camera, MagicMock(stuck=list), lambda: now[0]) as (loop, table, _):
         now[0] = looping.CAMERA_HUNG_SECONDS + 1
-        until(lambda: "does not answer" in table.scene.troubles.get("camera", ""))
+        until(lambda: "Restart me" in table.scene.troubles.get("camera", ""))
         loop.post(orders.Press("go"))
         until(lambda: table.scene.moves == 1)
     camera.hang.set()
@@ -84,5 +84,5 @@ def test_held_pins_are_tried_again_and_a_stuck_button_is_said_once(taught):
     panel = MagicMock(stuck=lambda: ["back"])
     panel.open.side_effect = [DeviceError("Pin 5 is held."), DeviceError("Pin 5 is held."), None]
     with running(taught("flash"), Flaky(), panel) as (_, _, ear):
-        until(lambda: "panel_back" in ear.names)
+        until(lambda: {"panel_back", "button_stuck"} <= set(ear.names))
     assert [ear.names.count(name) for name in ("panel_lost", "button_stuck")] == [1, 1]

@@ -1,0 +1,84 @@
+"""Finds a box's damaged files, and mends those that can be done without."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from calibration.box import LENS, MARKER, Box
+from calibration.errors import BadInput
+from calibration.problems import is_too_new
+from calibration.salvage import salvage
+from calibration.saving import set_aside
+from companion import settings
+from companion.engine.rules import Event, event
+from companion.teaching import shelf
+from companion.teaching.subjects import subjects
+
+MOST_NAMED, LONGEST_NAMED = 3, 24  # of the settings that are left out
+
+
+def survey(box: Box) -> dict[str, Event | None]:
+    """By the trouble's key. Lessons take long to check, so the tutor does that."""
+    return {
+        **of_file("box", MARKER, box.check_marker),
+        **of_file("lens", LENS, box.stored_lens),
+        **of_file("settings", settings.FILE, lambda: _check_settings(box), lambda: _left_out(box)),
+    }
+
+
+def of_file(
+    key: str, file: str, read: Callable[[], object], left_out: Callable[[], list[str]] = list
+) -> dict[str, Event | None]:
+    """A newer file has a key of its own, since it has no mend."""
+    found: dict[str, Event | None] = {key: None, f"newer:{key}": None}
+    try:
+        read()
+    except BadInput as error:
+        if is_too_new(error):
+            found[f"newer:{key}"] = event("newer_file", file=file)
+        else:
+            found[key] = event(f"{key}_damaged", file=file, why=str(error), left_out=left_out())
+    return found
+
+
+def of_lesson(box: Box, game: str, subject: str, error: BadInput) -> Event:
+    folder = shelf.lesson_of(box, subject)
+    names = (path.relative_to(folder).as_posix() for path in folder.rglob("*.*"))
+    blamed = min((name for name in names if name in str(error)), key=str(error).index, default="")
+    return event("lesson_damaged", game=game, file=_within(box, folder / blamed))
+
+
+def of_examples(box: Box, subject: str) -> Event | None:
+    damaged = shelf.examples_of(box, subject).damaged()
+    return event("example_damaged", file=_within(box, damaged[0])) if damaged else None
+
+
+def mend(box: Box, key: str) -> None:
+    """Sets what is damaged aside. Raises CannotSave."""
+    kind, _, subject = key.partition(":")
+    if kind == "examples" and subject in subjects():
+        for path in shelf.examples_of(box, subject).damaged():
+            set_aside(path)
+    elif not survey(box).get(key):
+        return
+    elif key == "box":
+        box.write_marker()
+    elif key == "lens":
+        set_aside(box.folder / LENS)
+    elif key == "settings":
+        settings.change_settings(box, {})
+
+
+def _check_settings(box: Box) -> None:
+    settings.stored_settings(box)
+    # Valid, but the companion never writes one: it is what a loss of power leaves.
+    if (path := box.folder / settings.FILE).exists() and not path.stat().st_size:
+        raise BadInput(f"{path} is empty.")
+
+
+def _left_out(box: Box) -> list[str]:
+    names = salvage(box.folder / settings.FILE, settings.Settings).left_out
+    return [name[:LONGEST_NAMED] for name in names if name and name.isprintable()][:MOST_NAMED]
+
+
+def _within(box: Box, path: Path) -> str:
+    return path.relative_to(box.folder).as_posix()
