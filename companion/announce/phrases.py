@@ -41,7 +41,6 @@ PHRASES: Phrases = {
     "die_hidden": lambda e, name: Saying(_("I can't see the die. Roll again where I can see it."), Cue.PITY),
     # Choosing a game
     "hello": lambda e, name: Saying(_("Hello! Let's play."), Cue.READY),
-    "address": lambda e, name: Saying(_("My address is {address}.").format(address=e["address"])),
     "nothing_taught": lambda e, name: Saying(_("I don't know your games yet. Teach me one on the page.")),
     "which_game": lambda e, name: Saying(_("What shall we play?")),
     "game": lambda e, name: Saying(_title(e)),

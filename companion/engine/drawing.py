@@ -1,7 +1,7 @@
 """How a game is drawn for those who cannot read: a few kinds of shape, which the page turns into SVG."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from companion.engine.rules import Event
@@ -54,7 +54,9 @@ class Artist(Generic[S, M, R]):
     # Of a choice's label, in a question with that event. None leaves it to the pictures that all games share.
     picture: Callable[[Event, Event, S, M], Shapes | None]
     # Pictures from the family's lesson, by name.
-    cuttings: Callable[[M], Mapping[str, Any]] = field(default=lambda model: {})
+    cuttings: Callable[[M], Mapping[str, Any]] = lambda model: {}
+    # The state to draw once that label has answered a question with that event, while further questions follow.
+    sketch: Callable[[S, Event, Event], S] = lambda state, label, asking: state
 
 
 def _shape(tag: str, text: str = "", **attributes: str | float) -> Shape:

@@ -159,7 +159,7 @@ def _rematch(draft: Draft) -> None:
 def _touch(draft: Draft, place: str) -> None:
     if draft.memory.mode != "paused" and (found := corrections.question_at(draft.match, place)):
         draft.do(Hush())
-        draft.put(Asked(found[0], "hand", 0, move=found[1], corrects=True))
+        draft.put(Asked(found[0], "hand", 0, move=found[1], corrects=place))
 
 
 def _correct(draft: Draft, move: int, actions: tuple[Action, ...]) -> None:
@@ -182,7 +182,10 @@ def _answered(draft: Draft, asked: Asked, answer: Choice | Asked) -> None:
         draft.do(dialogue.offer(answer))
         return
     if answer.then:
-        draft.put(replace(asked, question=answer.then, offered=0, before=asked))
+        choices = asked.question.choices
+        # Back comes to the choice that was taken. Of two, Go always takes the first.
+        taken = choices.index(answer) if answer in choices and len(choices) != 2 else 0
+        draft.put(replace(asked, question=answer.then, offered=0, before=replace(asked, offered=taken)))
         return
     draft.change(asked=None)
     if draft.session.match is None or any(isinstance(action, orders.Order) for action in answer.actions):

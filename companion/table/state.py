@@ -28,7 +28,7 @@ class Asked:
     number: int
     offered: int = 0
     move: int = 0  # of a doubt or a correction: the move that its choices would replace
-    corrects: bool = False  # it came of a tap on the drawing
+    corrects: str | None = None  # the place of the drawing that was tapped for it
     before: "Asked | None" = None  # the question that led to it
 
 

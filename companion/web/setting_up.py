@@ -1,9 +1,9 @@
 """The routes of the Set-up screen: settings, aim and lens."""
 
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, FiniteFloat
+from pydantic import BaseModel, ConfigDict, FiniteFloat
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -18,20 +18,17 @@ from companion.web.guard import json_of
 from companion.web.home import Home
 from companion.words import _, language
 
-# JSON can hold half of an emoji, which no file can.
-Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="ignore").decode())]
-
 
 class Changes(BaseModel):
     """Pins and the camera's source are not here: they are for the file alone."""
 
     model_config = ConfigDict(extra="forbid")
 
-    language: Text | None = None
+    language: str | None = None
     volume: int | None = None
     mute: bool | None = None
-    names: list[Text] | None = None
-    house_rules: list[Text] | None = None
+    names: list[str] | None = None
+    house_rules: list[str] | None = None
     mains_hertz: int | None = None
     rolling_area: list[FiniteFloat] | None = None
 

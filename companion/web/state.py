@@ -38,7 +38,7 @@ def _said(scene: Scene) -> list[Event]:
     if said and said[-1].name == "goodbye":
         return said
     # What stands on the table stays on the page, whatever was said since.
-    is_empty_box = scene.mode == "lobby" and not scene.asked
+    is_empty_box = scene.mode == "lobby" and not scene.asked and not scene.waiting
     asking = scene.asked.question.event if scene.asked else event("nothing_taught") if is_empty_box else None
     return said + [standing for standing in (scene.fault, asking) if standing and standing not in said]
 
@@ -58,6 +58,14 @@ def _question(scene: Scene, asked: Asked) -> dict[str, Any]:
         for choice in asked.question.choices
     ]
     return {"number": asked.number, "event": asked.question.event.name, "offered": asked.offered, "choices": choices}
+
+
+def _sketched(match: Match, asked: Asked | None) -> Any:
+    """The game's state, with the answers so far to a question of several steps."""
+    if asked is None or (before := asked.before) is None:
+        return match.state
+    taken = before.question.choices[before.offered]
+    return match.game.artist.sketch(_sketched(match, before), taken.label, before.question.event)
 
 
 def _game(scene: Scene, match: Match) -> dict[str, Any]:
@@ -83,8 +91,13 @@ def _game(scene: Scene, match: Match) -> dict[str, Any]:
         for seat, tallies in enumerate(board.seats)
     ]
     is_blind = memory is None or memory.blind or bool(memory.flaws)
-    drawing = game.artist.draw(match.state, scene.model, None if is_blind else scene.session.reading)
-    places = [{**asdict(place), "tap": taken} for place in drawing.places if (taken := tap(place.name))]
+    drawing = game.artist.draw(_sketched(match, scene.asked), scene.model, None if is_blind else scene.session.reading)
+    touched = scene.asked.corrects if scene.asked else None
+    places = [
+        {**asdict(place), "tap": taken, "asked": place.name == touched}
+        for place in drawing.places
+        if (taken := tap(place.name))
+    ]
     now = game.prompt(match.state).event if scene.mode == "playing" else None
     return {
         "name": game.name,

@@ -15,7 +15,16 @@ from companion.web.pairing import MOST_PHONES, WINDOW_SECONDS, Pairing
 from hardware.cameras import Frame
 from tests.helpers import SEED
 
-GETS = ["state", "events", "judged.jpg", "live.jpg", "settings", "reports/0001.zip", "lens/a4.pdf"]
+GETS = [
+    "state",
+    "events",
+    "judged.jpg",
+    "live.jpg",
+    "settings",
+    "reports/0001.zip",
+    "lens/a4.pdf",
+    "cuttings/house.jpg",
+]
 POSTS = ["order", "settings", "check/flash", "reports", "aim", "focus", "lens/view", "lens/fit"]
 
 
@@ -89,6 +98,21 @@ def test_settings_reach_the_table_and_the_page(phone, home):
     assert phone.post("/api/settings", json={"source": "usb:0"}).status_code == 400
 
 
+@pytest.mark.parametrize("key", ["names", "house_rules", "language", "order", "place", "button"])
+def test_half_an_emoji_is_refused(phone, key):
+    half = "Zoë\ud800"
+    body = json.dumps({key: [half] if key in ("names", "house_rules") else half})
+    assert {phone.post(f"/api/{path}", content=body).status_code for path in ("settings", "order")} == {400}
+    assert phone.get("/api/settings").json()["names"] == []
+
+
+def test_the_documented_start_over_does_not_ask(phone, home):
+    home.table.obey(orders.Begin("flash", 2))
+    before = phone.get("/api/state").json()["game"]["number"]
+    phone.post("/api/order", json={"order": "start_over"})
+    assert phone.get("/api/state").json()["game"]["number"] == before + 1
+
+
 def test_a_report_can_be_downloaded(phone, home):
     home.table.obey(orders.Begin("flash", 2))
     table = FlashPractice(SEED, 2).draw()
@@ -103,7 +127,21 @@ PLAIN = (
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | st.sampled_from(["press", "answer"])
 )
 VALUES = st.recursive(PLAIN, lambda inner: st.lists(inner, max_size=4), max_leaves=8)
-KEYS = st.sampled_from(["order", "button", "question", "path", "names", "volume", "language", "rolling_area"])
+KEYS = st.sampled_from(
+    [
+        "order",
+        "place",
+        "house_rules",
+        "mains_hertz",
+        "button",
+        "question",
+        "path",
+        "names",
+        "volume",
+        "language",
+        "rolling_area",
+    ]
+)
 
 
 @given(st.sampled_from(POSTS), st.binary(max_size=20) | st.dictionaries(KEYS, VALUES, max_size=3))

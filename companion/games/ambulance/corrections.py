@@ -39,14 +39,16 @@ def place_of(choice: Choice) -> str | None:
 def correction(state: State, place: str) -> Correction | None:
     stop = next((stop for stop in range(len(state.stops)) if stop_place(stop) == place), None)
     if state.phase in RIDING and stop is not None and stop != state.ambulance:
-        there = Choice(event("ambulance_is_there"), (AsItLies(state.road, state.open_end, ambulance=stop),))
+        there = Choice(
+            event("ambulance_is_there", card=state.stops[stop]), (AsItLies(state.road, state.open_end, ambulance=stop),)
+        )
         return Correction(Question(event("is_ambulance_there"), (there,)))
-    if state.phase not in BUILDING:
-        return None
-    if stop:
+    if stop and state.emergency and state.phase not in RIDING:  # also at a dead end, which a wrong card may have made
         road = state.road[: stop - 1]
         ends = Choice(event("road_ends_before", card=state.stops[stop]), (AsItLies(road, end_of(state, road)),))
         return Correction(Question(event("is_card_on_road"), (ends,)))
+    if state.phase not in BUILDING:
+        return None
     if place == ROAD_END:
         cards = (*filter(None, [state.turned]), *state.row)
         return Correction(Question(event("which_card_joins"), tuple(_joined(state, card) for card in cards)))

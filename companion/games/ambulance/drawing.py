@@ -130,7 +130,7 @@ def picture(label: Event, asking: Event, state: State, model: "Model") -> Shapes
         case "patient_missing":
             return [sign("🤕")]
         case "ambulance_is_there":
-            return [sign(AMBULANCE)]
+            return *card(label["card"]), *badge(AMBULANCE, MIDDLE, 30)
         case "use_light":
             return [sign("🚨")]
         case "pass_die":

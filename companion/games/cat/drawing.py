@@ -1,6 +1,6 @@
 """The family's own house, with the fires and the firefighter as the referee knows them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import dist
 from typing import TYPE_CHECKING
@@ -120,7 +120,7 @@ def picture(label: Event, asking: Event, state: State, house: "House") -> Shapes
         case "fire_elsewhere":
             return several([FIRE, "👉"])
         case "he_is_there":
-            return several([FIREFIGHTER, CAT] if label["has_cat"] else [FIREFIGHTER])
+            return sign(FIREFIGHTER), *(badge(CAT, (76, 76), 22) if label["has_cat"] else ())
         case "step":
             return [sign(STEP)]
         case "bucket":
@@ -128,4 +128,13 @@ def picture(label: Event, asking: Event, state: State, house: "House") -> Shapes
     return None
 
 
-ARTIST: Artist[State, "House", HouseReading] = Artist(draw, picture, lambda house: {"house": house.model.plan.empty})
+def sketch(state: State, label: Event, asking: Event) -> State:
+    """The first three fires are one move, but each shows as soon as it is tapped."""
+    if asking.name != "where_is_fire":
+        return state
+    return replace(state, fires=tuple(asking["size"] if at == label["spot"] else state.fire_on(at) for at in SPOTS))
+
+
+ARTIST: Artist[State, "House", HouseReading] = Artist(
+    draw, picture, lambda house: {"house": house.model.plan.empty}, sketch
+)

@@ -31,7 +31,7 @@ export async function enterCheck() {
     ...taught.map((subject) => {
       const input = element("input", { type: "file", accept: "image/*", capture: "environment", "data-check": subject.name });
       onPhoto(input, (file) => attempt(() => check(subject.name, file)));
-      return element("label", { class: "button picture" }, icon(subject.icon), subject.title, input);
+      return element("label", { class: "button" }, icon(subject.icon), subject.title, input);
     }),
   );
 }

@@ -37,11 +37,12 @@ function shape({ tag, attributes: { href, ...attributes }, text }) {
 export const picture = (shapes) => node("svg", { viewBox: "0 0 100 100", "aria-hidden": "true" }, ...shapes.map(shape));
 
 export function drawing({ size, shapes, places }, onTap) {
-  const targets = places.map(({ name, words, middle: [x, y], size: [width, height], tap }) => {
+  const targets = places.map(({ name, words, middle: [x, y], size: [width, height], tap, asked }) => {
     const target = node("rect", {
       x: x - width / 2, y: y - height / 2, width, height, rx: Math.min(width, height) / 4,
       class: "choice" in tap ? "place answers" : "place", role: "button", tabindex: 0, "aria-label": words, "data-place": name,
     });
+    target.classList.toggle("asked", asked);
     if ("choice" in tap) target.dataset.answer = tap.choice;
     target.onclick = () => onTap(tap);
     target.onkeydown = (event) => {

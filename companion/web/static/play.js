@@ -28,6 +28,11 @@ const answer = (index) => send("answer", { question: state.question.number, path
 const touch = (tap) => ("choice" in tap ? answer(tap.choice) : send("touch", tap));
 const isEmptyBox = () => state.said.some(({ event }) => event === "nothing_taught");
 
+function isAnsweredOnTheDrawing() {
+  const places = state.game?.drawing.places.filter(({ tap }) => "choice" in tap).length;
+  return places > Math.max(1, state.question?.choices.length / 2);
+}
+
 function tally({ icon: emoji, count, most, words }) {
   const missing = Array.from({ length: Math.max(0, most - count) }, () => element("span", { class: "missing" }));
   const held = Array.from({ length: count }, () => element("span", {}, emoji));
@@ -55,9 +60,10 @@ function showOffer(offered) {
   for (const place of $("drawing").querySelectorAll(".answers")) {
     place.ariaCurrent = Number(place.dataset.answer) === offered ? "true" : null;
   }
+  $("play").classList.toggle("on-the-drawing", isAnsweredOnTheDrawing());
   if ($("play").hidden || !buttons.length) return;
   // Where the drawing takes the answer, it is what has to be in view.
-  const answering = !offered && $("drawing").querySelectorAll(".answers").length > 1;
+  const answering = !offered && isAnsweredOnTheDrawing();
   if (!offered) scrollTo(0, 0);
   (answering ? $("drawing") : buttons[offered]).scrollIntoView({ block: "nearest" });
 }
@@ -83,7 +89,6 @@ function showDrawing([drawn]) {
   $("drawing").replaceChildren(drawn ? drawing(drawn, touch) : "");
   $("drawing").hidden = !drawn;
   $("tap-hint").hidden = !drawn?.places.some(({ tap }) => "place" in tap);
-  $("play").classList.toggle("on-the-drawing", $("drawing").querySelectorAll(".answers").length > 1);
   if (focused) $("drawing").querySelector(`[data-place="${focused}"]`)?.focus({ preventScroll: true });
 }
 
@@ -96,6 +101,7 @@ export function showState(newest) {
   $("game-icon").textContent = game?.icon ?? "";
   $("whose-turn").textContent = game?.seats.find((seat) => seat.turn)?.animal ?? "";
   $("helps").hidden = !game || mode === "paused";
+  $("choices").dataset.question = question?.number ?? "";
   $("empty-box").hidden = !isEmptyBox();
   update("moves", game?.moves ?? null, () => {});
   update("lines", linesOf(state), showLines);
@@ -126,11 +132,12 @@ $("back").onclick = () => send("press", { button: "back" });
 $("other").onclick = () => (state.question ? send : order)("press", { button: "other" });
 
 $("wrong").onclick = async () => {
-  expectNews();
+  $("wrong").disabled = true; // saving the report can take a while
   const { number, moves } = state.game;
   // A move entered by hand, or a full disk, leaves no report. The ruling is overruled all the same.
   const report = $("judged").hidden ? null : await post("/api/reports").catch(() => null);
   await send("overrule");
+  $("wrong").disabled = false;
   reported = { game: number, moves };
   $("report").hidden = !report;
   if (report) $("report").href = report.download;

@@ -1,0 +1,71 @@
+"""What the page is told: pictures, the drawing and what to do next."""
+
+import json
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from calibration.box import Box
+from companion.announce.announcer import Announcer
+from companion.games import NAMES
+from companion.games.cat.drawing import layout_of
+from companion.table import orders
+from companion.table.table import Table
+from companion.teaching.shelf import model_of
+from companion.web.cuttings import Cuttings
+from companion.web.pictures import UNKNOWN
+from companion.web.state import state_of
+from tests.web.tables import answer, scenes_of_a_game
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_choice_has_a_picture_of_its_own_and_the_lesson_has_each_cutting(taught, name):
+    table = Table(box := taught(name), Announcer(), Random(0), keeps=False)
+    cuttings, used = Cuttings(box), set()
+    for state in map(state_of, scenes_of_a_game(table, name)):
+        pictures = [choice["picture"] for choice in state["question"]["choices"]]
+        assert UNKNOWN not in [shape["text"] for picture in pictures for shape in picture], state["question"]
+        assert len({json.dumps(picture) for picture in pictures}) == len(pictures), state["question"]
+        drawn = state["game"]["drawing"]["shapes"] if state["game"] else []
+        names = {shape["attributes"].get("href") for picture in (*pictures, drawn) for shape in picture} - {None}
+        assert names <= cuttings.of(table.scene).keys()
+        used |= names
+    faces = {"flash": 0, "ambulance": 3, "cat": 6}[name]
+    assert sum(cutting.startswith("face-") for cutting in used) == faces
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_the_house_is_drawn_upright_however_it_was_taught(taught, quarters):
+    upright = layout_of(house := model_of(taught("cat"), "cat"))
+    for _ in range(quarters):
+        plan, height = house.model.plan, house.model.plan.empty.shape[0]
+        slots, stands = (points[:, ::-1] * (-1, 1) + (height, 0) for points in (house.model.slots, house.model.stands))
+        turned = replace(plan, empty=plan.empty.swapaxes(0, 1)[:, ::-1])
+        house = replace(house, model=replace(house.model, plan=turned, slots=slots, stands=stands))
+    layout = layout_of(house)
+    assert layout.size == upright.size
+    assert layout.spaces == [pytest.approx(space) for space in upright.spaces]
+    assert layout.spaces[-1][1] < layout.spaces[0][1]
+
+
+def test_the_first_fires_are_drawn_as_they_are_tapped(taught):
+    def fires():
+        return [shape["text"] for shape in state_of(table.scene)["game"]["drawing"]["shapes"]].count("🔥")
+
+    table = Table(taught("cat"), Announcer(), Random(0))
+    table.obey(orders.Health("camera", "unplugged"))
+    table.obey(orders.Begin("cat", 2))
+    for count in (1, 2):
+        answer(table, (4,))
+        assert fires() == count
+    table.obey(orders.Press("back"))
+    assert fires() == 1
+
+
+def test_an_empty_box_says_to_teach_it_whatever_was_said_since(tmp_path):
+    table = Table(Box(tmp_path / "box"), Announcer(), Random(0))
+    table.open()
+    table.obey(orders.Health("camera", "unplugged"))
+    state = state_of(table.scene)
+    assert (state["said"][-1]["event"], state["camera"]) == ("nothing_taught", False)
