@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the real install script in a Debian 12 root made for the purpose. Needs root, debootstrap and a network.
-# Only the Pi's own two packages are stood in for, by empty ones. systemd is there, but is not running.
+# Runs the real install script in a Debian 12 root made for the purpose. Needs root, a network,
+# debootstrap and systemd-nspawn. Only the Pi's own two packages are stood in for.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 root=$(mktemp -d)
@@ -11,7 +11,7 @@ inside() { chroot "$root" env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/ro
 snapshot() { (cd "$root" && find etc opt usr var -printf '%p %T@ %s %m %u\n' | sort | sha256sum); }
 check() { echo "== $1"; }
 
-debootstrap --variant=minbase --include=systemd,python3,ca-certificates bookworm "$root" >/dev/null
+debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,python3,ca-certificates bookworm "$root" >/dev/null
 mkdir "$root/src"
 git -C "$checkout" archive HEAD | tar -x -C "$root/src"
 cp /etc/hosts /etc/resolv.conf "$root/etc/"
@@ -33,6 +33,7 @@ check "it installs, on the system's numpy"
 inside /src/hardware/install.sh >"$root/tmp/install.log" 2>&1 || { tail -30 "$root/tmp/install.log" && false; }
 inside /opt/tabletop-companion/venv/bin/python -B -c 'import numpy; print(numpy.__version__, numpy.__file__)' |
     grep '^1.24.2 /usr/lib/'
+inside sh -c 'readlink -f /usr/lib/*/libblas.so.3' | grep openblas
 inside systemctl is-enabled companion.service
 
 check "the unit is sound"
@@ -45,6 +46,19 @@ inside /src/hardware/install.sh | grep 'Nothing to do'
 
 check "the demo runs, as the service's user"
 inside companion demo --json | tail -1 | grep '"event": "game_over"'
+
+check "real systemd starts Flash on a slow core with no cache, and comes up on damaged files and a full disk"
+install -m 644 "$checkout/tests/appliance/picamera2_stand_in.py" "$root/usr/lib/python3/dist-packages/picamera2.py"
+inside /opt/tabletop-companion/venv/bin/python -B -c '
+import pathlib, cv2
+from companion.games.flash.practice.players import FlashPractice
+practice = FlashPractice(1, 4)
+practice.write_lessons(pathlib.Path("/srv"))
+cv2.imwrite("/srv/table.png", practice.draw())'
+inside companion teach flash /srv/flash
+rm -r "$root/var/lib/tabletop-companion/box/cache"
+"$checkout/tests/appliance/under_systemd.sh" "$root"
+(cd "$root/var/lib/tabletop-companion/box" && rm settings.toml lens.json box.json)
 
 check "an upgrade brings the new code and leaves the box"
 inside companion calibrate area 0 0 0.5 0.5
