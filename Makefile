@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: demo practice test test-long test-oldest test-install lint wheels bench messages
+.PHONY: demo practice test test-long test-oldest test-install test-arm lint wheels bench messages
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -28,12 +28,16 @@ test: $(VENV)/installed-dev
 test-long: $(VENV)/installed-dev
 	$(BIN)/pytest -q -n 2 --dist loadgroup -m long $(TESTS)
 
-# What Raspberry Pi OS Bookworm has, and the oldest OpenCV that we allow.
+# The lowest version that we allow of every dependency, and Bookworm's picamera2.
+LOWEST = $(shell sed -n '/^dependencies/,/^]/s/^ *"\([^>]*\)>=\([^,"]*\).*/\1==\2/p' pyproject.toml)
 test-oldest:
-	$(MAKE) test VENV=.venv-oldest PINS="numpy==1.24.2 'opencv-python-headless==4.10.*'" PICAMERA2=picamera2==0.3.31
+	$(MAKE) test VENV=.venv-oldest PINS="$(LOWEST)" PICAMERA2=picamera2==0.3.31
 
 test-install:
 	tests/appliance/in_debian.sh
+
+test-arm: $(VENV)/installed
+	tests/appliance/on_arm.sh $(BIN)/python
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

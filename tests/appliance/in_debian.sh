@@ -37,7 +37,7 @@ inside sh -c 'readlink -f /usr/lib/*/libblas.so.3' | grep openblas
 inside systemctl is-enabled companion.service
 
 check "the unit is sound"
-[[ -z $(systemd-analyze verify --man=no --root="$root" companion.service 2>&1 | tee /dev/stderr) ]]
+[[ -z $(systemd-analyze verify --man=no --root="$root" companion.service 2>&1 | tee -a /dev/stderr) ]]
 
 check "a second run changes nothing"
 before=$(snapshot)

@@ -8,7 +8,9 @@ from random import Random
 
 import cv2
 import pytest
+from typer.testing import CliRunner
 
+from companion.cli.main import app
 from companion.games import NAMES
 from companion.games.flash.practice.layout import joining
 from companion.games.flash.practice.players import FlashPractice
@@ -35,6 +37,12 @@ def test_the_demo_plays_a_whole_game_and_leaves_pictures(tmp_path):
     assert done.returncode == 0, done.stderr
     assert lines(done)[-1]["event"] == "game_over"
     assert len(list(tmp_path.glob("*.jpg"))) > 6
+
+
+@pytest.mark.parametrize("command", [[], ["play"], ["calibrate", "lens"]])
+def test_help(command):
+    shown = CliRunner().invoke(app, [*command, "--help"])
+    assert (shown.exit_code, "Usage" in shown.output) == (0, True), shown.exception
 
 
 def test_a_terminal_that_knows_only_ascii_is_no_error(tmp_path):

@@ -1,0 +1,65 @@
+"""The two halves of on_arm.sh: `prepare` on this machine, and `compare` on Arm, which learns the lessons anew."""
+
+import json
+import platform
+import shutil
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from calibration.box import Box
+from calibration.photos import load_photo
+from companion import games
+from companion.practice.demo import Demo, teach_practice_box
+from companion.table import orders
+from companion.teaching import shelf
+from companion.vision.sight import Silent
+
+MOVES = 4  # so that there is something on the table
+SLACK_PIXELS = 2
+
+
+def reading(box, folder, game):
+    photo = load_photo(folder / f"{game}.jpg")
+    return shelf.reader_of(box, game).read(photo.image).as_json(photo.in_file)
+
+
+def prepare(folder):
+    box = Box(folder / "box")
+    for game in games.NAMES:
+        teach_practice_box(box, game, 1, Silent())
+        with Demo(box, 1).plugged_in() as demo:
+            demo.table.obey(orders.Begin(game, 3))
+            next(_ for _ in demo.frames() if demo.table.scene.moves >= MOVES and demo.table.scene.judged)
+            cv2.imwrite(str(folder / f"{game}.jpg"), demo.table.scene.judged[0])
+        (folder / f"{game}.json").write_text(json.dumps(reading(box, folder, game)))
+
+
+def agrees(one, other, key=""):
+    """Exactly, but for a board's centre."""
+    if key == "centre":
+        return np.abs(np.subtract(one, other)).max() <= SLACK_PIXELS
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(agrees(one[key], other[key], key) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(agrees, one, other))
+    return one == other
+
+
+def compare(folder):
+    import companion.cli.starting  # noqa: F401  every other wheel must at least load
+    import pi_heif  # noqa: F401
+
+    print(platform.machine(), "Python", platform.python_version(), "numpy", np.__version__, "OpenCV", cv2.__version__)
+    shutil.rmtree(folder / "box/cache", ignore_errors=True)
+    for game in games.NAMES:
+        here = json.loads(json.dumps(reading(Box(folder / "box"), folder, game)))
+        there = json.loads((folder / f"{game}.json").read_text())
+        print(game, "is the same" if here == there else "is not quite the same", json.dumps(here), flush=True)
+        assert "unsure" not in json.dumps(there), there
+        assert agrees(here, there), there
+
+
+{"prepare": prepare, "compare": compare}[sys.argv[1]](Path(sys.argv[2]))
