@@ -15,8 +15,9 @@ from calibration.errors import BadInput
 from calibration.problems import Problem, is_too_new
 from calibration.saving import saving, sync_folder
 
-# What is rebuilt; and the keys of paired phones, which a copy must not hand on.
-LEFT_OUT = ("cache", "phones.json")
+# What is rebuilt; voices, which are large downloads; and the keys of paired phones, which a copy must not hand on.
+VOICES = "voices"
+LEFT_OUT = ("cache", VOICES, "phones.json")
 STORED = ("lessons", "journals", "settings.toml")  # what shows a folder to be a box whose marker is damaged
 
 
@@ -97,6 +98,8 @@ def put_in_place(draft: Path, folder: Path) -> Path | None:
         with saving(folder):
             aside = _set_aside(folder)
             draft.rename(folder)
+            if aside and (aside / VOICES).exists():
+                (aside / VOICES).rename(folder / VOICES)
             sync_folder(folder.parent)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

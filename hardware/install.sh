@@ -11,7 +11,7 @@ readonly UNIT=/etc/systemd/system/companion.service
 readonly RULES=/etc/polkit-1/rules.d/50-tabletop-companion.rules
 readonly COMMAND=/usr/local/bin/companion
 # On the reference BLAS that apt's numpy brings, teaching takes three times as long as on OpenBLAS.
-readonly PACKAGES=(python3-venv python3-numpy libopenblas0-pthread python3-picamera2 python3-lgpio espeak-ng polkitd)
+readonly PACKAGES=(python3-venv python3-numpy libopenblas0-pthread python3-picamera2 python3-lgpio espeak-ng alsa-utils polkitd)
 SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 readonly SOURCE
 

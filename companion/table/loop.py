@@ -34,7 +34,7 @@ class Loop:
         self._queue: queue.SimpleQueue[Action | Frame | None] = queue.SimpleQueue()
         self._stopped, self._frame_taken = threading.Event(), threading.Event()
         self._clock = clock
-        self._heard_from_camera_at = self._rounds_at = self._judge_at = clock()
+        self._heard_from_camera_at = self._rounds_at = self._beat_at = self._judge_at = clock()
         self._judging_rest = RETRY_SECONDS
         self._stuck: list[str] = []
         self._held: Frame | None = None
@@ -75,10 +75,16 @@ class Loop:
 
     def do_rounds(self, table: Table, panel: Panel) -> None:
         self._rounds_at = self._clock()
-        service.notify("WATCHDOG=1")
+        self._beat()
         for chore in (lambda: self._check_devices(table, panel), table.do_rounds, *self.chores):
             with contained("A round"):
                 chore()
+
+    def _beat(self) -> None:
+        """Also before each frame, so that the watchdog waits for one ruling at most."""
+        if self._clock() - self._beat_at >= ROUNDS_SECONDS / 4:
+            self._beat_at = self._clock()
+            service.notify("WATCHDOG=1")
 
     def _check_devices(self, table: Table, panel: Panel) -> None:
         if "panel" in table.scene.troubles:
@@ -118,6 +124,7 @@ class Loop:
         # A film waits for its game's readers, so that its beginning is not lost.
         if self._held and not (paced and table.is_waiting):
             frame, self._held = self._held, None
+            self._beat()
             with contained("Telling of a failure"):
                 self._see(table, frame)
             self._heard_from_camera_at = self._clock()

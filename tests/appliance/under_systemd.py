@@ -60,8 +60,11 @@ def slowly():
     beats, done = set(), threading.Event()
 
     def listen():
-        while not done.wait(0.4):
-            beats.add(int(unit("WatchdogTimestampMonotonic")) / 1e6)
+        # systemctl would have systemd list every property, on the same slow core. A missed beat only lengthens a gap.
+        service = "org.freedesktop.systemd1 /org/freedesktop/systemd1/unit/companion_2eservice"
+        while not done.wait(0.2):
+            asked = f"busctl get-property {service} org.freedesktop.systemd1.Service WatchdogTimestampMonotonic"
+            beats.add(int(inside(asked).split()[1]) / 1e6)
 
     until(lambda: unit("ActiveState") == "active")
     began, ready = (int(unit(f"{name}TimestampMonotonic")) / 1e6 for name in ("ExecMainStart", "ActiveEnter"))

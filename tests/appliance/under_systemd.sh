@@ -25,7 +25,8 @@ done
 
 (
     for one in "${groups[@]}"; do echo "$BASHPID" >"$one/cgroup.procs"; done
-    exec systemd-nspawn --quiet --boot --register=no --keep-unit --private-network --console=passive --directory "$root"
+    exec systemd-nspawn --quiet --boot --register=no --keep-unit --private-network --console=passive \
+        --directory "$root" >"$root/srv/console.log" 2>&1
 ) &
 nspawn=$!
 finish() {

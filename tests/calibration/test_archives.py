@@ -5,7 +5,8 @@ import zipfile
 import pytest
 
 from calibration.archives import as_folder
-from calibration.backup import restore
+from calibration.backup import back_up, restore
+from calibration.box import Box
 from calibration.errors import BadInput
 
 BOX = {"box.json": '{"format": 1}', "lessons/cat/1/house é.jpg": "photo", "records.json": "{}", "settings.toml": ""}
@@ -38,6 +39,15 @@ def test_a_backup_that_was_zipped_again_comes_back_whole(tmp_path, rename):
         zipped(tmp_path / "a.zip", files | LITTER | {"phones.json": "", "cache/cat.npz": ""}, rename), tmp_path / "b"
     )
     assert contents(tmp_path / "b") == files
+
+
+def test_voices_stay_out_of_a_backup_and_outlast_a_restore(tmp_path):
+    restore(zipped(tmp_path / "a.zip", BOX), box := tmp_path / "b")
+    (box / "voices").mkdir()
+    (box / "voices/en.onnx").write_text("voice")
+    assert back_up(Box(box), tmp_path / "c.zip") == len(BOX)
+    restore(tmp_path / "c.zip", box)
+    assert contents(box) == BOX | {"voices/en.onnx": "voice"}
 
 
 def test_a_report_is_not_taken_for_a_backup(tmp_path):
