@@ -85,10 +85,11 @@ def check_running(table: Table) -> Iterator[Check]:
         trouble = troubles.pop(device, None)
         yield Check(device, "failed" if trouble else "ok", trouble or _("No trouble has shown."))
     yield from check_pi()
-    yield from check_box(table.box)
-    for key, trouble in troubles.items():
-        if not key.startswith("lesson:") and key != "room":  # the box's checks have found those
-            yield Check(key, "failed", trouble)
+    troubles.pop("room", None)  # the disk has a check of its own
+    for check in check_box(table.box):
+        trouble = troubles.pop(f"lesson:{check.name}", None)
+        yield Check(check.name, "failed", trouble) if trouble else check
+    yield from (Check(key, "failed", trouble) for key, trouble in troubles.items())
 
 
 def _check_picture(image: Image | None) -> Iterator[Check]:

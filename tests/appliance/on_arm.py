@@ -4,6 +4,7 @@ import json
 import platform
 import shutil
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import cv2
@@ -49,9 +50,8 @@ def agrees(one, other, key=""):
 
 
 def compare(folder):
-    import companion.cli.starting  # noqa: F401  every other wheel must at least load
-    import pi_heif  # noqa: F401
-
+    for module in ("companion.cli.main", "companion.cli.starting", "companion.web.app", "uvicorn", "pi_heif", "segno"):
+        import_module(module)  # every other wheel must at least load
     print(platform.machine(), "Python", platform.python_version(), "numpy", np.__version__, "OpenCV", cv2.__version__)
     shutil.rmtree(folder / "box/cache", ignore_errors=True)
     for game in games.NAMES:
