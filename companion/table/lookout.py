@@ -92,8 +92,10 @@ class Lookout:
             return (
                 self._changed_at is not None or self._disturbed or interest.another_look or waited >= IDLE_LOOK_SECONDS
             )
+        if interest.another_look:
+            return True
         if interest.races:
-            return interest.another_look or (self._changed_at is not None and waited >= RACE_LOOK_SECONDS - 1e-6)
+            return self._changed_at is not None and waited >= RACE_LOOK_SECONDS - 1e-6
         return self._changed_at is not None and now - self._changed_at >= BUSY_LOOK_SECONDS
 
 

@@ -68,16 +68,18 @@ class FlashReferee:
             return self._seat(view, claims)
         if moved := self._moved(state, view):
             return Moves((moved,), harsh=True)
+        # A stray reading of the nozzle would stop the race for nothing. A whole hose before it is no stray.
+        plain = view.called or any(board and board.nozzle and board.verdict == "complete" for board in boards)
         match state.phase:
             case "race":
-                return Moves((WaterOn(),), harsh=not view.called) if view.called or claims else None
+                return Moves((WaterOn(),), harsh=not plain) if view.called or claims else None
             case "checking":
                 return self._check_claim(state, boards, view)
             case "counting":
                 return self._count(state, view)
         if claims or self._have_begun(state, boards, view):
             stop = [WaterOn()] if claims else []
-            return Moves((*_unprepared(state, boards), Start(early=True), *stop), harsh=True)
+            return Moves((*_unprepared(state, boards), Start(early=True), *stop), harsh=not (claims and plain))
         return _check_preparation(state, boards, view.called) if view.still else None
 
     def needed(self, state: State, reading: Reading) -> Sequence[Outline]:
