@@ -34,11 +34,11 @@ def look(draft: Draft, seen: Seen) -> None:
         prompt |= _all_is_well(draft, seen)
     elif ruling is not None:
         _consider(draft, ruling, now)
-    if doubt and not draft.match.is_over:
+    if doubt and not draft.match.is_over and not isinstance(ruling, Question):  # one question, and that one cannot wait
         draft.note(lapse=draft.memory.lapse and isinstance(ruling, Moves))
         draft.ask(doubt[1], "doubt", doubt[0])
         draft.look_again()
-    elif prompt and not draft.memory.standing:
+    elif prompt and not draft.memory.standing and not (doubt and ruling):
         draft.prompt()
     if isinstance(seen.die, str) and not draft.memory.standing and roll_is_due(draft.match):
         draft.do(event(seen.die))
@@ -112,7 +112,7 @@ def _play_what_is_shown(draft: Draft, seen: Seen) -> tuple[Ruling | None, tuple[
         ruling = referee.judge(state, view)
         agreeing = memory.agreeing + 1 if _is_the_same(ruling, memory.seen) else 1
         draft.note(referee=referee, seen=ruling, agreeing=agreeing)
-        if not isinstance(ruling, Moves) or (ruling.harsh and agreeing < AGREEING_LOOKS):
+        if not isinstance(ruling, Moves) or (ruling.harsh and agreeing < AGREEING_LOOKS and not told):
             break
         if ruling.guessed and not (now.still and not now.hidden):  # half a table would give a wrong guess
             break

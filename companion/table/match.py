@@ -1,11 +1,12 @@
 """One game's moves, and the states that they lead through."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from companion.engine.game import Game
-from companion.engine.rules import COMMON_ACTIONS, Action, Event, Setup
+from companion.engine.rules import COMMON_ACTIONS, Action, Event, Refusal, Setup
 from companion.games import NAMES, game_named
 from companion.table.lines import action_from_json, action_to_json, from_json
 
@@ -63,13 +64,15 @@ class Match:
         return Match(self.game, self.setup, then.state, {"undo": 1}, (), then.actions, then.moves, then.earlier, self)
 
     def revised(self, move: int, actions: Iterable[Action]) -> "Match":
-        """With those actions as that move, and the later moves played again; or a Refusal."""
+        """With those actions as that move, and as many of the later moves as can follow it; or a Refusal."""
         match, later = self, []
         while match.moves >= move:
             later.append(match.actions)
             match = match.taken_back()
-        for played in (actions, *later[-2::-1]):
-            match = match.after(played)
+        match = match.after(actions)
+        with suppress(Refusal):
+            for played in later[-2::-1]:
+                match = match.after(played)
         return match
 
     def replayed(self, line: dict[str, Any]) -> "Match":

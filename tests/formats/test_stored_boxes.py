@@ -22,7 +22,7 @@ STORED_ACTIONS = {
     "Claim(seat first_wrong short) Count(tiles) Unprepared() MoveBoards(spots)",
     "ambulance": "Call(house) TurnUp(card) Lay() TurnBack() LayAnyway(open_end) TurnBackAnyway() Miss() "
     "GiveRepair(seat) Roll(face) Drive(to) UseLight() PassDie() Clear() "
-    "AsItLies(road open_end turned ambulance) FinishRound(seat)",
+    "AsItLies(road open_end turned ambulance) FinishRound(seat) CountPatient(seat)",
     "cat": "SetUp(large small) PutOut(spot) TakeBucket() ChooseStep() Move(to) PlaceFire(spot size) "
     "MoveFire(spot to) AsItLies(fires space has_cat)",
 }

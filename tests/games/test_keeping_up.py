@@ -153,9 +153,7 @@ def test_after_three_unseen_turns_it_is_back_in_step_with_at_most_one_question_a
         delivered, questions = family.play_unseen(3)
         asked = family.session.asked and family.session.asked.question.event.name
         family.say_who(delivered[-1] if asked == "who_delivered" else family.truth.turn)
-        # A guess never ends the game, so a second unseen patient who wins it is asked about too.
-        most = 2 if family.is_over and len(delivered) > 1 else 1
-        assert (questions <= most, family.faults) == (True, []), seed
+        assert (questions <= 1, family.faults) == (True, []), seed
         assert world.on_the_table(family.state) == world.on_the_table(family.truth), seed
         assert family.state.turn == family.truth.turn or delivered or family.is_over, seed
 

@@ -139,6 +139,7 @@ PHRASES: Phrases = {
     "which_emergency": lambda e, name: Saying(_("Which house is on the emergency card?")),
     "which_card": lambda e, name: Saying(_("Which card did you turn up?")),
     "it_did_not_fit": lambda e, name: Saying(_("One that didn't fit")),
+    "patient_missing": lambda e, name: Saying(_("A patient wasn't counted")),
     "kind": _kind,
     "card": lambda e, name: Saying(card_words(e["card"])),
     "nobody": lambda e, name: Saying(_("Nobody")),

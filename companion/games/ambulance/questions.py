@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from companion.engine.answers import which_roll
+from companion.engine.answers import which_player, which_roll
 from companion.engine.rules import Action, Event, event
 from companion.engine.rulings import Choice, Question
 from companion.games.ambulance import rules
@@ -11,6 +11,7 @@ from companion.games.ambulance.rules import (
     FACES,
     Call,
     Clear,
+    CountPatient,
     Drive,
     GiveRepair,
     Lay,
@@ -53,7 +54,9 @@ def by_hand(state: State) -> Question:
     done: Action
     match state.phase:
         case "calling":
-            return _which("which_emergency", state.pile, lambda house: (Call(house),))
+            houses = _which("which_emergency", state.pile, lambda house: (Call(house),))
+            who = which_player(event("who_delivered"), rules.seating(state).playing, lambda s: (CountPatient(s),))
+            return replace(houses, choices=(*houses.choices, Choice(event("patient_missing"), then=who)))
         case "turning":
             # Every card is on offer, fitting or not: the choices must give no hint at what lies face down.
             cards = _which("which_card", state.row, lambda card: (TurnUp(card),))

@@ -141,6 +141,13 @@ class FinishRound(Action):
     seat: int
 
 
+@dataclass(frozen=True)
+class CountPatient(Action):
+    """A whole round was not seen, and left no trace on the table."""
+
+    seat: int
+
+
 ACTIONS = (
     Call,
     TurnUp,
@@ -157,6 +164,7 @@ ACTIONS = (
     Clear,
     AsItLies,
     FinishRound,
+    CountPatient,
 )
 RIDING = ("rolling", "driving", "blocked")
 
@@ -241,6 +249,8 @@ def apply(state: State, action: Action) -> Outcome[State]:
             return _as_it_lies(state, action)
         case _, FinishRound(seat) if state.emergency and seat in seating(state).playing:
             return _finish_round(replace(state, turn=seat))
+        case "calling", CountPatient(seat) if seat in seating(state).playing:
+            return _deliver(state, seat)
         case "calling", Call(house):
             return _call(state, house)
         case "turning", TurnUp(card):
@@ -354,13 +364,15 @@ def _arrive(state: State, to: int) -> Outcome[State]:
     state = replace(state, ambulance=to, steps=0)
     if to:
         return Outcome(replace(state, phase="rolling"), (event("driven", left=to),))
-    state = replace(_change(state, state.turn, delivered=1), emergency=None, phase="clearing")
-    delivered = event("delivered", seat=state.turn, patients=state.players[state.turn].delivered)
+    return _deliver(replace(state, emergency=None, phase="clearing"), state.turn)
+
+
+def _deliver(state: State, seat: int) -> Outcome[State]:
+    state = _change(state, seat, delivered=1)
+    delivered = event("delivered", seat=seat, patients=state.players[seat].delivered)
     if delivered["patients"] < PATIENTS:
         return Outcome(state, (delivered,))
-    return Outcome(
-        replace(state, phase="over"), (delivered, event("game_over", winners=[state.turn], reason="patients"))
-    )
+    return Outcome(replace(state, phase="over"), (delivered, event("game_over", winners=[seat], reason="patients")))
 
 
 def _finish_round(state: State) -> Outcome[State]:

@@ -7,7 +7,7 @@ from companion.games.ambulance.reading import Card, Streets
 from companion.games.ambulance.referee import AmbulanceReferee
 from companion.games.ambulance.rules import Call, Clear, Drive, Lay, Miss, TurnBack, TurnUp
 from companion.table import orders
-from companion.table.state import Circumstances, Seen
+from companion.table.state import Circumstances, Retaught, Seen
 from tests.evenings import Evening
 from tests.games.ambulance.decks import ENDS, laid, play, riding
 
@@ -213,3 +213,35 @@ def test_a_card_that_shows_only_in_the_hand_passes_the_turn():
 def test_the_next_card_shows_that_the_last_went_back_though_one_is_out_of_sight():
     returning = play(CALL, TurnUp("red-2")).state
     assert judge(returning, view(loose=["red-1"], backs=12)) == Moves((TurnBack(), TurnUp("red-1")))
+
+
+def test_a_patient_from_a_round_that_left_no_trace_can_be_counted_by_hand():
+    game = Evening.at(GAME, play().state)
+    for _ in range(3):
+        game.obey(orders.Tell())
+        game.choose("patient_missing")
+        said = game.choose("player", seat=1)
+    assert (said, game.state.players[1].delivered) == (["delivered", "game_over"], 3)
+
+
+def test_a_newcomer_rolls_in_turn_and_one_who_sits_out_is_passed_over():
+    game = at_the_house()
+    seats = len(game.state.players)
+    for question, seat in (("who_joins", seats), ("who_sits_out", 1), ("whose_turn", seats)):
+        game.obey(orders.Players())
+        game.choose(question)
+        game.choose("player", seat=seat)
+    game.look(shown(RIDE, on="blue-1"), "two")
+    game.look(shown(RIDE, on="red-1"))
+    game.look(shown(RIDE, on="red-1"), "one")
+    game.look(shown(RIDE))
+    assert [player.delivered for player in game.state.players] == [0] * seats + [1]
+    game.look(shown(called=()))
+    assert game.state.turn == 0
+
+
+def test_cards_that_are_taught_again_count_at_once():
+    game = Evening.at(GAME, play(CALL, TurnUp("red-2")).state)
+    assert game.state.phase == "returning"
+    game.obey(Retaught(True, {"colours": {**game.state.colours, "red-2": ("red", "red")}}))
+    assert game.state.phase == "laying"
