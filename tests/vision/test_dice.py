@@ -145,6 +145,15 @@ def test_a_die_that_arrives_is_followed_instead_of_a_look_alike_that_lay_there(p
     assert reader.follow(photograph(die.lay(table, "move-3", (290, 200), 70), 1)).face == "move-3"
 
 
+def test_a_token_that_passed_for_the_die_gives_way_to_one_of_the_taught_size(pictures):
+    die, model = pictures
+    reader, table = DieReader(model), cloth("plain", TRAY)
+    reader.follow(photograph(table))
+    table = Die(PICTURES, round(1.5 * die.pixels)).lay(table, "large-fire", (90, 90), 0)
+    assert reader.follow(photograph(table, 1)).face == "large-fire"
+    assert reader.follow(photograph(die.lay(table, "move-3", (290, 200), 70), 2)).face == "move-3"
+
+
 def test_a_plain_roll_is_seen_before_it_is_awaited_and_from_then_on_a_cocked_one(pictures):
     die, model = pictures
     reader = DieReader(model)

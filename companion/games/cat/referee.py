@@ -53,6 +53,8 @@ class CatReferee:
             return _nothing_new(state, reading) or _set_down(state, view)
         inference = Inference(rules.legal_actions, rules.apply, house, view.throws)
         if whole := inference.explanations(state):
+            if state.phase == "setting-up" and not whole[0].throws:  # the die was only laid out with the rest
+                return replace(whole[0].moves(), throws=len(view.throws))
             # After a lapse, the one question is whose turn it is.
             return _accept(whole[:1] if view.lapse else whole)
         nearest = inference.nearest(state, lambda way: _walks_only_to(way, house.space))

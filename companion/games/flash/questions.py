@@ -54,7 +54,8 @@ def by_hand(state: State) -> Question:
 
 
 def is_it_right(state: State, seat: int, asking: Event) -> Question:
-    tiles = (Choice(event("tile", tile=tile), (Claim(seat, tile),)) for tile in range(1, state.longest_hose + 1))
+    places = range(1, state.players[seat].places + 1)
+    tiles = (Choice(event("tile", tile=tile), (Claim(seat, tile),)) for tile in places)
     how_wrong = Question(event("first_wrong_tile"), (*tiles, Choice(event("too_short"), (Claim(seat, short=True),))))
     return Question(asking, (Choice(event("yes"), (Claim(seat),)), Choice(event("no"), then=how_wrong)))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from companion.vision.dice.faces import TEMPLATE_PIXELS, Die, Faces, leans
 from companion.vision.dice.finding import face_widths, slant_of
-from companion.vision.dice.search import BETTER_MATCH, Roll, Search
+from companion.vision.dice.search import BETTER_MATCH, FIRM_SIZE, Roll, Search
 from companion.vision.differencing import Thumbnail
 from companion.vision.geometry import Pyramid, Window
 from companion.vision.track import Snapshot, changed_windows
@@ -44,8 +44,7 @@ class Follower:
         # What is seen to arrive is the die; what just lies there may be a look-alike.
         arrived = search.within(changed, widths) if awaited or not _read(lying) else []
         if stays:
-            # There is only one die, so another has to be the better match.
-            arrived = [roll for roll in arrived if roll.face.correlation > lying[0].face.correlation + BETTER_MATCH]
+            arrived = [roll for roll in arrived if self._is_likelier(roll, lying[0], frame)]
         found = _read(arrived) or _read(lying) or lying or ([] if first else arrived)
         if self._last and not found:
             self._unswept = STRIPS
@@ -63,6 +62,14 @@ class Follower:
         """Two rolls running, in different places, do not lean the same way, unless it is the camera that leans."""
         elsewhere = [slant_of(other.pose) for other in self._known if not other.top.overlap(roll.top)]
         return all(leans(roll.pose, slant) for slant in (np.eye(3), self._die.slant, *elsewhere))
+
+    def _is_likelier(self, newcomer: Roll, lying: Roll, frame: Pyramid) -> bool:
+        """There is only one die, so another has to be the better match; unless only it has the taught size."""
+        taught = self._die.widths(frame)[0]
+        fits, fitted = (1 / FIRM_SIZE < roll.top.side / taught < FIRM_SIZE for roll in (newcomer, lying))
+        if fits != fitted and frame.size == self._die.mounted:
+            return fits
+        return newcomer.face.correlation > lying.face.correlation + BETTER_MATCH
 
     def _changes(self, frame: Pyramid, width: float) -> list[Window]:
         before, now = self._before, Thumbnail(frame)

@@ -146,3 +146,8 @@ def test_the_family_says_who_starts_and_who_joins_or_sits_out():
     assert (game.state.turn, game.state.buckets) == (2, (0, 0, 0))
     turns = [game.look(shown(), "two-buckets") and game.state.turn for _ in range(2)]
     assert turns == [0, 2]
+
+
+def test_a_die_that_is_laid_out_with_the_first_fires_raises_no_question():
+    game = Evening.at(GAME, empty())
+    assert game.look(shown(small=[1, 2], large=[3]), "move-2", "set_down") == ["house_ready", "turn"]
