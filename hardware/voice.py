@@ -1,20 +1,26 @@
-"""Speech, through espeak-ng."""
+"""Speech through espeak-ng, and recorded sounds through aplay."""
 
+import io
 import re
 import subprocess
 import tempfile
 import threading
 import time
+import wave
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from hardware.errors import DeviceError
 
 WORDS_A_MINUTE = 150  # slower than espeak's own pace, for small children
-LONGEST_SECONDS = 40.0
+LONGEST_SECONDS = 90.0  # a game's rules take a minute
 POLL_SECONDS = 0.02
-NO_ESPEAK = "There is no voice: espeak-ng is not installed. Install it with: sudo apt install espeak-ng"
+PACKAGES = {"espeak-ng": "espeak-ng", "aplay": "alsa-utils"}
+NOT_INSTALLED = "There is no voice: {program} is not installed. Install it with: sudo apt install {package}"
 NO_SPEAKER = "There is no voice: no speaker was found. Plug one in; a Pi 5 needs a USB one."
+NO_ROOM = "There is no voice: the disk is full. Free some space."
 
 
 @dataclass(frozen=True)
@@ -22,27 +28,56 @@ class Utterance:
     text: str
     language: str = "en"
     volume: int = 80  # 0 to 100
+    effect: str | None = None  # the name of a sound to be heard first
+
+    @property
+    def plain_text(self) -> str:
+        """Brackets and control codes are the synthesisers' own commands."""
+        return re.sub(r"[\[\]\x00-\x1f]", " ", self.text).encode(errors="replace").decode()
 
 
 def speak(utterance: Utterance, cut: threading.Event, into: Path | None = None) -> None:
     """Returns when it is said, or cut short. Raises DeviceError."""
-    command = ["espeak-ng", "--stdin", "-b", "1", "-v", utterance.language, "-s", str(WORDS_A_MINUTE)]
+    # -z leaves out the silence at the end, for which the next line would have to wait.
+    command = ["espeak-ng", "--stdin", "-z", "-b", "1", "-v", utterance.language, "-s", str(WORDS_A_MINUTE)]
     command += ["-a", str(utterance.volume * 3 // 2), *(["-w", str(into)] if into else [])]
-    with tempfile.TemporaryFile() as text, tempfile.TemporaryFile() as complaints:
-        # Through standard input a name is never an option. Brackets and control codes are espeak's own commands.
-        text.write(re.sub(r"[\[\]\x00-\x1f]", " ", utterance.text).encode(errors="replace") + b"\n")
-        text.seek(0)
-        try:
-            process = subprocess.Popen(command, stdin=text, stdout=subprocess.DEVNULL, stderr=complaints)
-        except OSError as error:
-            raise DeviceError(NO_ESPEAK) from error
-        deadline = time.monotonic() + LONGEST_SECONDS
-        while process.poll() is None:
-            if cut.wait(POLL_SECONDS) or time.monotonic() > deadline:
-                process.kill()
-                process.wait()
+    # Through standard input a name is never an option.
+    _run(command, utterance.plain_text.encode() + b"\n", cut)
+
+
+def play(sound: bytes, volume: int, cut: threading.Event) -> None:
+    """A WAV file of 16 bits. Returns when it is over, or cut short. Raises DeviceError."""
+    with wave.open(io.BytesIO(sound)) as given:
+        samples = np.frombuffer(given.readframes(given.getnframes()), "<i2")
+        shape = ["-f", "S16_LE", "-c", str(given.getnchannels()), "-r", str(given.getframerate())]
+    _run(["aplay", "-q", "-t", "raw", *shape], (samples * (volume / 100)).astype("<i2").tobytes(), cut)
+
+
+def _run(command: list[str], given: bytes, cut: threading.Event) -> None:
+    try:
+        with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as complaints:
+            source.write(given)
+            source.seek(0)
+            try:
+                process = subprocess.Popen(command, stdin=source, stdout=subprocess.DEVNULL, stderr=complaints)
+            except OSError as error:
+                missing = NOT_INSTALLED.format(program=command[0], package=PACKAGES[command[0]])
+                raise DeviceError(missing, "not_installed") from error
+            if not _waited_for(process, cut):
                 return
-        complaints.seek(0)
-        # With no speaker espeak still exits with 0.
-        if process.returncode or re.search(rb"^error", complaints.read(), re.MULTILINE | re.IGNORECASE):
-            raise DeviceError(NO_SPEAKER)
+            complaints.seek(0)
+            # With no speaker espeak still exits with 0.
+            if process.returncode or re.search(rb"^error", complaints.read(), re.MULTILINE | re.IGNORECASE):
+                raise DeviceError(NO_SPEAKER, "no_speaker")
+    except OSError as error:
+        raise DeviceError(NO_ROOM, "disk_full") from error
+
+
+def _waited_for(process: "subprocess.Popen[bytes]", cut: threading.Event) -> bool:
+    deadline = time.monotonic() + LONGEST_SECONDS
+    while process.poll() is None:
+        if cut.wait(POLL_SECONDS) or time.monotonic() > deadline:
+            process.kill()
+            process.wait()
+            return False
+    return True

@@ -6,17 +6,23 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from companion.announce.phrases import PHRASES
+from companion.announce.records import RECORDS
 from companion.announce.troubles import TROUBLES
 from companion.engine.game import Game
 from companion.engine.rules import Event
 from companion.engine.saying import Saying
 from companion.words import _
 
+SHARED = {**PHRASES, **TROUBLES, **RECORDS}
+
 
 @dataclass(frozen=True)
 class Announcement:
     event: Event
     saying: Saying
+    game: str = ""
+    follows: bool = False  # something else in the same breath
+    repeated: bool = False  # the family has asked to hear it again
 
 
 class Listener(Protocol):
@@ -42,7 +48,7 @@ class Wording:
             return Saying(self.game.faces()[event["face"]])
         # An offer quotes the labels of its choices.
         facts = {key: self.saying(fact).text if isinstance(fact, Event) else fact for key, fact in event.facts.items()}
-        return (PHRASES.get(event.name) or TROUBLES[event.name])(Event(event.name, facts), self.name)
+        return SHARED[event.name](Event(event.name, facts), self.name)
 
 
 class Announcer:
@@ -52,12 +58,15 @@ class Announcer:
         self.last: tuple[Event, ...] = ()  # all that was said in the last breath
         self._breath: list[Event] = []
 
-    def say(self, *events: Event) -> None:
+    def say(self, *events: Event, repeated: bool = False) -> None:
         for event in events:
+            follows = bool(self._breath)
             self._breath.append(event)
-            announcement = Announcement(event, self.wording.saying(event))
-            for listener in self.listeners:
-                listener.hear(announcement)
+            self._tell(event, follows, repeated)
+
+    def aside(self, event: Event) -> None:
+        """No part of the ruling: it is neither recorded nor said again."""
+        self._tell(event, True, False)
 
     def hush(self) -> None:
         """Drops what is left of earlier breaths."""
@@ -65,9 +74,10 @@ class Announcer:
             for listener in self.listeners:
                 listener.hush()
 
-    def repeat(self) -> None:
+    def repeat(self, ruling: Sequence[Event] = ()) -> None:
+        """The last breath; and before it the ruling, where reminders have come since."""
         self.hush()
-        self.say(*self.last)
+        self.say(*(told for told in ruling if told not in self.last), *self.last, repeated=True)
 
     @contextmanager
     def breath(self) -> Iterator[list[Event]]:
@@ -75,3 +85,9 @@ class Announcer:
         self._breath = said = list[Event]()
         yield said
         self.last, self._breath = tuple(said) or self.last, []
+
+    def _tell(self, event: Event, follows: bool, repeated: bool) -> None:
+        game = self.wording.game.name if self.wording.game else ""
+        announcement = Announcement(event, self.wording.saying(event), game, follows, repeated)
+        for listener in self.listeners:
+            listener.hear(announcement)

@@ -9,6 +9,7 @@ GREEN, AMBER, RED = ("green",), ("amber",), ("red",)
 C, D, E, F, G, A, HIGH_C = 1047, 1175, 1319, 1397, 1568, 1760, 2093
 LOW = 392
 BEEP_SECONDS, BEEP_GAP_SECONDS = 0.18, 0.3  # slow enough for a four-year-old to count along
+TICK_SECONDS = 0.05
 FACES = ((C, GREEN), (D, AMBER), (E, RED), (G, GREEN + AMBER), (A, AMBER + RED), (HIGH_C, GREEN + RED))
 
 
@@ -17,13 +18,13 @@ class Note:
     hertz: int  # 0 is a rest
     seconds: float
     lights: tuple[str, ...] = ()
+    signal: str = ""  # spoken as it begins
 
 
 @dataclass(frozen=True)
 class Tune:
     notes: tuple[Note, ...]
     afterglow: tuple[str, ...] = ()  # stays lit until the next tune
-    signal: str = ""  # spoken as the last note begins
 
 
 def _play(lights: tuple[str, ...], seconds: float, *pitches: int, gap: float = 0.02) -> tuple[Note, ...]:
@@ -51,7 +52,19 @@ COUNTED_IN = {Cue.FAULT: (C, RED), Cue.ASK: (A, AMBER), Cue.TURN: (G, GREEN)}
 def tune_for(saying: Saying) -> Tune | None:
     tune = TUNES.get(saying.cue)
     if tune is None or not saying.count:
-        return tune and replace(tune, signal=saying.signal)
+        return tune and _signalling(tune, saying.signal)
     pitch, lights = COUNTED_IN.get(saying.cue) or FACES[(saying.count - 1) % len(FACES)]
     beeps = _play(lights, BEEP_SECONDS, *[pitch] * saying.count, gap=BEEP_GAP_SECONDS)
     return Tune((*tune.notes, Note(0, BEEP_GAP_SECONDS), *beeps), tune.afterglow)
+
+
+def head_start(seconds: int, first: str, second: str) -> Tune:
+    """Two starts, so many seconds apart, with a tick for each second between them."""
+    one, other = (_signalling(TUNES[Cue.START], signal).notes for signal in (first, second))
+    ticks, rest = divmod(max(0, seconds - sum(note.seconds for note in one)), 1)
+    return Tune((*one, Note(0, rest), *_play(AMBER, TICK_SECONDS, *[G] * int(ticks), gap=1 - TICK_SECONDS), *other))
+
+
+def _signalling(tune: Tune, signal: str) -> Tune:
+    *before, last, rest = tune.notes
+    return replace(tune, notes=(*before, replace(last, signal=signal), rest))

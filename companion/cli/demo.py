@@ -21,21 +21,28 @@ def demo(
     draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Save a picture of each check.")] = None,
     language: LanguageOption = None,
     record: RecordOption = None,
+    voice: Annotated[str | None, typer.Option(help="guide or quiet: show what that level speaks.")] = None,
 ) -> None:
     """Teach a practice box and play a whole game, with no hardware."""
     from calibration.box import Box
+    from calibration.toml_files import one_of
+    from companion.announce.narrator import LEVELS, Narrator
     from companion.announce.outlets import Printer
     from companion.practice.demo import Demo, teach_practice_box
     from companion.table.album import Album
     from companion.words import speak_in
 
     rules = checked_game(game, players)
+    try:
+        narrator = Narrator(one_of(voice, LEVELS)) if voice else None
+    except ValueError as error:
+        raise BadInput(f"--voice: {error}") from None
     speak_in(language or "en")
     with tempfile.TemporaryDirectory() as folder:
         box = Box(Path(folder))
         print(f"Teaching a practice box of {rules.title()}", file=sys.stderr)
         teach_practice_box(box, rules.name, seed, PrintedProgress())
-        with Demo(box, seed, [Printer(as_json)], record).plugged_in() as practice:
+        with Demo(box, seed, [Printer(as_json, narrator)], record).plugged_in() as practice:
             practice.table.open(rules.name, players or rules.players[seed % len(rules.players)])
             album = Album(draw)
             for _ in practice.frames():

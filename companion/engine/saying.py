@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
+from typing import Literal
 
 from companion.engine.rules import Event
 
@@ -26,12 +27,26 @@ class Cue(Enum):
     LOSS = "loss"
 
 
+SoundEffect = Literal["siren", "splash", "miaow", "cheer"]
+# always: spoken at both levels of the voice. guide: at that level only. lesson and once: there too, only until the
+# family knows it. choice: a lesson that is a question, and that the table can answer as well as a button.
+Need = Literal["always", "guide", "lesson", "once", "choice"]
+
+
 @dataclass(frozen=True)
 class Saying:
     text: str
     cue: Cue = Cue.NONE
     count: int = 0
     signal: str = ""  # the end of the text, to be spoken on the last note of the tune
+    need: Need = "always"
+    brief: str = ""  # spoken where the text is not needed
+    effect: SoundEffect | None = None  # heard before the words
+
+
+def called(*names: str) -> str:
+    """Each name is a sentence of its own, since "Player 2" is a number too, and a small child can hold only one."""
+    return " ".join(f"{name}!" for name in names)
 
 
 Name = Callable[[int], str]  # from a seat to what its player is called

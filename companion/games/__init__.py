@@ -1,10 +1,11 @@
-"""The games. Each is a folder with `sight.SIGHT` and `game.GAME`, imported only when it is used."""
+"""The games. Each is a folder with `sight.SIGHT`, `game.GAME` and `guide.pages`, imported only when it is used."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from companion.engine.game import Game
+    from companion.engine.guide import Page
     from companion.vision.sight import Sight
 
 NAMES = ("flash", "ambulance", "cat")
@@ -18,3 +19,8 @@ def game_named(name: str) -> "Game[Any, Any, Any]":
 def sight_of_game(name: str) -> "Sight[Any, Any]":
     sight: Sight[Any, Any] = import_module(f"{__name__}.{name}.sight").SIGHT
     return sight
+
+
+def guide_to(name: str) -> "list[Page]":
+    pages: list[Page] = import_module(f"{__name__}.{name}.guide").pages()
+    return pages

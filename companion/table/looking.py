@@ -93,7 +93,8 @@ def _is_put_back(draft: Draft, seen: Seen) -> bool:
         return memory.mode == "playing"
     if memory.mode == "putting_back" and memory.referee.agrees(draft.match.state, seen.reading):
         draft.note(throws=(), mode="put_back", lapse=False)
-        if not draft.session.asked:
+        # Where only buckets or medals go back, the camera cannot tell when that is done: Go or the next move does.
+        if now.fresh and not draft.session.asked:
             draft.prompt()
     elif memory.mode == "put_back" and (now.fresh or memory.called):
         draft.note(mode="playing")

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from companion.engine.rules import Event
-from companion.engine.saying import Cue, Name, Phrases, Saying
+from companion.engine.saying import Cue, Name, Need, Phrases, Saying, called
 from companion.games.ambulance.deck import COLOURS
 from companion.games.ambulance.deck_words import card_words, colour_words
+from companion.games.ambulance.guide import pages
 from companion.games.ambulance.rules import FACES
 from companion.words import _, ngettext
 
@@ -14,8 +15,8 @@ def faces() -> Mapping[str, str]:
     return dict(zip(FACES, (_("One step"), _("Two steps"), _("A car")), strict=True))
 
 
-def _to(words: str, event: Event, name: Name, cue: Cue = Cue.NONE) -> Saying:
-    return Saying(words.format(name=name(event["seat"])), cue)
+def _to(words: str, event: Event, name: Name, cue: Cue = Cue.NONE, need: Need = "always") -> Saying:
+    return Saying(words.format(name=name(event["seat"])), cue, need=need)
 
 
 def _about(words: str, event: Event, cue: Cue = Cue.NONE) -> Saying:
@@ -25,9 +26,7 @@ def _about(words: str, event: Event, cue: Cue = Cue.NONE) -> Saying:
 def _drive_to(event: Event) -> str:
     if not event["to"]:
         return _("Drive the ambulance to the hospital.")
-    return _("Put the ambulance on card {number} of the road: {card}.").format(
-        number=event["to"], card=card_words(event["card"])
-    )
+    return _("Put the ambulance here: {card}.").format(card=card_words(event["card"]))
 
 
 def _join(event: Event) -> str:
@@ -40,31 +39,40 @@ def _misjoined(why: str, event: Event) -> Saying:
 
 def _card_misses(event: Event, name: Name) -> Saying:
     if event["sought"]:
-        return Saying(_("That's the house, but it doesn't fit yet."), Cue.PITY)
-    return Saying(_("That card doesn't fit."), Cue.PITY)
+        return Saying(_("That's the house, but it doesn't fit yet."), Cue.PITY, need="guide")
+    return Saying(_("That card doesn't fit."), Cue.PITY, need="lesson")
 
 
 def _delivered(event: Event, name: Name) -> Saying:
-    words = ngettext(
-        "{name} has brought {count} patient to the hospital!",
-        "{name} has brought {count} patients to the hospital!",
-        event["patients"],
-    )
-    return Saying(words.format(name=name(event["seat"]), count=event["patients"]), Cue.FANFARE)
+    done = _("{name} has brought the patient to the hospital!").format(name=name(event["seat"]))
+    stick = _("Stick one of your patients on the big ambulance.")
+    return Saying(f"{done} {stick}", Cue.FANFARE, need="guide", brief=done)
 
 
 def _driven(event: Event, name: Name) -> Saying:
     words = ngettext("{count} step to go.", "{count} steps to go.", event["left"])
-    return Saying(words.format(count=event["left"]), Cue.RIGHT)
+    return Saying(words.format(count=event["left"]), Cue.RIGHT, need="once")
 
 
 def _lights_back(event: Event, name: Name) -> Saying:
     words = ngettext(
-        "{name}, you should have {count} working light.",
-        "{name}, you should have {count} working lights.",
-        event["count"],
+        "You should have {count} working light.", "You should have {count} working lights.", event["count"]
     )
-    return Saying(words.format(name=name(event["seat"]), count=event["count"]))
+    return Saying(f"{called(name(event['seat']))} {words.format(count=event['count'])}")
+
+
+def _emergency(event: Event, name: Name) -> Saying:
+    words = _("Emergency: {house}!").format(house=card_words(event["house"]))
+    return Saying(words, Cue.START, need="guide", effect="siren")
+
+
+def _house_found(event: Event, name: Name) -> Saying:
+    found = _("You found the house!")
+    return Saying(f"{found} {_('Put the ambulance on it.')}", Cue.FANFARE, need="lesson", brief=found)
+
+
+def _turn(event: Event, name: Name) -> Saying:
+    return Saying(_("Next player!"), Cue.TURN, event["seat"] + 1, need="lesson", brief=called(name(event["seat"])))
 
 
 def _kind(event: Event, name: Name) -> Saying:
@@ -72,37 +80,40 @@ def _kind(event: Event, name: Name) -> Saying:
 
 
 PHRASES: Phrases = {
+    "how_to_play": lambda e, name: Saying(" ".join(page.words for page in pages())),
     # What to do
-    "turn_up_emergency": lambda e, name: _to(_("{name}, turn up an emergency card."), e, name),
-    "turn_up_card": lambda e, name: _to(_("{name}, turn up a street card."), e, name),
-    "join_card": lambda e, name: Saying(_join(e)),
-    "turn_card_back": lambda e, name: Saying(_("Turn it face down again.")),
-    "whose_light": lambda e, name: _to(_("{name}, whose light shall be repaired?"), e, name),
-    "roll_the_die": lambda e, name: _to(_("{name}, roll the die."), e, name),
-    "drive_to": lambda e, name: Saying(_drive_to(e)),
-    "light_or_pass": lambda e, name: _to(_("{name}, do you use a warning light?"), e, name),
-    "clear_road": lambda e, name: Saying(_("Put the road's cards back in the row, face down.")),
+    "turn_up_emergency": lambda e, name: _to(_("{name}, turn up an emergency card."), e, name, need="once"),
+    "turn_up_card": lambda e, name: _to(_("{name}, turn up a street card."), e, name, need="lesson"),
+    "join_card": lambda e, name: Saying(_join(e), need="lesson"),
+    "turn_card_back": lambda e, name: Saying(_("Turn it face down again."), need="lesson"),
+    "whose_light": lambda e, name: _to(_("{name}, whose light shall be repaired?"), e, name, need="choice"),
+    "roll_the_die": lambda e, name: _to(_("{name}, roll the die."), e, name, need="lesson"),
+    "drive_to": lambda e, name: Saying(_drive_to(e), need="lesson"),
+    "light_or_pass": lambda e, name: _to(_("{name}, do you use a warning light?"), e, name, need="choice"),
+    "clear_road": lambda e, name: Saying(_("Put the road's cards back in the row, face down."), need="once"),
     "push_together": lambda e, name: Saying(_("Push the cards of the road close together.")),
     # What happened
-    "emergency": lambda e, name: Saying(_("Emergency: {house}!").format(house=card_words(e["house"])), Cue.START),
+    "emergency": _emergency,
     "emergency_skipped": lambda e, name: Saying(_("No road leads to that house. Take the next card."), Cue.PITY),
-    "card_fits": lambda e, name: Saying(_("That card fits!"), Cue.RIGHT),
+    "card_fits": lambda e, name: Saying(_("That card fits!"), Cue.RIGHT, need="once"),
     "card_misses": _card_misses,
-    "card_laid": lambda e, name: Saying(_("The road grows."), Cue.RIGHT),
-    "house_found": lambda e, name: Saying(_("You found the house! Put the ambulance on it."), Cue.FANFARE),
-    "light_repaired": lambda e, name: _to(_("{name}, a light of yours is repaired. Turn it over."), e, name, Cue.RIGHT),
+    "card_laid": lambda e, name: Saying(_("The road grows."), Cue.RIGHT, need="once"),
+    "house_found": _house_found,
+    "light_repaired": lambda e, name: _to(
+        _("{name}, a light of yours is repaired. Turn it over."), e, name, Cue.RIGHT, "guide"
+    ),
     "dead_end": lambda e, name: Saying(
         _("A dead end! No card fits any more, so we start the road again."), Cue.WARNING
     ),
     "rolled": lambda e, name: Saying(
         _("{face}!").format(face=faces()[e["face"]]), Cue.ROLL, FACES.index(e["face"]) + 1
     ),
-    "light_used": lambda e, name: Saying(_("Make way! Turn your light over."), Cue.RIGHT),
-    "no_light": lambda e, name: _to(_("{name} has no working light."), e, name, Cue.PITY),
+    "light_used": lambda e, name: Saying(_("Make way! Turn your light over."), Cue.RIGHT, need="lesson"),
+    "no_light": lambda e, name: _to(_("{name} has no working light."), e, name, Cue.PITY, "once"),
     "driven": _driven,
     "delivered": _delivered,
-    "turn": lambda e, name: Saying(_("Next player!"), Cue.TURN, e["seat"] + 1),
-    "game_over": lambda e, name: Saying(_("{name} wins!").format(name=name(e["winners"][0])), Cue.WIN),
+    "turn": _turn,
+    "game_over": lambda e, name: Saying(_("{name} wins!").format(name=name(e["winners"][0])), Cue.WIN, effect="cheer"),
     # Faults
     "wrong_colour": lambda e, name: _misjoined(_("The colours of the houses don't match."), e),
     "no_road": lambda e, name: _misjoined(_("That side has no road."), e),

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from companion.engine.rules import Event
-from companion.engine.saying import Cue, Name, Phrases, Saying
+from companion.engine.saying import Cue, Name, Phrases, Saying, called
+from companion.games.cat.guide import pages
 from companion.games.cat.rules import FACES, TRUCK
 from companion.words import _, ngettext
 
@@ -18,7 +19,8 @@ def _rolled(event: Event, name: Name) -> Saying:
 
 
 def _turn(words: str, event: Event, name: Name) -> Saying:
-    return Saying(words.format(name=name(event["seat"])), Cue.TURN, event["seat"] + 1)
+    player = name(event["seat"])
+    return Saying(words.format(name=player), Cue.TURN, event["seat"] + 1, need="lesson", brief=called(player))
 
 
 def _go_to(event: Event) -> str:
@@ -47,51 +49,59 @@ def _fire_off(event: Event) -> str:
 
 def _buckets_taken(event: Event, name: Name) -> Saying:
     if not event["count"]:
-        return Saying(_("There are no buckets left."), Cue.PITY)
-    words = ngettext("{name}, take {count} bucket.", "{name}, take {count} buckets.", event["count"])
-    return Saying(words.format(name=name(event["seat"]), count=event["count"]), Cue.RIGHT)
+        return Saying(_("There are no buckets left."), Cue.PITY, need="guide")
+    words = ngettext("Take {count} bucket.", "Take {count} buckets.", event["count"])
+    return Saying(f"{called(name(event['seat']))} {words.format(count=event['count'])}", Cue.RIGHT, need="lesson")
 
 
 def _fire_out(event: Event, name: Name) -> Saying:
     words = ngettext("Splash! Put {count} bucket back.", "Splash! Put {count} buckets back.", event["count"])
-    return Saying(words.format(count=event["count"]), Cue.RIGHT)
+    return Saying(words.format(count=event["count"]), Cue.RIGHT, need="lesson", effect="splash")
 
 
 def _buckets_back(event: Event, name: Name) -> Saying:
-    words = ngettext(
-        "{name}, you should have {count} bucket.", "{name}, you should have {count} buckets.", event["count"]
-    )
-    return Saying(words.format(name=name(event["seat"]), count=event["count"]))
+    words = ngettext("You should have {count} bucket.", "You should have {count} buckets.", event["count"])
+    return Saying(f"{called(name(event['seat']))} {words.format(count=event['count'])}")
+
+
+def _burning(event: Event, name: Name) -> Saying:
+    return Saying(_("Spot {spot} is burning.").format(spot=event["spot"]), Cue.RIGHT, need="once")
 
 
 def _game_over(event: Event, name: Name) -> Saying:
     if event["winners"]:
-        return Saying(_("The cat is safe! You all win!"), Cue.WIN)
+        return Saying(_("The cat is safe! You all win!"), Cue.WIN, effect="cheer")
     return Saying(_("Nine fires! The fire wins this time. Try again!"), Cue.LOSS)
 
 
 def _first_fires() -> str:
-    return _("Start with one large fire and two small fires.")
+    return _("Start with one large fire. Then add two small fires.")
 
 
 PHRASES: Phrases = {
+    "how_to_play": lambda e, name: Saying(" ".join(page.words for page in pages())),
     # What to do
     "set_up_house": lambda e, name: Saying(
-        f"{_('The cat goes on the roof, and the firefighter on the truck.')} {_first_fires()}"
+        f"{_('The cat goes on the roof, and the firefighter on the truck.')} {_first_fires()}", need="guide"
     ),
     "turn": lambda e, name: _turn(_("{name}, roll the die."), e, name),
     "water_or_roll": lambda e, name: _turn(_("{name}, you may put out a fire. Then roll the die."), e, name),
-    "step_or_bucket": lambda e, name: Saying(_("One step, or a bucket?")),
-    "go_to": lambda e, name: Saying(_go_to(e)),
+    "step_or_bucket": lambda e, name: Saying(_("One step, or a bucket?"), need="choice"),
+    "go_to": lambda e, name: Saying(_go_to(e), need="lesson"),
     "place_fire": lambda e, name: Saying(
-        _("Put a small fire on the house.") if e["size"] == "small" else _("Put a large fire on the house.")
+        _("Put a small fire on the house.") if e["size"] == "small" else _("Put a large fire on the house."),
+        need="lesson",
     ),
     # What happened
-    "house_ready": lambda e, name: Saying(_("The house is on fire. Save the cat!"), Cue.START),
+    "house_ready": lambda e, name: Saying(
+        _("The house is on fire. Save the cat!"), Cue.START, need="guide", effect="siren"
+    ),
     "rolled": _rolled,
-    "moved": lambda e, name: Saying(_("Space {space}.").format(space=e["space"]), Cue.RIGHT),
-    "held_up": lambda e, name: Saying(_("A fire is in the way, so the firefighter waits."), Cue.PITY),
-    "cat_picked_up": lambda e, name: Saying(_("You've got the cat! Now back to the truck."), Cue.FANFARE),
+    "moved": lambda e, name: Saying(_("Space {space}.").format(space=e["space"]), Cue.RIGHT, need="once"),
+    "held_up": lambda e, name: Saying(_("A fire is in the way, so the firefighter waits."), Cue.PITY, need="lesson"),
+    "cat_picked_up": lambda e, name: Saying(
+        _("You've got the cat! Now back to the truck."), Cue.FANFARE, effect="miaow"
+    ),
     "buckets_taken": _buckets_taken,
     "fire_out": _fire_out,
     "no_such_fire_left": lambda e, name: Saying(
@@ -99,11 +109,12 @@ PHRASES: Phrases = {
         if e["size"] == "small"
         else _("No large fire is left. Take two small ones."),
         Cue.PITY,
+        need="guide",
     ),
-    "fire_placed": lambda e, name: Saying(_("Spot {spot} is burning.").format(spot=e["spot"]), Cue.RIGHT),
-    "fire_moved": lambda e, name: Saying(_("Spot {spot} is burning.").format(spot=e["spot"]), Cue.RIGHT),
+    "fire_placed": _burning,
+    "fire_moved": _burning,
     "many_fires": lambda e, name: Saying(
-        _("Careful, {count} fires! Nine are too many.").format(count=e["count"]), Cue.WARNING
+        _("Careful, {count} fires! Nine are too many.").format(count=e["count"]), Cue.WARNING, need="guide"
     ),
     "game_over": _game_over,
     # Faults

@@ -1,7 +1,8 @@
 """Flash's events in words."""
 
 from companion.engine.rules import Event
-from companion.engine.saying import Cue, Name, Phrases, Saying
+from companion.engine.saying import Cue, Name, Need, Phrases, Saying, called
+from companion.games.flash.guide import pages
 from companion.words import _, listed, ngettext
 
 
@@ -9,23 +10,30 @@ def _names(event: Event, name: Name) -> str:
     return listed([name(seat) for seat in event["seats"]])
 
 
-def _move_hydrant(player: str, spaces: int) -> str:
+def _called(event: Event, name: Name) -> str:
+    return called(*map(name, event["seats"]))
+
+
+def _hydrant(event: Event, name: Name) -> Saying:
+    seat, spaces = event["seat"], event["step" if event.name == "hydrant" else "spaces"]
     count = abs(spaces)
     if spaces > 0:
         words = ngettext(
-            "{name}, move your hydrant {count} space away from the fire.",
-            "{name}, move your hydrant {count} spaces away from the fire.",
+            "Move your hydrant {count} space away from the fire.",
+            "Move your hydrant {count} spaces away from the fire.",
             count,
         )
     elif spaces < 0:
         words = ngettext(
-            "{name}, move your hydrant {count} space closer to the fire.",
-            "{name}, move your hydrant {count} spaces closer to the fire.",
+            "Move your hydrant {count} space closer to the fire.",
+            "Move your hydrant {count} spaces closer to the fire.",
             count,
         )
     else:
-        words = _("{name}, your hydrant stays where it is.")
-    return words.format(name=player, count=count)
+        words = _("Your hydrant stays where it is.")
+    # One that is put wrongly is named at either level, so a family that knows the rule can do without it.
+    need: Need = "lesson" if event.name == "hydrant" else "always"
+    return Saying(f"{called(name(seat))} {words.format(count=count)}", Cue.TURN, seat + 1, need=need)
 
 
 def _boards_seen(event: Event, name: Name) -> Saying:
@@ -34,12 +42,22 @@ def _boards_seen(event: Event, name: Name) -> Saying:
         "I see {count} boards. Press Go when everyone is ready.",
         event["count"],
     )
-    return Saying(words.format(count=event["count"]), Cue.ASK, event["count"])
+    return Saying(words.format(count=event["count"]), Cue.ASK, event["count"], need="guide")
 
 
 def _tiles_back(event: Event, name: Name) -> str:
-    words = _("{name}, tile {tile} doesn't join. Put it back, and every tile after it.")
-    return words.format(name=name(event["seat"]), tile=event["tile"])
+    words = _("Tile {tile} doesn't join. Put it back, and every tile after it.").format(tile=event["tile"])
+    return f"{called(name(event['seat']))} {words}"
+
+
+def _medal(event: Event, name: Name) -> Saying:
+    medal = _("{name} gets a medal.").format(name=name(event["seat"]))
+    return Saying(f"{_('The fire is out!')} {medal}", Cue.FANFARE, need="once", brief=medal, effect="splash")
+
+
+def _seated(event: Event, name: Name) -> Saying:
+    names = called(*map(name, range(event["players"])))
+    return Saying(_("Clockwise round the table: {names}").format(names=names), need="guide")
 
 
 def _to_seat(words: str, event: Event, name: Name, cue: Cue = Cue.NONE) -> Saying:
@@ -48,44 +66,39 @@ def _to_seat(words: str, event: Event, name: Name, cue: Cue = Cue.NONE) -> Sayin
 
 
 PHRASES: Phrases = {
+    "how_to_play": lambda e, name: Saying(" ".join(page.words for page in pages())),
     # Sitting down
     "lay_boards": lambda e, name: Saying(
-        _("Lay out your boards and starting tiles. To be {name}, put the nozzle on yours.").format(name=name(0))
+        _("Lay out your boards and starting tiles. To be {name}, put the nozzle on yours.").format(name=name(0)),
+        need="guide",
     ),
-    "boards_not_ready": lambda e, name: Saying(_("I need to see two to four boards, each with its starting tile.")),
+    "boards_not_ready": lambda e, name: Saying(_("I need to see every player's board, each with its starting tile.")),
     "boards_seen": _boards_seen,
-    "seated": lambda e, name: Saying(
-        _("Clockwise round the table: {names}.").format(names=listed([name(seat) for seat in range(e["players"])]))
-    ),
+    "seated": _seated,
     # The race
-    "all_set": lambda e, name: Saying(_("All set. Press Go to start!"), Cue.READY),
+    "all_set": lambda e, name: Saying(_("All set. Press Go to start!"), Cue.READY, need="once"),
     "race_started": lambda e, name: Saying(f"{_('Ready?')} {_('Go!')}", Cue.START, signal=_("Go!")),
-    "racing": lambda e, name: Saying(_("Build your hose to the fire!")),
-    "water_on": lambda e, name: Saying(_("Water on!"), Cue.STOP),
-    "checking": lambda e, name: Saying(_("Hands off, I'm checking.")),
+    "racing": lambda e, name: Saying(_("Build your hose to the fire!"), need="lesson"),
+    "water_on": lambda e, name: Saying(_("Water on!"), Cue.STOP, need="once"),
+    "checking": lambda e, name: Saying(_("Hands off, I'm checking."), need="once"),
     "no_claim": lambda e, name: Saying(_("Nobody has the nozzle yet. Keep building!"), Cue.PITY),
     # Verdicts
     "hose_broken": lambda e, name: Saying(_tiles_back(e, name), Cue.FAULT, e["tile"]),
     "hose_short": lambda e, name: _to_seat(_("{name}, your hose fits, but it's too short."), e, name, Cue.FAULT),
-    "medal": lambda e, name: _to_seat(_("The fire is out! {name} gets a medal."), e, name, Cue.FANFARE),
-    "game_over": lambda e, name: Saying(
-        _("{name} has three medals and wins!").format(name=name(e["winners"][0])), Cue.WIN
-    ),
+    "medal": _medal,
+    "game_over": lambda e, name: Saying(_("{name} wins!").format(name=name(e["winners"][0])), Cue.WIN, effect="cheer"),
     # Between races
     "unprepared": lambda e, name: Saying(
         _("That race counts. Next time, move the hydrants and pass the starting tiles first.")
     ),
-    "mend": lambda e, name: Saying(_("Put the nozzle back and mix the loose tiles.")),
-    "prepare": lambda e, name: Saying(_("Clear the boards, and pass your starting tile to the left.")),
-    "hydrant": lambda e, name: Saying(_move_hydrant(name(e["seat"]), e["step"]), Cue.TURN, e["seat"] + 1),
-    "hydrant_misplaced": lambda e, name: Saying(_move_hydrant(name(e["seat"]), e["spaces"]), Cue.TURN, e["seat"] + 1),
-    "clear_boards": lambda e, name: Saying(_("Still to clear: {names}.").format(names=_names(e, name))),
-    "tiles_back": lambda e, name: Saying(_tiles_back(e, name)),
-    "nozzle_back": lambda e, name: Saying(_("Put the nozzle back in the middle.")),
-    "pass_starts": lambda e, name: Saying(
-        _("Pass the starting tiles to the left. Still without the right one: {names}.").format(names=_names(e, name)),
-        Cue.PITY,
-    ),
+    "mend": lambda e, name: Saying(_("Put the nozzle back and mix the loose tiles."), need="once"),
+    "prepare": lambda e, name: Saying(_("Clear the boards, and pass your starting tile to the left."), need="once"),
+    "hydrant": _hydrant,
+    "hydrant_misplaced": _hydrant,
+    "clear_boards": lambda e, name: Saying(f"{_called(e, name)} {_('Clear your board.')}", need="lesson"),
+    "tiles_back": lambda e, name: Saying(_tiles_back(e, name), need="lesson"),
+    "nozzle_back": lambda e, name: Saying(_("Put the nozzle back in the middle."), need="lesson"),
+    "pass_starts": lambda e, name: Saying(f"{_called(e, name)} {_('Pass the starting tiles to the left.')}", Cue.PITY),
     "medal_back": lambda e, name: _to_seat(_("{name}, put that medal back."), e, name),
     "hydrants_back": lambda e, name: Saying(_("Put hydrants, starting tiles and hoses back as they were.")),
     # Doubts and questions
@@ -111,7 +124,9 @@ PHRASES: Phrases = {
     "wait": lambda e, name: Saying(_("Wait")),
     "start_anyway": lambda e, name: Saying(_("Start anyway")),
     # Refusals
-    "two_to_four_players": lambda e, name: Saying(_("This game is for two to four players."), Cue.PITY),
+    "two_to_four_players": lambda e, name: Saying(
+        _("This game needs two players at least. Four is the most."), Cue.PITY
+    ),
     "hydrant_off_track": lambda e, name: Saying(_("Each hydrant must stand on one of its spaces."), Cue.PITY),
     "no_such_player": lambda e, name: Saying(_("There is no such player."), Cue.PITY),
     "no_such_tile": lambda e, name: Saying(_("No hose has that many tiles."), Cue.PITY),

@@ -1,0 +1,78 @@
+"""Who speaks: the phone that has offered to; otherwise Piper, where it has the language; otherwise espeak-ng."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from companion.announce.effects import effect_wav
+from hardware import voice
+from hardware.errors import DeviceError
+from hardware.piper import Piper, sentences
+from hardware.voice import Utterance
+
+POLL_SECONDS = 0.02
+# A phone that has fallen asleep keeps its connection. It is given longer than the slowest voice takes.
+SILENT_SECONDS, SECONDS_A_LETTER = 5.0, 0.15
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    utterance: Utterance
+
+
+class PhoneVoice:
+    """Hands lines from the speech thread to the page's routes, and waits until the phone has spoken them."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self.phone: object | None = None  # stands for its connection; the newest one speaks
+        self.line: Line | None = None
+        self._lines = self._said = 0
+
+    def connect(self) -> object:
+        self.phone = object()
+        return self.phone
+
+    def disconnect(self, phone: object) -> None:
+        if self.phone is phone:
+            self.phone = None
+
+    def has_said(self, number: int) -> None:
+        self._said = number
+
+    def say(self, utterance: Utterance, cut: threading.Event) -> bool:
+        """False where no phone has spoken it."""
+        phone, self._lines = self.phone, self._lines + 1
+        if phone is None:
+            return False
+        self.line = Line(self._lines, utterance)
+        deadline = self._clock() + SILENT_SECONDS + SECONDS_A_LETTER * len(utterance.text)
+        while self.phone and self._said != self._lines and not cut.wait(POLL_SECONDS):
+            if self._clock() > deadline:
+                self.disconnect(phone)
+                break
+        self.line = None
+        return self._said == self._lines or cut.is_set()
+
+
+class Voices:
+    def __init__(self, piper: Piper) -> None:
+        self.phone, self.piper = PhoneVoice(), piper
+
+    def say(self, utterance: Utterance, cut: threading.Event) -> None:
+        if self.phone.say(utterance, cut):
+            return
+        if utterance.effect:
+            with suppress(DeviceError):  # the words will meet the same trouble, unless only aplay is missing
+                voice.play(effect_wav(utterance.effect), utterance.volume, cut)
+        left = sentences(utterance.plain_text)
+        natural = self.piper.voice_for(utterance.language)
+        with suppress(DeviceError):
+            while natural and left and (sound := self.piper.recording(left[0], natural, cut)) and not cut.is_set():
+                voice.play(sound, utterance.volume, cut)
+                del left[0]
+        if left and not cut.is_set():
+            voice.speak(replace(utterance, text=" ".join(left)), cut)
