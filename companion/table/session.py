@@ -249,10 +249,11 @@ def _take_back(draft: Draft, quietly: bool = False) -> bool:
     draft.change(asked=None)
     draft.do(Unlearn(later.moves))
     draft.go_on_with(later.taken_back(), event("taken_back"))
-    mode = "playing" if memory.blind or memory.flaws else "putting_back"
+    steps = later.game.put_back(later.state, draft.match.state)
+    mode = "playing" if memory.blind or memory.flaws else "putting_back" if steps or quietly else "put_back"
     draft.note(mode=mode, verdict=(), throws=(), witnessed=False, corrections=memory.corrections + 1)
     if not quietly:
-        draft.do(*later.game.put_back(later.state, draft.match.state))
+        draft.do(*steps)
         draft.prompt()
     return True
 

@@ -2,7 +2,6 @@
 
 import re
 import time
-from random import Random
 
 import pytest
 from playwright.sync_api import expect
@@ -14,12 +13,18 @@ from companion.games import NAMES, game_named
 from companion.settings import load_settings
 from companion.table import orders
 from companion.table.journal import new_journal
-from companion.table.match import Match
-from tests.helpers import SEED, random_move, setup_of, until
+from tests.helpers import SEED, until
 from tests.web.browsing import Unplugged, companion
+from tests.web.tables import close_game, shortest_game
 
 # The page's clock stands still between taps, so a double tap is one however slow the machine is.
 STILL_CLOCK = "window.clock = 0; performance.now = () => clock"
+SHOWS_QUESTION = """async (number) => {
+  const shows = () => document.querySelector("#choices").dataset.question === number;
+  const news = (go) => (document.addEventListener("state", go, { once: true }), setTimeout(go, 500));
+  if (!shows()) await new Promise(news);
+  return shows();
+}"""
 
 
 class Thumb:
@@ -55,8 +60,8 @@ class Thumb:
 
     def see_the_question(self):
         def is_shown():
-            asked = self.table.scene.asked
-            return self.page.get_attribute("#choices", "data-question") == str(asked.number if asked else "")
+            number = str(asked.number) if (asked := self.table.scene.asked) else ""
+            return self.page.evaluate(SHOWS_QUESTION, number)
 
         until(is_shown)
 
@@ -67,15 +72,6 @@ class Thumb:
             self.see_the_question()
             self.tap(f"#choices > :nth-child({choice + 1})" if isinstance(choice, int) else f"[data-choice={choice}]")
             until(lambda asked=asked: self.table.scene.asked is not asked)
-
-
-def random_games(box, name, count):
-    game, setup = game_named(name), setup_of(box, name, 2)
-    for seed in range(count):
-        match, chance = Match.begin(game, setup), Random(seed)
-        while not match.is_over:
-            match = match.after(random_move(game, match.state, chance))
-        yield match
 
 
 def hold(appliance, is_time):
@@ -94,9 +90,7 @@ def hold(appliance, is_time):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_with_no_camera_a_game_is_tapped_to_its_end_after_an_overrule_and_played_again(new_phone, taught, name):
-    match, played = min(random_games(box := taught(name), name, 60), key=lambda match: match.moves), []
-    while match.moves:
-        played, match = [match.actions, *played], match.earlier
+    played = shortest_game(box := taught(name), name)
     with companion(box, camera=Unplugged()) as appliance:
         thumb, table = Thumb(page := new_phone(), appliance), appliance.table
         until(lambda: "camera" in table.scene.troubles)
@@ -124,13 +118,7 @@ def test_with_no_camera_a_game_is_tapped_to_its_end_after_an_overrule_and_played
 
 @pytest.mark.parametrize("name", NAMES)
 def test_in_front_of_the_camera_a_game_goes_on_to_its_end_after_an_overrule(new_phone, taught, name):
-    def closeness(match):
-        board = match.game.scoreboard(match.state)
-        return sum(tally.count for tally in board.shared) + min(tallies[0].count for tallies in board.seats)
-
-    # A close game that is taken up near its end, which spares most of the looks.
-    games = random_games(box := taught(name), name, 30)
-    saved = max((match.earlier.earlier.earlier for match in games), key=closeness)
+    saved = close_game(box := taught(name), name)  # taken up near its end, which spares most of the looks
     new_journal(box).keep(saved)
     with companion(box, paced=False) as appliance:
         hold(appliance, lambda scene: True)

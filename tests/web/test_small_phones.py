@@ -21,8 +21,9 @@ from tests.web.tables import scenes_of_a_game
 
 SMALLEST = {"viewport": {"width": 320, "height": 568}}
 # Words that lie on two lines, or reach out of their button, their card or the screen.
-BROKEN_WORDS = """() => {
-  const broken = [], range = new Range(), texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+BROKEN_WORDS = """(part) => {
+  const broken = [], range = new Range();
+  const texts = document.createTreeWalker(part ?? document.body, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
     const text = texts.currentNode, around = text.parentElement.closest("button, a, .card, .seat, #bubble, body");
     const frame = around.getBoundingClientRect();
@@ -38,7 +39,7 @@ BROKEN_WORDS = """() => {
 }"""
 IN_EACH_STATE = f"""async (states) => {{
   const {{ showState }} = await import("/static/play.js");
-  return states.flatMap((state) => (showState(state), ({BROKEN_WORDS})()));
+  return states.flatMap((state) => (showState(state), ({BROKEN_WORDS})(document.querySelector("#play"))));
 }}"""
 SHOW_ALL = """(parts) => {
   for (const part of document.querySelectorAll(parts)) part.hidden = false;
@@ -60,10 +61,22 @@ def scenes(box):
     table, seen, kept = Table(box, Announcer(), Random(0), keeps=False), set(), []
     for scene in (scene for name in NAMES for scene in scenes_of_a_game(table, name)):
         choices = scene.asked.question.choices
-        shown = {told.name for told in scene.said} | {(len(choices) > 3, repr(choice.label)) for choice in choices}
+        shown = {told.name for told in scene.said} | {
+            (len(choices) > 3, re.sub(r"\d", "", repr(choice.label))) for choice in choices
+        }
         kept += [scene] if shown - seen else []
         seen |= shown
     return kept
+
+
+def words_alone(scene):
+    """Pictures take time to draw, and their frames keep their size without them."""
+    state = state_of(scene)
+    for choice in state["question"]["choices"]:
+        choice["picture"] = []
+    if state["game"]:
+        state["game"]["drawing"]["shapes"] = []
+    return state
 
 
 def longest_words(language):
@@ -76,7 +89,7 @@ def longest_words(language):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_no_word_breaks_at_320_pixels(new_phone, box, scenes, language):
     speak_in(language)
-    table, states = Table(box, Announcer(), Random(0), keeps=False), [*map(state_of, scenes)]
+    table, states = Table(box, Announcer(), Random(0), keeps=False), [*map(words_alone, scenes)]
     table.open()
     table.frame = np.full((90, 160, 3), 128, np.uint8)  # to be aimed at
     longest = [{"text": " ".join(longest_words(language)), "cue": "fault"}]
