@@ -10,7 +10,7 @@ from companion.announce.scorekeeper import Scorekeeper
 from companion.announce.sound import Sound
 from companion.engine.rules import event
 from companion.games import game_named
-from companion.records import FILE, load_records
+from companion.records import FILE, GameRecords, load_records
 from companion.settings import Settings
 from tests.helpers import Ear
 
@@ -69,7 +69,7 @@ def test_times_records_and_wins_are_told_and_kept(races):
     family = races()
     assert family.race(35, seat=1) == "35 seconds. Your best time yet!"
     assert family.race(25) == "25 seconds. A new family record!"
-    assert family.records.model_dump() == {"played": 1, "wins": {"#2": 1}, "fastest": {"Ada": 25, "#2": 35}}
+    assert family.records == GameRecords(played=1, wins={"#2": 1}, fastest={"Ada": 25, "#2": 35}, last_race=25)
 
 
 def test_a_failed_claim_stops_the_clock_and_a_race_with_no_signal_has_no_time(races):

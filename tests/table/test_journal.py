@@ -30,9 +30,11 @@ def saved_game(folder):
     return match, journal.path
 
 
-def damaged(content, at, damage, cut):
+def spoil(path, content, at, damage, cut):
+    """Returns how many lines before the damage are whole."""
     at %= len(content)
-    return content[:at] + damage + content[at + cut :]
+    path.write_bytes(content[:at] + damage + content[at + cut :])
+    return content[:at].count(b"\n")
 
 
 DAMAGE = (
@@ -66,25 +68,35 @@ def test_a_newer_journal_is_refused(tmp_path):
 
 
 @given(*DAMAGE)
-def test_a_damaged_journal_is_read_in_part_or_refused(tmp_path, at, damage, cut):
-    _, path = saved_game(tmp_path)
-    path.write_bytes(damaged(path.read_bytes(), at, damage, cut))
+def test_a_damaged_journal_keeps_every_line_before_the_damage(tmp_path, at, damage, cut):
+    match, path = saved_game(tmp_path)
+    whole = spoil(path, path.read_bytes(), at, damage, cut)
+    content = path.read_bytes()
     try:
-        assert read_journal(path).match.moves <= 5
+        saved = read_journal(path)
     except BadInput as error:
-        assert str(path) in str(error)
+        assert (whole, str(path) in str(error)) == (0, True)
+    else:
+        assert saved.match.lines[:whole] == match.lines[:whole]
+        assert saved.damaged or len(saved.match.lines) == len(match.lines)
+    assert path.read_bytes() == content
 
 
 @given(*DAMAGE)
-def test_a_damaged_recording_is_read_in_part_or_refused(tmp_path, at, damage, cut):
+def test_a_damaged_recording_loses_at_most_its_torn_last_line_or_is_refused(tmp_path, at, damage, cut):
     head = {"format": 1, "journal": saved_game(tmp_path)[0].lines, "seed": 1, "questions": 0, "blind": False}
     head |= {"called": False, "roll": None, "rolling_area": None}
     steps = [{"look": 1, "said": []}, {"order": ["Press", {"button": "go"}], "said": []}]
-    (path := tmp_path / "script").write_bytes(damaged(b"".join(map(line, [head, *steps])), at, damage, cut))
+    (path := tmp_path / "script").write_bytes(content := b"".join(map(line, [head, *steps])))
+    sound = read_script(path)[2]
+    whole = spoil(path, content, at, damage, cut)
     try:
-        assert len(read_script(path)[2]) <= 2
+        read = read_script(path)[2]
     except BadInput as error:
-        assert str(path) in str(error)
+        assert (path.read_bytes() != content, str(path) in str(error)) == (True, True)
+    else:
+        assert len(read) == len(steps) - (not path.read_bytes().endswith(b"\n"))
+        assert read[: max(whole - 1, 0)] == sound[: max(whole - 1, 0)]
 
 
 def table_without_camera(box, ear):

@@ -150,14 +150,20 @@ def test_a_larger_photo_in_portrait(letters):
 
 
 @pytest.mark.parametrize(
-    "spoil",
-    [lambda scene: cv2.blur(scene, (11, 1)), lambda scene: scene[:, :450], lambda scene: scene // 25],
+    ("spoil", "plain"),
+    [
+        (lambda scene: cv2.blur(scene, (11, 1)), "DEFGOP"),
+        (lambda scene: scene[:, :450], "CDGO"),
+        (lambda scene: scene // 25, "CDEFGOPQ"),
+    ],
     ids=["smeared", "half out of view", "dark"],
 )
-def test_a_poor_photo_is_right_or_unsure(letters, spoil):
+def test_a_poor_photo_gives_what_is_plain_in_it_and_no_wrong_name(letters, spoil, plain):
     scene, truth = scattered(LETTERS, cloth("plain", TABLE))
-    pieces = letters.read(photograph(spoil(scene))).pieces
-    assert all(piece.name in (None, min(truth, key=lambda one: math.dist(one[1], piece.centre))[0]) for piece in pieces)
+    reading = letters.read(photograph(spoil(scene)))
+    assert set(named(reading)) >= set(plain)
+    nearest = [min(truth, key=lambda one: math.dist(one[1], piece.centre))[0] for piece in reading.pieces]
+    assert all(piece.name in (None, name) for piece, name in zip(reading.pieces, nearest, strict=True))
 
 
 def test_the_pieces_of_another_game_are_not_named(streets, letters):

@@ -165,7 +165,8 @@ def test_glare_does_not_pass_for_the_lamps_colour(reader):
 def test_a_grey_photo(reader):
     boards = laid(8)
     grey = cv2.cvtColor(cv2.cvtColor(photo(drawn(boards)), cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
-    assert set() < sure(reader.read(grey)) <= truths(boards)
+    seen = sure(reader.read(grey))
+    assert (seen <= truths(boards), len(seen) >= 3) == (True, True)
 
 
 def test_the_nozzle_at_the_end_of_a_short_hose(reader):
@@ -188,24 +189,25 @@ def test_a_spare_nozzle_beside_the_board_is_no_claim(model):
     assert claims == [True, False]
 
 
-@pytest.mark.parametrize("pixels", [5, 11, 17, 27])
-def test_motion_blur_is_right_or_unsure(reader, pixels):
+@pytest.mark.parametrize(("pixels", "least"), [(5, 4), (11, 4), (17, 2), (27, 1)])
+def test_in_motion_blur_every_board_is_found_and_is_right_or_unsure(reader, pixels, least):
     boards = laid(pixels)
-    seen = sure(reader.read(shot(smeared(STAGE.lit(drawn(boards)), pixels))))
-    assert seen == truths(boards) if pixels == 5 else seen <= truths(boards)
+    reading = reader.read(shot(smeared(STAGE.lit(drawn(boards)), pixels)))
+    assert sure(reading) <= truths(boards)
+    assert (len(reading.boards), len(sure(reading)) >= least) == (4, True)
 
 
 @pytest.mark.parametrize(
     ("along", "across", "degrees"), [(0, 0.5, 0), (0, -0.33, 0), (0.5, 0, 0), (0, 0, 25), (0.2, 0.3, 40)]
 )
-def test_a_tile_half_out_of_its_place_is_right_or_unsure(reader, along, across, degrees):
+def test_a_tile_half_out_of_its_place_is_asked_about(reader, along, across, degrees):
     boards = laid(10)
     for board, ends in zip(boards, [(3, 3), (2, 3), (2, 2), (2, 4)], strict=True):
         board.tiles = [Piece(ends, 0)]
     scene = drawn([replace(board, tiles=[]) for board in boards])
     for board in boards:
         put(scene, ART.tile(board.tiles[0].printed, 0), middle_of(board, 1, along, across), board.angle + degrees)
-    assert sure(reader.read(photo(scene))) <= truths(boards)
+    assert [(seen.verdict, seen.unseen) for seen in reader.read(photo(scene)).boards] == [("unsure", 1)] * 4
 
 
 def test_a_tile_that_has_slipped_by_one_position_is_unsure_or_read_as_it_lies(reader):
