@@ -11,6 +11,7 @@ FILE, FORMAT = "records.json", 1
 MEND = "The next game's result sets it aside, and starts the records anew."
 
 Count = Annotated[int, Field(ge=0)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class GameRecords(BaseModel, extra="forbid"):
@@ -18,7 +19,8 @@ class GameRecords(BaseModel, extra="forbid"):
 
     played: Count = 0
     wins: dict[str, Count] = {}
-    fastest: dict[str, Annotated[float, Field(gt=0, allow_inf_nan=False)]] = {}  # seconds
+    fastest: dict[str, Seconds] = {}
+    last_race: Seconds | None = None
 
 
 class Records(BaseModel, extra="forbid"):

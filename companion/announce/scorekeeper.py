@@ -51,7 +51,7 @@ class Scorekeeper:
         # A first time beats nothing.
         own = player in game.fastest and seconds < game.fastest[player]
         record = "family" if seconds < min(game.fastest.values(), default=0) else "own" if own else None
-        game.fastest[player] = min(seconds, game.fastest.get(player, seconds))
+        game.fastest[player], game.last_race = min(seconds, game.fastest.get(player, seconds)), seconds
         self._keep(records)
         self._announcer.aside(event("race_time", seat=seat, time=seconds, record=record))
 

@@ -67,5 +67,6 @@ def _table(game: GameRecords) -> dict[str, Any]:
     return {
         "played": ngettext("{count} game", "{count} games", game.played).format(count=game.played),
         "record": min(game.fastest.values(), default=None),
+        "last_race": game.last_race,
         "players": [{"name": name(p), "wins": game.wins.get(p, 0), "fastest": game.fastest.get(p)} for p in players],
     }

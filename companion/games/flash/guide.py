@@ -1,6 +1,6 @@
 """How to play In a Flash Firefighters."""
 
-from companion.engine.drawing import AMBER, GREEN, GREY, RED, SAND, WHITE, Shape, box, disc, sign
+from companion.engine.drawing import AMBER, GREEN, GREY, RED, SAND, Shape, box, disc, sign
 from companion.engine.guide import Page, arrow
 from companion.games.flash.drawing import TILE, WATER, hose, hydrant
 from companion.games.flash.reading import Ends
@@ -27,7 +27,7 @@ def _joint(x: float, second: Ends, verdict: str) -> list[Shape]:
 
 
 def pages() -> list[Page]:
-    lights = [disc((60 + 60 * n, 48), 24, colour) for n, colour in enumerate((RED, WHITE, GREEN))]
+    lights = [disc((60 + 60 * n, 48), 24, colour) for n, colour in enumerate((RED, AMBER, GREEN))]
     return [
         Page(_("Fire! Everybody builds a hose, from their hydrant to the fire."), _board(WHOLE[:1])),
         Page(

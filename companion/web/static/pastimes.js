@@ -1,12 +1,14 @@
 // What lies around a game: how to play it, read aloud page by page, and the family's records.
 
 import { drawing } from "./drawing.js";
-import { $, complain, element, get, icon, pause, post } from "./shared.js";
+import { $, complain, element, get, icon, pause, post, toast } from "./shared.js";
 
 // With no voice, a page stays for as long as reading it aloud takes.
 const MILLISECONDS_A_LETTER = 75;
 const BETWEEN_PAGES_MILLISECONDS = 1200;
-let playing, guide, size, page, reading, lastSeen;
+const RACE_TIME_MILLISECONDS = 6000;
+const seconds = new Intl.NumberFormat(document.documentElement.lang, { style: "unit", unit: "second", unitDisplay: "narrow" });
+let playing, guide, size, page, reading, lastSeen, lastRaces;
 
 async function showPage(number) {
   const mine = (reading = {});
@@ -41,7 +43,6 @@ async function openGuide() {
 
 function table({ icon: emoji, title, played, record, players }) {
   const { wins, fastest } = $("records").dataset;
-  const seconds = new Intl.NumberFormat(document.documentElement.lang, { style: "unit", unit: "second", unitDisplay: "narrow" });
   const head = (sign, words) => element("th", { "aria-label": words }, sign);
   const time = (best) => element("td", best === record ? { class: "record" } : {}, best ? seconds.format(best) : "");
   const row = (player) => element("tr", {}, element("th", {}, player.name), element("td", {}, `${player.wins}`), record ? time(player.fastest) : "");
@@ -54,6 +55,11 @@ async function refreshRecords() {
   const games = await get("/api/records");
   $("records-games").replaceChildren(...games.flatMap(table));
   $("show-records").hidden = !games.length;
+  const race = games.find(({ name, last_race }) => name === playing && last_race && lastRaces && lastRaces[name] !== last_race);
+  if (race && lastSeen.endsWith("true")) {
+    toast(`⏱️ ${seconds.format(race.last_race)} ${race.last_race === race.record ? "🏆" : ""}`, RACE_TIME_MILLISECONDS);
+  }
+  lastRaces = Object.fromEntries(games.map(({ name, last_race }) => [name, last_race]));
 }
 
 $("how-to-play").onclick = () => openGuide().catch(complain);
