@@ -22,7 +22,7 @@ def seconds(text: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         speak(Utterance(text), threading.Event(), path := Path(folder, "said.wav"))
         with wave.open(str(path)) as sound:
-            return sound.getnframes() / sound.getframerate()
+            return float(sound.getnframes() / sound.getframerate())
 
 
 def main(seed: str = "3") -> None:
