@@ -13,6 +13,7 @@ from calibration.box import Box
 from calibration.errors import BadInput
 from companion import doctor
 from companion.announce.announcer import Announcer, Listener
+from companion.announce.scorekeeper import Scorekeeper
 from companion.announce.sound import Sound
 from companion.engine.rules import Action, Event, event
 from companion.logbook import Logbook
@@ -63,7 +64,8 @@ class Appliance:
         self._sound = Sound(box, panel, lambda error: self.loop.post(health("voice", error)))
         self._sound.follow(self.table.settings)
         self._logbook = Logbook(self._secrets, lambda: self.loop.post(Trouble("failure", event("failure"))))
-        self._announcer.listeners += [self._sound, self._logbook]
+        scorekeeper = Scorekeeper(box, self._announcer, self._sound.stopwatch, self._moves)
+        self._announcer.listeners += [self._sound, self._logbook, scorekeeper]
         machine = Machine(folder or box.folder, self._examine, self._logbook, self._start_again, self._reboot)
         self.home = Home(self.table, self.loop.post, pairing.Pairing(box), self._sound, machine=machine)
 
@@ -75,7 +77,7 @@ class Appliance:
         from companion.practice.family import Family  # a real table starts sooner without it
 
         family = Family(seed, lambda: self.table.scene, lambda button: self.loop.press(button, False), leisure)
-        self._announcer.listeners.append(family)
+        self._announcer.listeners.insert(0, family)
         self.home.practice_seed, self.home.family, self.table.pretend = seed, family, True
         return family
 
@@ -92,11 +94,15 @@ class Appliance:
             self.loop.open_panel(self.table, self._panel)
             with contained("Offering the games"):
                 self.table.open(game, players, self._around.greeting(), self._troubles_at_the_start())
-            undo.enter_context(serving(self.home, self._listener, self._host))
+            with contained("Serving the page"):
+                undo.enter_context(serving(self.home, self._listener, self._host))
             self.loop.run(self.table, camera, self._panel, paced, opened)
 
     def _troubles_at_the_start(self) -> Mapping[str, Event | None]:
         return self.troubles | damage.of_file("phones", pairing.FILE, self.home.pairing.stored)
+
+    def _moves(self) -> int:
+        return match.moves if (match := self.table.session.match) else 0
 
     def _secrets(self) -> list[str]:
         return [*self.table.settings.names, self.home.pairing.token]

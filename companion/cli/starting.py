@@ -27,6 +27,7 @@ from companion.words import speak_in
 from hardware.cameras import Camera
 from hardware.panel import keys
 
+IN_MEMORY = "/dev/shm"
 Troubles = dict[str, Event | None]
 
 
@@ -54,6 +55,10 @@ class Start:
 
 
 def run(start: Start) -> None:
+    try:
+        tempfile.gettempdir()
+    except OSError:  # the disk is full
+        tempfile.tempdir = IN_MEMORY
     with ExitStack() as undo:
         listener = cache(lambda: undo.enter_context(listen(start.host, start.port)))
         troubles: Troubles = {}

@@ -8,7 +8,7 @@ from calibration.errors import BadInput
 from calibration.problems import is_too_new
 from calibration.salvage import salvage
 from calibration.saving import set_aside
-from companion import settings
+from companion import records, settings
 from companion.engine.rules import Event, event
 from companion.teaching import shelf
 from companion.teaching.subjects import subjects
@@ -21,6 +21,7 @@ def survey(box: Box) -> dict[str, Event | None]:
     return {
         **of_file("box", MARKER, box.check_marker),
         **of_file("lens", LENS, box.stored_lens),
+        **of_file("records", records.FILE, lambda: records.load_records(box)),
         **of_file("settings", settings.FILE, lambda: _check_settings(box), lambda: _left_out(box)),
     }
 
@@ -62,8 +63,8 @@ def mend(box: Box, key: str) -> None:
         return
     elif key == "box":
         box.write_marker()
-    elif key == "lens":
-        set_aside(box.folder / LENS)
+    elif key in ("lens", "records"):
+        set_aside(box.folder / (LENS if key == "lens" else records.FILE))
     elif key == "settings":
         settings.change_settings(box, {})
 

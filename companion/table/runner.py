@@ -39,7 +39,7 @@ class Runner:
                 case Hush():
                     self._announcer.hush()
                 case orders.Repeat():
-                    self._announcer.repeat()
+                    self._announcer.repeat(self.session.ruling)
                 case Keep(match):
                     self._keep(match)
                 case Entered() | Unlearn() | LoseDie() | orders.Forget():

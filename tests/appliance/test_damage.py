@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import tempfile
 from random import Random
 
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 from calibration.box import Box
 from calibration.lens import Lens
 from companion.announce.announcer import Announcer
+from companion.records import GameRecords, Records, keep_records
 from companion.settings import change_settings, load_settings
 from companion.table import orders
 from companion.table.table import Table
@@ -35,6 +37,7 @@ FILES = {
     "settings.toml": ("settings", "misspelt"),
     "lens.json": ("lens", "zeroed"),
     "phones.json": ("phones", "cut short"),
+    "records.json": ("records", "misspelt"),
     JOURNAL: ("journal", "zeroed"),
     "lessons/cat/1/lesson.toml": ("lesson:cat", "misspelt"),
     PHOTO: ("lesson:cat", "cut short"),
@@ -56,6 +59,7 @@ def whole(taught_folder, tmp_path_factory):
     change_settings(box, {"volume": 30, "names": ["Zoë", "Papa"]})
     box.keep_lens(Lens(640, 480, 500, 500, 320, 240, (0.1, 0, 0, 0, 0)))
     shelf.examples_of(box, "cat").keep([Example(1, "small", np.zeros((9, 9, 3), np.uint8), "", 1)])
+    keep_records(box, Records(games={"cat": GameRecords(played=2)}))
     (pairing := Pairing(box)).by_token(pairing.token)
     table = Table(box, Announcer(), Random(0))
     for order in (orders.Health("camera", "unplugged"), orders.Begin("cat", 2), *[orders.Press("go")] * 3):
@@ -140,6 +144,8 @@ def test_on_a_full_disk_a_game_is_learnt_once_and_played_to_its_end(folder, monk
     shutil.rmtree(folder / "cache")
     before, usage = contents(folder), shutil.disk_usage(folder)
     monkeypatch.setattr(os, "fsync", refuse)
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.setattr(tempfile, "_candidate_tempdir_list", list)  # none of them takes a file
     monkeypatch.setattr(shutil, "disk_usage", lambda path: usage._replace(free=0))
     with running(folder, language="de") as companion:
         assert "voll" in until(lambda: companion.troubles.get("room"))

@@ -14,7 +14,6 @@ import pytest
 from calibration.box import Box
 from companion import surroundings
 from companion.announce.announcer import Announcer
-from companion.announce.troubles import TROUBLES
 from companion.settings import load_settings
 from companion.table.table import Table
 from companion.web import addresses, connections, guard
@@ -156,5 +155,5 @@ def test_no_wifi_is_said_and_then_the_address_as_it_is_spoken(tmp_path, monkeypa
     for _ in range(2):
         around.check_network()
     (heard,) = ear.heard
-    assert "192 Punkt 168 Punkt 178 Punkt 23" in TROUBLES["address"](heard.event, str).text
+    assert "192 Punkt 168 Punkt 178 Punkt 23" in heard.saying.text
     assert (heard.event["address"], table.scene.troubles) == ("192.168.178.23", {})

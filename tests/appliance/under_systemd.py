@@ -94,6 +94,7 @@ def after(harm, named):
     start_flash()
     until(lambda: state()["mode"] == "playing")
     assert unit("NRestarts") == "0"
+    assert "disk is full" not in state()["troubles"].get("voice", "")
 
 
 slowly()
