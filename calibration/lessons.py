@@ -1,12 +1,14 @@
 """A lesson: the folder of photos and answers with which a family teaches one thing."""
 
+import zlib
+from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from calibration.errors import BadInput, NeedsTap, Retake
-from calibration.images import Array, Image
+from calibration.images import Array, Image, Point
 from calibration.lens import Lens
 from calibration.photos import Photo, load_photo, photos_in
 
@@ -48,9 +50,19 @@ class Lesson:
     def has(self, name: str) -> bool:
         return name.lower() in self._paths
 
+    def path_of(self, name: str) -> Path:
+        return self._paths[name.lower()]
+
     def photo(self, name: str) -> Image:
         """Decoded anew on each call, so that a long lesson needs no more memory than a short one."""
         return self._load(name).image
+
+    def fingerprint(self, name: str) -> Hashable:
+        """It changes with that photo, the taps that help with it, and the lens."""
+        if not self.has(name):
+            return None
+        content = self._paths[name.lower()].read_bytes()
+        return len(content), zlib.crc32(content), tuple(self._hinted(name)), repr(self._lens)
 
     def taps(self, name: str, points: object) -> Array:
         """Taps on that photo's file, as rows of x and y in the pixels of `photo(name)`."""
@@ -67,12 +79,7 @@ class Lesson:
 
     def hints(self, name: str) -> Array:
         """The family's taps on things in that photo that were not found unaided: (n, 2), as `taps` gives them."""
-        path = self._answers_path()
-        if path is None:
-            return np.zeros((0, 2))
-        from calibration.toml_files import read_hints
-
-        points = read_hints(path).get(name.lower())
+        points = self._hinted(name)
         return self.taps(name, points) if points else np.zeros((0, 2))
 
     def needs_tap(self, name: str, why: str) -> Retake:
@@ -80,7 +87,7 @@ class Lesson:
 
     def has_answers(self) -> bool:
         """Taps on what was not found unaided are no answers."""
-        path = self._answers_path()
+        path = self.answers_path()
         if path is None:
             return False
         from calibration.toml_files import holds_only_hints
@@ -90,17 +97,25 @@ class Lesson:
     def answers(self, form: type[F]) -> F:
         from calibration.toml_files import read_lesson_form  # pydantic is slow to import; reading never needs it
 
-        path = self._answers_path()
+        path = self.answers_path()
         if path is None:
             raise BadInput(f"{self.folder} has no {ANSWERS}. Add it, with: {', '.join(form.model_fields)}.")
         return read_lesson_form(path, form)
 
     def files(self) -> list[Path]:
         """All that is worth keeping of the folder."""
-        answers = self._answers_path()
+        answers = self.answers_path()
         return [*self._paths.values(), *([answers] if answers else [])]
 
-    def _answers_path(self) -> Path | None:
+    def _hinted(self, name: str) -> list[Point]:
+        path = self.answers_path()
+        if path is None:
+            return []
+        from calibration.toml_files import read_hints
+
+        return read_hints(path).get(name.lower(), [])
+
+    def answers_path(self) -> Path | None:
         # Notepad adds .txt unasked.
         found = (path for path in sorted(self.folder.iterdir()) if path.name.lower().removesuffix(".txt") == ANSWERS)
         return next(found, None)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from calibration.aim import edge_blur
-from calibration.images import Image, is_grey
+from calibration.images import Array, Image, is_grey
 from calibration.lessons import Lesson
 from companion.words import _
 
@@ -50,13 +50,26 @@ def lesson_photo(lesson: Lesson, name: str, coloured: bool = False) -> Image:
     return photo
 
 
-def check_sharp(lesson: Lesson, name: str, part: Image, finest_pixels: float) -> None:
-    """Refuses a photo whose edges, in that part of it, are smeared over more than the finest print that matters."""
+def blurred_words() -> str:
+    return _("it is blurred. Hold the camera still, and let it focus.")
+
+
+def is_blurred(part: Image, finest_pixels: float) -> bool:
+    """Whether its edges are smeared over more than the finest print that matters."""
     # Blur is measured best at a few pixels.
     shrink = max(1, finest_pixels / 2)
     grey = cv2.resize(
         cv2.cvtColor(part, cv2.COLOR_BGR2GRAY), None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA
     )
     blur = edge_blur(cv2.normalize(grey, None, 0, 255, cv2.NORM_MINMAX))
-    if blur is not None and blur * shrink > finest_pixels:
-        raise lesson.retake(name, _("it is blurred. Hold the camera still, and let it focus."))
+    return blur is not None and blur * shrink > finest_pixels
+
+
+def check_sharp(lesson: Lesson, name: str, part: Image, finest_pixels: float) -> None:
+    if is_blurred(part, finest_pixels):
+        raise lesson.retake(name, blurred_words())
+
+
+def part_around(photo: Image, points: Array) -> Image:
+    x, y, width, height = cv2.boundingRect(np.clip(points, 0, np.subtract(photo.shape[1::-1], 1)).astype(np.float32))
+    return photo[y : y + height, x : x + width]

@@ -7,10 +7,10 @@ from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 from calibration.images import Image, Point
 from calibration.lessons import Lesson
 from companion.vision.marks import Mark
+from companion.vision.steps import Step
 from companion.vision.templates import Detection, Template
 
 Locate = Callable[[Point], list[int]]  # from a point of the image that was read to the pixel of its file
-Key = tuple[str | int, ...]  # a place in lesson.toml: ("hose_corners", 0), ("ends", "red-1", "left")
 
 
 class Reading(Protocol):
@@ -59,6 +59,17 @@ class Progress(Protocol):
         """Something the family should know about a lesson that works all the same."""
 
 
+class FolderWarning(str):
+    """A warning for whoever made a lesson's folder. The wizard has no files to name, and says `on_page` if anything."""
+
+    on_page: str
+
+    def __new__(cls, words: str, on_page: str = "") -> "FolderWarning":
+        warning = super().__new__(cls, words)
+        warning.on_page = on_page
+        return warning
+
+
 class Silent:
     """Progress that nobody watches."""
 
@@ -70,46 +81,6 @@ class Silent:
 
     def warn(self, warning: str) -> None:
         self.warnings.append(warning)
-
-
-@dataclass(frozen=True)
-class Tap:
-    """An answer given by tapping the photo."""
-
-    key: Key
-    prompt: str
-
-
-@dataclass(frozen=True)
-class Pick:
-    """An answer chosen from a few, with the one that the photo suggests. None leaves the key out."""
-
-    key: Key
-    prompt: str
-    options: tuple[tuple[str | int | None, str], ...]  # each value, and its words
-    proposed: str | int | None
-    at: Point | None = None  # what it is about, in the photo
-
-
-@dataclass(frozen=True)
-class Found:
-    """What one photo of a lesson shows, for the parent to confirm."""
-
-    words: str
-    marks: Sequence[Mark] = ()
-    picks: Sequence[Pick] = ()
-
-
-@dataclass(frozen=True)
-class Step:
-    """One photo of a lesson, or a series of them, as the page's wizard asks for it."""
-
-    photo: str  # its name; a series has {} for the number: "tiles-{}", "car/{}"
-    instruction: str
-    taps: Sequence[Tap] = ()
-    # Given the lesson so far, the photo's name and its taps in order. Raises Retake where the photo will not do.
-    look: Callable[[Lesson, str, Sequence[Point]], Found] | None = None
-    least: int = 1  # photos of a series; 0 for a photo that may be skipped
 
 
 M = TypeVar("M")

@@ -1,43 +1,76 @@
-"""The routes of the Teach screen."""
+"""The routes of the Teach screen. Each is safe to send twice, and answers with the whole view."""
 
-import tempfile
-import tomllib
-from dataclasses import asdict
-from pathlib import Path
-from typing import Annotated, Any
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel, Field, StrictInt
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from calibration.errors import BadInput, NeedsTap
-from calibration.images import Image
-from calibration.lessons import ANSWERS, Lesson
+from calibration.errors import BadInput
+from calibration.photos import Photo, load_photo
+from calibration.problems import Problem
 from companion import games
 from companion.table import orders
-from companion.teaching.draft import Draft
+from companion.teaching.draft import Draft, OutOfDate, draft_file
+from companion.teaching.draft_file import Pixel
+from companion.teaching.earlier import bring_back, earlier_lesson
 from companion.teaching.shelf import examples_of, is_taught
-from companion.teaching.subjects import DIE, die_of, known
+from companion.teaching.subjects import die_of
 from companion.vision.marks import close_up
-from companion.vision.sight import Found, Key, Pick
+from companion.vision.steps import Key, PhotoStep, WrongAnswer
+from companion.vision.trigger import Trigger
 from companion.web.guard import json_of
-from companion.web.home import Home, inline, picture
+from companion.web.home import Home, picture
+from companion.web.wizard_examples import Examples
+from companion.web.wizard_views import Json, problem_of, sentence, view_of
 from companion.words import _, ngettext
 
-Pixel = Annotated[FiniteFloat, Field(ge=0, le=10_000)]
+B = TypeVar("B", bound=BaseModel)
+Handler = Callable[[Request], Awaitable[Response]]
+
+POSE_SECONDS = 5.0  # after the last word from a phone, the practice table goes back to its game
+UNWATCHED_SECONDS = 20.0  # after so long with no phone on the step, what lies there was not rolled for it
 
 
-class Tapped(BaseModel):
-    taps: list[tuple[Pixel, Pixel]] = []
+class Beginning(BaseModel):
+    adding: bool = False
 
 
-class Hinted(BaseModel):
+class BringingBack(BaseModel):
+    lesson: str  # the one that counts now, so that sending this twice does not swap them back
+
+
+class Visit(BaseModel):
+    step: str | None = None
+
+
+class Confirming(BaseModel):
+    step: str
+    insist: bool = False
+
+
+class Tapping(Confirming):
+    taps: Annotated[dict[int, tuple[Pixel, Pixel]], Field(max_length=2)]
+
+
+class Hinting(BaseModel):
+    step: str
     tap: tuple[Pixel, Pixel]
 
 
-class Answered(BaseModel):
-    answers: list[tuple[Annotated[tuple[int | str, ...], Field(max_length=5)], int | str | list[int] | None]] = []
+class Picking(BaseModel):
+    step: str
+    keys: list[Key]
+    value: StrictInt | str
+
+
+class Removing(BaseModel):
+    photo: str
 
 
 def lessons_on_offer() -> dict[str, tuple[str, str]]:
@@ -51,154 +84,262 @@ def lessons_on_offer() -> dict[str, tuple[str, str]]:
 
 
 class Wizard:
-    """Its pictures of what to lay out are the practice table's own lesson."""
-
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._examples = tempfile.TemporaryDirectory(prefix="companion-examples-")
+        self._learnt: dict[str, list[str]] = {}  # the warnings, for a phone that missed the end
+        self._trigger, self._watched_at = Trigger(), 0.0
+        self._posed: tuple[str, str] | None = None
+        self._unpose: asyncio.TimerHandle | None = None
 
     def routes(self) -> list[Route]:
-        photo = "/api/teach/{subject}/{step:int}/{number:int}"
+        posts: dict[str, Handler] = {
+            "begin": self.begin,
+            "visit": self._changing(Visit, lambda draft, it: draft.visit(it.step)),
+            "photo/{step}": self.photo,
+            "hint": self._changing(Hinting, lambda draft, it: draft.hint(it.step, it.tap)),
+            "insist": self._changing(Confirming, lambda draft, it: draft.insist(it.step)),
+            "dismiss": self._changing(Visit, lambda draft, it: draft.dismiss()),
+            "remove": self._changing(Removing, lambda draft, it: draft.remove(it.photo)),
+            "tap": self._changing(Tapping, lambda draft, it: draft.tap(it.step, it.taps, it.insist)),
+            "pick": self._changing(Picking, lambda draft, it: draft.pick(it.step, it.keys, it.value)),
+            "confirm": self._changing(Confirming, lambda draft, it: draft.confirm(it.step, it.insist)),
+            "watch": self.watch,
+            "finish": self.finish,
+            "cancel": self.cancel,
+            "forget": self.forget,
+            "bring-back": self.bring_back,
+        }
         return [
             Route("/api/teach", self.subjects),
-            Route("/api/teach/{subject}/begin", self.begin, methods=["POST"]),
-            Route("/api/teach/{subject}/finish", self.finish, methods=["POST"]),
-            Route("/api/teach/{subject}/cancel", self.cancel, methods=["POST"]),
-            Route("/api/teach/{subject}/forget", self.forget, methods=["POST"]),
-            Route(f"{photo}/example.jpg", self.example),
-            Route(f"{photo}/pose", self.pose, methods=["POST"]),
-            Route(f"{photo}/photo", self.photo, methods=["POST"]),
-            Route(f"{photo}/skip", self.skip, methods=["POST"]),
-            Route(f"{photo}/hint", self.hint, methods=["POST"]),
-            Route(f"{photo}/look", self.look, methods=["POST"]),
+            Route("/api/teach/{subject}", self.view),
+            Route("/api/teach/{subject}/examples/{step}.jpg", self.example),
+            Route("/api/teach/{subject}/examples/{step}/close.jpg", self.example),
+            Route("/api/teach/{subject}/photos/{file}.jpg", self.stored_photo),
+            Route("/api/teach/{subject}/photos/{file}/marked.jpg", self.stored_photo),
+            *(Route(f"/api/teach/{{subject}}/{path}", serve, methods=["POST"]) for path, serve in posts.items()),
         ]
 
     def close(self) -> None:
-        self._examples.cleanup()
+        self._stop_posing()
 
     def subjects(self, request: Request) -> Response:
-        box = self._home.table.box
-        offer = []
-        for name, (icon, title) in lessons_on_offer().items():
-            taught = is_taught(box, name)
-            count = len(examples_of(box, name).load()) if taught else 0
-            words = ngettext("{count} picture from your answers", "{count} pictures from your answers", count)
-            examples = {"examples": count, "examples_words": words.format(count=count)}
-            offer.append({"name": name, "icon": icon, "title": title, "taught": taught, **examples})
-        return JSONResponse(offer)
+        return JSONResponse([self._about(name) for name in lessons_on_offer()])
 
-    async def forget(self, request: Request) -> Response:
-        subject = known(request.path_params["subject"], lessons_on_offer())
-        await self._home.work(examples_of(self._home.table.box, subject).forget)
-        self._home.post(orders.Forget(subject))
-        return JSONResponse({})
+    async def view(self, request: Request) -> Response:
+        return await self._serve(request, lambda subject: None)
 
     async def begin(self, request: Request) -> Response:
-        draft = self._draft(request)
-        if self._home.table.scene.mode not in ("lobby", "paused"):
-            self._home.post(orders.Pause())
-        example = await self._home.work(lambda: self._example(request))
-        await self._home.work(draft.discard)
-        path = example.folder / ANSWERS
-        answers = tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
-        steps = [
-            {
-                "photo": step.photo,
-                "instruction": step.instruction,
-                "least": step.least,
-                "series": "{}" in step.photo,
-                "examples": len(example.names(step.photo.partition("{}")[0])),
-                "taps": [{**asdict(tap), "example": _answer_at(answers, tap.key)} for tap in step.taps],
-            }
-            for step in draft.steps
-        ]
-        size = example.photo(example.names()[0]).shape[1::-1]
-        return JSONResponse({"steps": steps, "example_size": size, "practice": self._home.family is not None})
+        adding = (await json_of(request, Beginning)).adding
 
-    async def example(self, request: Request) -> Response:
-        return await self._home.work(lambda: picture(self._example_photo(request), 960))
+        def begin(subject: str) -> None:
+            self._learnt.pop(subject, None)
+            Draft.begin(self._home.table.box, subject, adding)
+            self._pause_the_game()
 
-    async def pose(self, request: Request) -> Response:
-        if self._home.family:
-            self._home.family.posing = await self._home.work(lambda: self._example_photo(request))
-        return JSONResponse({})
+        return await self._serve(request, begin)
 
     async def photo(self, request: Request) -> Response:
-        draft = self._draft(request)
-        name, photo = self._photo_name(draft, request), await self._home.photo(request)
-        return await self._home.work(lambda: JSONResponse({"picture": inline(draft.keep_photo(name, photo))}))
+        await self._serve_pose(request)
+        photo: Photo | BadInput
+        try:
+            photo = await self._home.photo(request)
+        except BadInput as error:
+            photo = error if isinstance(error, Problem) else WrongAnswer(str(error))
 
-    async def skip(self, request: Request) -> Response:
-        draft = self._draft(request)
-        name = self._photo_name(draft, request)
-        await self._home.work(lambda: draft.drop_photo(name))
-        return JSONResponse({})
+        def take(subject: str) -> None:
+            if isinstance(photo, BadInput):
+                raise photo
+            self._pause_the_game()
+            self._draft(subject).take(request.path_params["step"], photo)
 
-    async def hint(self, request: Request) -> Response:
-        draft, tap = self._draft(request), (await json_of(request, Hinted)).tap
-        await self._home.work(lambda: draft.add_hint(self._photo_name(draft, request), tap))
-        return JSONResponse({})
+        return await self._serve(request, take)
 
-    async def look(self, request: Request) -> Response:
-        draft, taps = self._draft(request), (await json_of(request, Tapped)).taps
-        name = self._photo_name(draft, request)
-        step = draft.steps[request.path_params["step"]]
-        if len(taps) != len(step.taps):
-            raise BadInput(f"This photo needs {len(step.taps)} taps.")
+    async def watch(self, request: Request) -> Response:
+        """A phone asks a few times a second: has anything changed? In a hands-free step this works the shutter too."""
+        subject = _subject(request)
 
-        def look() -> Response:
-            lesson = draft.lesson()
+        def watch() -> Json:
             try:
-                found = step.look(lesson, name, taps) if step.look else Found(_("Got it."))
-            except NeedsTap:
-                raise  # it stays, to be tapped or replaced
-            except BadInput:
-                draft.drop_photo(name)  # or a refused last photo of a series would stay in the lesson
-                raise
-            drawn = inline(close_up(lesson.photo(name), found.marks))
-            return JSONResponse({"words": found.words, "picture": drawn, "picks": [_plain(p) for p in found.picks]})
+                draft = Draft.load(self._home.table.box, subject)
+                note = draft and self._shoot_hands_free(draft)
+                if draft:
+                    self._pose(draft)
+            except BadInput as error:
+                return {"note": problem_of(error, None)["words"]}
+            return {"revision": draft and draft.kept.revision, "note": note}
 
-        return await self._home.work(look)
+        return JSONResponse(await self._work(watch))
 
     async def finish(self, request: Request) -> Response:
-        draft, answers = self._draft(request), (await json_of(request, Answered)).answers
-        warnings = await self._home.work(lambda: draft.teach(answers))
-        self._stop_posing()
-        self._home.post(orders.Refresh())
-        return JSONResponse({"warnings": warnings})
+        def finish(subject: str) -> None:
+            draft = Draft.load(self._home.table.box, subject)
+            if draft and (warnings := draft.teach()) is not None:
+                self._learnt[subject] = warnings
+                self._home.post(orders.Refresh())
+
+        return await self._serve(request, finish)
 
     async def cancel(self, request: Request) -> Response:
-        await self._home.work(self._draft(request).discard)
-        self._stop_posing()
-        return JSONResponse({})
+        def cancel(subject: str) -> None:
+            if draft := Draft.load(self._home.table.box, subject):
+                draft.file.remove()
+
+        return await self._serve(request, cancel)
+
+    async def forget(self, request: Request) -> Response:
+        def forget(subject: str) -> None:
+            if is_taught(self._home.table.box, subject):
+                examples_of(self._home.table.box, subject).forget()
+                self._home.post(orders.Forget(subject))
+
+        return await self._serve(request, forget)
+
+    async def bring_back(self, request: Request) -> Response:
+        lesson = (await json_of(request, BringingBack)).lesson
+
+        def swap(subject: str) -> None:
+            if self._about(subject)["lesson"] == lesson:
+                bring_back(self._home.table.box, subject)
+                self._learnt.pop(subject, None)
+                self._home.post(orders.Refresh())
+
+        return await self._serve(request, swap)
+
+    async def example(self, request: Request) -> Response:
+        def example(draft: Draft) -> Response:
+            examples = self._examples(draft)
+            name = examples.name_for(draft.step(request.path_params["step"], PhotoStep))
+            if request.url.path.endswith("close.jpg"):
+                return picture(examples.close_up(name))
+            return Response(examples.path_of(name).read_bytes(), media_type="image/jpeg")
+
+        return await self._serve_picture(request, example)
+
+    async def stored_photo(self, request: Request) -> Response:
+        def stored(draft: Draft) -> Response:
+            for shot in [*([draft.kept.trial.shot] if draft.kept.trial else []), *draft.kept.photos.values()]:
+                if shot.file == request.path_params["file"]:
+                    if request.url.path.endswith("marked.jpg"):
+                        return picture(close_up(load_photo(draft.file.path_of(shot)).image, shot.marks))
+                    return Response(draft.file.path_of(shot).read_bytes(), media_type="image/jpeg")
+            raise OutOfDate
+
+        return await self._serve_picture(request, stored)
+
+    def _changing(self, form: type[B], change: Callable[[Draft, B], None]) -> Handler:
+        async def serve(request: Request) -> Response:
+            body = await json_of(request, form)
+            return await self._serve(request, lambda subject: change(self._draft(subject), body))
+
+        return serve
+
+    async def _serve(self, request: Request, job: Callable[[str], None]) -> Response:
+        """What a family can mend is no refusal, but part of the view."""
+        subject = _subject(request)
+
+        def serve() -> Json:
+            error, draft, view = None, None, None
+            try:
+                job(subject)
+            except BadInput as refusal:
+                error = refusal
+            try:
+                if draft := Draft.load(self._home.table.box, subject):
+                    view = view_of(draft, self._examples(draft))
+                    self._pose(draft)
+                else:
+                    self._stop_posing()
+            except BadInput as refusal:
+                error = error or refusal
+            problem = error and problem_of(error, draft)
+            return self._about(subject) | {"draft": view, "problem": problem, "learnt": self._learnt.get(subject)}
+
+        return JSONResponse(await self._work(serve))
+
+    async def _serve_pose(self, request: Request) -> None:
+        if self._home.family and self._posed is None:
+            await self.view(request)
+
+    async def _serve_picture(self, request: Request, job: Callable[[Draft], Response]) -> Response:
+        subject = _subject(request)
+        try:
+            return await self._home.work(lambda: job(self._draft(subject)))
+        except BadInput:  # the draft has moved on, and the phone will hear of that
+            return picture(None)
+
+    async def _work(self, job: Callable[[], Json]) -> Json:
+        done = await self._home.work(job)
+        if self._unpose:
+            self._unpose.cancel()
+        self._unpose = asyncio.get_running_loop().call_later(POSE_SECONDS, self._stop_posing)
+        return done
+
+    def _pause_the_game(self) -> None:
+        """Or the referee would judge the lesson's table."""
+        if self._home.table.scene.mode not in ("lobby", "paused"):
+            self._home.post(orders.Pause())
+
+    def _about(self, subject: str) -> Json:
+        box, (icon, title) = self._home.table.box, lessons_on_offer()[subject]
+        lesson = box.lesson_folder(subject)
+        count = len(examples_of(box, subject).load()) if lesson else 0
+        words = ngettext("{count} picture from your answers", "{count} pictures from your answers", count)
+        return {
+            "name": subject,
+            "icon": icon,
+            "title": title,
+            "lesson": lesson and lesson.name,
+            "begun": draft_file(box, subject).exists(),
+            "earlier": earlier_lesson(box, subject) is not None,
+            "examples": words.format(count=count) if count else None,
+        }
+
+    def _draft(self, subject: str) -> Draft:
+        draft = Draft.load(self._home.table.box, subject)
+        if draft is None:
+            raise OutOfDate
+        return draft
+
+    def _examples(self, draft: Draft) -> Examples:
+        return Examples(draft, self._home.practice_seed)
+
+    def _shoot_hands_free(self, draft: Draft) -> str | None:
+        """Says why a picture was passed over; an empty note takes the last one away."""
+        step, frame, now = _photo_step(draft), self._home.table.frame, time.monotonic()
+        if step is None or not step.hands_free or frame is None:
+            return None
+        if (trial := draft.trial_of(step)) and trial.verdict == "needs_tap":  # somebody is about to tap that photo
+            return None
+        if now - self._watched_at > UNWATCHED_SECONDS:
+            self._trigger = Trigger()
+        self._watched_at = now
+        if not self._trigger.fires(frame, now):
+            return None
+        as_found = self._trigger.shots == 1
+        if as_found and trial:
+            return None
+        failed = draft.take(step.name, Photo(frame), keeping=() if as_found else ("odd",))
+        if failed is None or as_found or failed.verdict == "odd":
+            return ""
+        return _("I see no die.") if failed.verdict == "needs_tap" else sentence(failed.shot.words)
+
+    def _pose(self, draft: Draft) -> None:
+        if self._home.family and (step := _photo_step(draft)):
+            examples = self._examples(draft)
+            if (wanted := (draft.subject, examples.name_for(step))) != self._posed:
+                self._home.family.posing, self._posed = examples.photo(wanted[1]), wanted
 
     def _stop_posing(self) -> None:
-        if self._home.family:
-            self._home.family.posing = None
-
-    def _draft(self, request: Request) -> Draft:
-        return Draft(self._home.table.box, known(request.path_params["subject"], lessons_on_offer()))
-
-    def _photo_name(self, draft: Draft, request: Request) -> str:
-        return draft.photo_name(request.path_params["step"], request.path_params["number"])
-
-    def _example(self, request: Request) -> Lesson:
-        subject = known(request.path_params["subject"], lessons_on_offer())
-        game = games.game_named(subject.removesuffix(DIE))
-        folder = Path(self._examples.name)
-        if not (folder / subject).exists():
-            game.practice(self._home.practice_seed, game.players[0]).write_lessons(folder)
-        return Lesson(folder / subject)
-
-    def _example_photo(self, request: Request) -> Image:
-        draft, example = self._draft(request), self._example(request)
-        name, first = self._photo_name(draft, request), draft.photo_name(request.path_params["step"], 1)
-        return example.photo(name if example.has(name) else first)
+        if self._home.family and self._posed:
+            self._home.family.posing = self._posed = None
 
 
-def _answer_at(answers: Any, key: Key) -> Any:
-    return _answer_at(answers[key[0]], key[1:]) if key else answers
+def _subject(request: Request) -> str:
+    subject: str = request.path_params["subject"]
+    if subject not in lessons_on_offer():
+        raise HTTPException(404, "There is no such lesson.")
+    return subject
 
 
-def _plain(pick: Pick) -> dict[str, Any]:
-    return {**asdict(pick), "at": pick.at and [float(along) for along in pick.at]}
+def _photo_step(draft: Draft) -> PhotoStep | None:
+    return next((step for step in draft.steps if step.name == draft.kept.at and isinstance(step, PhotoStep)), None)

@@ -1,11 +1,10 @@
 """The warning light cards. Teaching them is optional; then no choice at a car needs a button."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
 from calibration.errors import Retake
-from calibration.images import Image, Point
+from calibration.images import Image
 from calibration.lessons import Lesson
 from companion.games.ambulance.model import Model
 from companion.games.ambulance.reader.table import TableReader
@@ -13,13 +12,17 @@ from companion.games.ambulance.reading import DAMAGED, WORKING, Card, Streets
 from companion.vision.cards.two_sided import TwoSidedCards
 from companion.vision.geometry import outline_of
 from companion.vision.marks import Mark
+from companion.vision.quality import check_sharp
 from companion.vision.segment.things import Thing
-from companion.vision.sight import Found, Progress, Step
+from companion.vision.sight import FolderWarning, Progress
+from companion.vision.steps import Found, Given, PhotoStep
 from companion.vision.templates import Template
 from companion.words import _
 
 PHOTO = "lights"
 SIZES = (0.4, 0.48, 0.58, 0.7, 0.84, 1.0)  # that a light card may have, in sides of a street card
+LONGEST_WIDTHS = 2
+FINEST_SIDES = 0.04  # a crack in a lamp
 
 
 class TableAndLightsReader(TableReader):
@@ -41,20 +44,28 @@ def learn_lights(lesson: Lesson, progress: Progress) -> tuple[Template, ...]:
     try:
         return tuple(template for template, _thing in _cut(lesson)) if lesson.has(PHOTO) else ()
     except Retake as retake:
-        progress.warn(f"{retake} {_('Until then, I ask about the warning lights.')}")
+        until = _("Until then, I ask about the warning lights.")
+        progress.warn(FolderWarning(f"{retake} {until}", f"{_('Take the photo of the warning lights again.')} {until}"))
         return ()
 
 
-def lights_step() -> Step:
+def lights_step() -> PhotoStep:
     words = _("Lay out two warning light cards, with a gap: a working one on the left, a damaged one on the right.")
-    return Step(PHOTO, words, look=_look, least=0)
+    return PhotoStep(PHOTO, _("Warning lights"), words, _look, optional=True)
 
 
-def _look(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
-    marks = [
-        Mark(outline_of(thing.corners), "right" if side.label == WORKING else "plain") for side, thing in _cut(lesson)
-    ]
-    return Found(_("Is the working light on the left?"), marks)
+def _look(lesson: Lesson, name: str, given: Given) -> Found:
+    from companion.vision.cards.pack import same_prints
+
+    sides = _cut(lesson)
+    marks = [Mark(outline_of(thing.corners), "right" if side.label == WORKING else "plain") for side, thing in sides]
+    for side, _thing in sides:
+        check_sharp(lesson, name, side.picture, FINEST_SIDES * min(side.picture.shape[:2]))
+    if any(same_prints({side.label: side.picture for side, _thing in sides})):
+        return Found(_("These two look the same. Turn the right one to its damaged side."), marks, odd=True)
+    if any(max(thing.size) > LONGEST_WIDTHS * min(thing.size) for _side, thing in sides):
+        return Found(_("I need two warning light cards in it, with a gap between them."), marks, odd=True)
+    return Found(_("I see two warning lights, and take the left one for the working one."), marks)
 
 
 def _cut(lesson: Lesson) -> list[tuple[Template, Thing]]:

@@ -7,7 +7,8 @@ from calibration.lessons import Lesson
 from companion.games.ambulance.lights import TableAndLightsReader, learn_lights, lights_step
 from companion.games.ambulance.model import Model
 from companion.games.ambulance.reading import Streets
-from companion.vision.sight import Progress, Sight, Step
+from companion.vision.sight import Progress, Sight
+from companion.vision.steps import Step
 
 
 def _learn(lesson: Lesson, progress: Progress) -> Model:

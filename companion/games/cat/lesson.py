@@ -7,9 +7,8 @@ from calibration.images import Array
 from calibration.lessons import ANSWERS, Lesson
 from companion.games.cat.house import House
 from companion.games.cat.reader import reading_of
-from companion.games.cat.reading import HouseReading
 from companion.games.cat.rules import FIRES, SPOTS, TRUCK, Size
-from companion.vision.sight import Progress
+from companion.vision.sight import FolderWarning, Progress
 from companion.vision.slots.learn import NotSeen, SetOut, learn_slots
 from companion.vision.slots.plan import size_within
 from companion.words import _
@@ -21,11 +20,6 @@ LEAST_HOUSE_PIXELS = 100  # a small fire is then eight pixels wide
 
 
 def learn_house(lesson: Lesson, progress: Progress) -> House:
-    return learn_and_rehearse(lesson, progress)[0]
-
-
-def learn_and_rehearse(lesson: Lesson, progress: Progress) -> tuple[House, HouseReading]:
-    """Also gives what is read in the photo of the pieces."""
     from companion.games.cat.answers import Answers  # pydantic is slow to import, and reading never needs it
 
     answers = lesson.answers(Answers)
@@ -36,7 +30,7 @@ def learn_and_rehearse(lesson: Lesson, progress: Progress) -> tuple[House, House
     try:
         model, seen = learn_slots(lesson, SetOut(HOUSE, PIECES, spots, spaces, [*LESSON_FIRES.values()], "firefighter"))
     except NotSeen as missing:
-        raise _refusal(lesson, missing) from None
+        raise refusal(lesson, missing) from None
     reading, areas = reading_of(seen), {token.template.label: token.area for token in model.tokens}
     # A doubt or two may be glare. More, or a fire that is plainly the other size, is the wrong thing on a spot.
     mixed_up = reading.fires != {spot: size for spot, size in LESSON_FIRES.items() if spot not in reading.unclear}
@@ -45,11 +39,11 @@ def learn_and_rehearse(lesson: Lesson, progress: Progress) -> tuple[House, House
     if reading.firefighter not in (TRUCK, None):
         raise lesson.retake(PIECES, _("Put the firefighter on the truck."))
     if reading.reason:
-        progress.warn(f"{PIECES}.jpg: {reading.reason}")
-    return House(model, tuple(answers.space_floors), tuple(answers.spot_floors)), reading
+        progress.warn(FolderWarning(f"{PIECES}.jpg: {reading.reason}", reading.reason))
+    return House(model, tuple(answers.space_floors), tuple(answers.spot_floors))
 
 
-def _refusal(lesson: Lesson, missing: NotSeen) -> Retake:
+def refusal(lesson: Lesson, missing: NotSeen) -> Retake:
     match missing.what:
         case "board":
             return lesson.retake(PIECES, _("I can't see the house."))

@@ -6,7 +6,8 @@ from calibration.lessons import Lesson
 from companion.games.flash.model import Model
 from companion.games.flash.reader import FlashReader
 from companion.games.flash.reading import Reading
-from companion.vision.sight import Progress, Sight, Step
+from companion.vision.sight import Progress, Sight
+from companion.vision.steps import Step
 
 
 def _learn(lesson: Lesson, progress: Progress) -> Model:

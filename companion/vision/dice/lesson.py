@@ -15,7 +15,7 @@ from companion.vision.dice.faces import ROUGH_PIXELS, Die, Face, Faces, best_fit
 from companion.vision.dice.photos import Candidate, candidates_in, check, no_die_words
 from companion.vision.geometry import anisotropy_of, inverse, pose_at, turned
 from companion.vision.register import align
-from companion.vision.sight import Progress
+from companion.vision.sight import FolderWarning, Progress
 from companion.vision.templates import Detection, Template
 from companion.words import _
 
@@ -51,7 +51,8 @@ def learn_die(lesson: Lesson, progress: Progress, wanted: Mapping[str, str] | No
             why = _("I can't tell this face from the others. Roll it again in good light, on a cloth unlike the die.")
             raise lesson.retake(strays[0].photo, why)
         for roll in strays:
-            progress.warn(_("I can't make out the die in {photo}, so I left that photo out.").format(photo=roll.photo))
+            words = _("I can't make out the die in {photo}, so I left that photo out.").format(photo=roll.photo)
+            progress.warn(FolderWarning(words, _("I couldn't make out one of the rolls, so I left it out.")))
     return die
 
 

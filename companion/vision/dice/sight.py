@@ -2,18 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from calibration.images import Point
 from calibration.lessons import Lesson
 from companion.vision.dice.faces import Die
 from companion.vision.dice.lesson import learn_die
-from companion.vision.dice.photos import candidates_in, check
 from companion.vision.dice.reader import DieReader
 from companion.vision.dice.reading import DieReading
-from companion.vision.marks import Mark
-from companion.vision.sight import Found, Progress, Sight, Step
-from companion.words import _
-
-ROLLS = 3  # with three, a poor one is outvoted
+from companion.vision.dice.steps import die_steps
+from companion.vision.sight import Progress, Sight
+from companion.vision.steps import Step
 
 
 def die_sight(faces: Callable[[], Mapping[str, str]] | None) -> Sight[Die, DieReading]:
@@ -23,17 +19,6 @@ def die_sight(faces: Callable[[], Mapping[str, str]] | None) -> Sight[Die, DieRe
         return learn_die(lesson, progress, faces() if faces else None)
 
     def steps() -> Sequence[Step]:
-        if faces is None:
-            return ()
-        roll = _("Lay the die with this on top: {face}. Move and turn it for each photo.")
-        return [
-            Step(f"{name}/{{}}", roll.format(face=words), look=_look, least=ROLLS) for name, words in faces().items()
-        ]
+        return die_steps(faces()) if faces else ()
 
     return Sight(learn, DieReader, steps, finds_any=True)
-
-
-def _look(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
-    die = candidates_in(lesson, name)[0]
-    check(lesson, die)
-    return Found(_("Is the die in the ring?"), [Mark((die.top.centre,), "right", radius=die.top.side)])

@@ -75,7 +75,7 @@ def learn_slots(lesson: Lesson, set_out: SetOut) -> tuple[SlotModel, Occupancy]:
     empty, full = sharp_photo(lesson, set_out.empty, taps), Pyramid(lesson_photo(lesson, set_out.full, coloured=True))
     # The tokens show the slant and the lamp, and are learnt again once those are gone.
     plan = draw_plan(empty, taps, np.eye(3), np.zeros(len(taps)))
-    view = _view(lesson, set_out.full, full, plan)
+    view = board_view(lesson, set_out.full, full, plan)
     hints = lesson.hints(set_out.full)
     _, lying = _tokens(plan, view, set_out.tokens, hints)
     kinds = [[one.pose for one in lying if one.label == label] for label in dict.fromkeys(set_out.tokens)]
@@ -84,7 +84,7 @@ def learn_slots(lesson: Lesson, set_out: SetOut) -> tuple[SlotModel, Occupancy]:
     rectify = rectifying([[to_full @ pose for pose in poses] for poses in kinds + printed], full.size)
     light = plan.places @ falloff([(view.scene.picture, kinds), (view.scene.empty, printed)])
     plan = draw_plan(empty, taps, rectify @ to_full @ cv2.findHomography(taps, plan.places)[0], light)
-    view = _view(lesson, set_out.full, full, plan)
+    view = board_view(lesson, set_out.full, full, plan)
     tokens, lying = _tokens(plan, view, set_out.tokens, hints)
     figure, *others = _figures(plan, view, set_out, unexplained(view.scene, lying), hints)
     slots, stands = plan.places[:count], plan.places[count:]
@@ -93,7 +93,7 @@ def learn_slots(lesson: Lesson, set_out: SetOut) -> tuple[SlotModel, Occupancy]:
     return model, SlotReader(model).occupancy(view)
 
 
-def _view(lesson: Lesson, name: str, photo: Pyramid, plan: Plan) -> View:
+def board_view(lesson: Lesson, name: str, photo: Pyramid, plan: Plan) -> View:
     view = Locator(plan).locate(photo)
     places = None if view is None else transform(view.board.from_picture, plan.places)
     sharp_photo(lesson, name, places)

@@ -1,168 +1,155 @@
-// The Teach screen: a wizard that takes a lesson's photos and answers, one step at a time.
+// The Teach screen: the lessons, and the wizard's talk with the companion.
 
-import { $, attempt, complain, element, get, icon, loaded, onPhoto, post, working } from "./shared.js";
-import { collectHint, collectTaps, drawCloseUp } from "./tapping.js";
+import { $, Refused, complain, element, get, icon, pause, post, toast } from "./shared.js";
+import { prepareStep } from "./teach-steps.js";
 
-const STAGES = ["shooting", "tapping", "confirming"];
-const SKIPPED = Symbol("skipped");
-const CLOSE_UP_SHARE = 0.09; // of the photo's width: about a card
+const SCREENS = ["lessons", "lesson", "wizard"];
+const WAITING = { rolling: 250, watching: 1000, offline: 1000 }; // in milliseconds
+const REMEMBERED = "teaching"; // the lesson that is open on this phone, for after a reload
+let shown = null; // the view in the wizard
+let redraw = null;
+let busy = false;
+let acts = 0;
 
-function stage(shown, instruction) {
-  for (const name of STAGES) $(name).hidden = name !== shown;
-  $("instruction").textContent = instruction;
-  scrollTo(0, 0);
-  $(shown === "tapping" ? "tap-photo" : "instruction").focus({ preventScroll: true });
-}
+const subject = () => sessionStorage.getItem(REMEMBERED);
+const isOffline = (error) => error instanceof Refused && error.message === $("oops").dataset.offline;
 
-const pressed = (...ids) => new Promise((resolve) => ids.forEach((id) => ($(id).onclick = () => resolve(id))));
-
-// Resolves with the phone's photo, or with nothing for the mounted camera's.
-const shutter = () =>
-  new Promise((resolve) => {
-    $("shutter").onclick = () => resolve(undefined);
-    $("skip").onclick = () => resolve(SKIPPED);
-    onPhoto($("upload"), async (file) => resolve(file));
-  });
-
-function showPicks(picks, photo) {
-  const selects = picks.map((pick) => {
-    const options = pick.options.map(([, words]) => element("option", {}, words));
-    const select = element("select", { "aria-label": pick.prompt, name: pick.key.join("."), required: "" }, ...options);
-    // With nothing proposed it stays empty, so that a hurried parent cannot confirm a guess.
-    select.selectedIndex = pick.options.findIndex(([value]) => value === pick.proposed);
-    return select;
-  });
-  // Picks with one prompt, such as the four sides of a street card, share a close-up.
-  $("picks").replaceChildren(
-    ...[...new Set(picks.map((pick) => pick.prompt))].map((prompt) => {
-      const { at } = picks.find((pick) => pick.prompt === prompt);
-      const closeUp = at ? element("canvas", { width: 120, height: 120 }) : "";
-      if (at) drawCloseUp(closeUp, photo, at, photo.naturalWidth * CLOSE_UP_SHARE);
-      const own = selects.filter((_, index) => picks[index].prompt === prompt);
-      return element("li", {}, element("label", { class: "card" }, prompt, closeUp, ...own));
-    }),
-  );
-  return () => picks.map((pick, index) => [pick.key, pick.options[selects[index].selectedIndex][0]]);
-}
-
-// Asks for a tap on what the error says was missed. Resolves with false where the parent prefers another photo.
-async function hint({ path, photo, hints }, error) {
-  stage("tapping", error.message[0].toUpperCase() + error.message.slice(1));
-  const tap = await collectHint(photo, hints);
-  if (!tap) return false;
-  await working(() => post(`${path}/hint`, { tap }));
-  hints.push(tap);
-  return true;
-}
-
-// Resolves with what the photo shows, or with null for another photo.
-async function look(shot, taps) {
-  for (;;) {
-    try {
-      return await working(() => post(`${shot.path}/look`, { taps }));
-    } catch (error) {
-      if (!error.tap || error.retake !== shot.name) throw error;
-      if (!(await hint(shot, error))) return null;
-    }
+function showScreen(name) {
+  if (name !== "wizard") {
+    sessionStorage.removeItem(REMEMBERED);
+    shown = $("wizard").dataset.at = null;
+    for (const dialog of $("teach").querySelectorAll("dialog")) dialog.close();
+    scrollTo(0, 0);
   }
+  for (const screen of SCREENS) $(screen).hidden = screen !== name;
 }
 
-// One photo, until the parent confirms it. Resolves with its answers, and whether another should follow.
-async function takePhoto(lesson, index, number) {
-  const step = lesson.steps[index];
-  const path = `/api/teach/${lesson.subject}/${index}/${number}`;
-  $("progress").value = index;
-  $("wizard").dataset.photo = step.photo.replace("{}", number);
-  for (;;) {
-    try {
-      stage(null, ""); // no button may show before it works
-      if (lesson.practice) await post(`${path}/pose`).catch(() => {});
-      $("example").src = `${path}/example.jpg`;
-      stage("shooting", step.series ? `${step.instruction} (${number})` : step.instruction);
-      $("skip").hidden = step.least > 0;
-      const file = await shutter();
-      if (file === SKIPPED) return await post(`${path}/skip`).then(() => null);
-      const photo = await working(async () => loaded((await post(`${path}/photo`, file)).picture));
-      let taps = [];
-      if (step.taps.length) {
-        const example = await loaded(`${path}/example.jpg`);
-        stage("tapping", "");
-        taps = await collectTaps(photo, step.taps, example, example.naturalWidth / lesson.example_size[0]);
-        if (!taps) continue;
+// Every request is safe to send twice. So a photo or a tap waits for a lost connection, and is not lost with it.
+async function patiently(words, job) {
+  busy = true;
+  acts += 1;
+  $("oops").hidden = true;
+  $("teach-busy").hidden = false;
+  try {
+    for (;;) {
+      $("teach-busy").lastChild.textContent = words;
+      try {
+        return await job();
+      } catch (error) {
+        if (!isOffline(error)) return complain(error);
+        $("teach-busy").lastChild.textContent = $("teach").dataset.offline;
+        await pause(WAITING.offline);
       }
-      const shot = { name: `${step.photo.replace("{}", number)}.jpg`, path, photo, hints: [] };
-      const found = await look(shot, taps);
-      if (!found) continue;
-      $("found").src = found.picture;
-      const picked = showPicks(found.picks, photo);
-      $("more").hidden = !step.series || number < step.least;
-      stage("confirming", found.words);
-      let choice;
-      do choice = await pressed("confirm", "more", "again");
-      while (choice !== "again" && ![...$("picks").querySelectorAll("select")].every((pick) => pick.reportValidity()));
-      if (choice === "again") continue;
-      const answers = [...step.taps.map((tap, at) => [tap.key, taps[at]]), ...picked()];
-      return { ...shot, answers, more: step.series && (choice === "more" || number < step.least) };
-    } catch (error) {
-      complain(error);
     }
+  } finally {
+    busy = false;
+    $("teach-busy").hidden = true;
   }
 }
 
-async function teach(subject) {
-  const begun = await attempt(() => post(`/api/teach/${subject}/begin`));
-  if (!begun) return;
-  const lesson = { ...begun, subject };
-  const taken = new Map();
-  const take = async (index, number) => {
-    const photo = await takePhoto(lesson, index, number);
-    if (!photo) return false;
-    taken.set(photo.name, { ...photo, index, number });
-    return photo.more;
-  };
-  $("cancel").onclick = () => attempt(() => post(`/api/teach/${subject}/cancel`)).then(() => leave(null));
-  $("progress").max = lesson.steps.length;
-  $("lessons").hidden = true;
-  $("wizard").hidden = false;
-  for (const index of lesson.steps.keys()) for (let number = 1; await take(index, number); ) number += 1;
-  for (;;) {
-    try {
-      const answers = [...taken.values()].flatMap((photo) => photo.answers);
-      return leave((await working(() => post(`/api/teach/${subject}/finish`, { answers }))).warnings);
-    } catch (error) {
-      if (!error.tap || !taken.has(error.retake)) complain(error);
-      else if (await hint(taken.get(error.retake), error).catch(complain)) continue;
-      // What is no photo's fault lies in the answers.
-      const photos = [...taken.values()];
-      const { index, number } = taken.get(error.retake) ?? photos.findLast((p) => p.answers.length) ?? photos.at(-1);
-      await take(index, number);
-    }
+async function show(view, insist) {
+  if (!view.draft) {
+    if (view.problem && !view.learnt) complain(new Refused({ error: view.problem.words }));
+    return showLessons(view);
   }
+  const started = acts;
+  const draw = await prepareStep(view, act, insist);
+  if (started !== acts) return; // a tap came first, and brings a newer view
+  sessionStorage.setItem(REMEMBERED, view.name);
+  showScreen("wizard");
+  [shown, redraw] = [view, draw];
+  draw();
 }
 
-function leave(warnings) {
-  $("wizard").hidden = true;
-  $("lessons").hidden = false;
-  $("taught").hidden = !warnings;
-  $("warnings").replaceChildren(...(warnings ?? []).map((warning) => element("li", {}, warning)));
-  return enterTeach().catch(complain);
+// Resolves with the new view. `accepted` is called before that is drawn, unless there is a problem.
+async function act(what, body, accepted) {
+  if (busy) return null;
+  const [name, at] = [subject(), shown?.draft.step?.name];
+  const { looking, learning } = $("teach").dataset;
+  let view;
+  await patiently(what === "finish" ? learning : looking, async () => {
+    // Only the pictures are fetched again if they are what failed.
+    view = view ? await get(`/api/teach/${name}`) : await post(`/api/teach/${name}/${what}`, body);
+    if (!view.problem) accepted?.();
+    await show(view, () => act(what, { ...body, insist: true }, accepted));
+  });
+  const ended = view?.draft && !view.draft.step && !view.problem && at === view.draft.steps.at(-1).name;
+  return ended && what !== "visit" ? act("finish") : view;
 }
 
-function examplesOf({ name, title, examples_words: words }) {
-  const { forget } = $("examples").dataset;
-  const button = element("button", { class: "small", "data-forget": name, "aria-label": `${forget}: ${title}` }, forget);
-  button.onclick = () => attempt(() => post(`/api/teach/${name}/forget`).then(enterTeach));
-  return element("li", { class: "card row" }, element("p", {}, element("b", {}, title), words), button);
+function begin(name, adding) {
+  $("taught").hidden = true;
+  return patiently($("teach").dataset.looking, async () => show(await post(`/api/teach/${name}/begin`, { adding })));
 }
 
-export async function enterTeach() {
-  const subjects = await get("/api/teach");
-  $("examples").replaceChildren(...subjects.filter((subject) => subject.examples).map(examplesOf));
-  const buttons = subjects.map(({ name, icon: picture, title, taught }) => {
-    const badge = taught ? element("small", {}, `✓ ${$("subjects").dataset.taught}`) : "";
-    const button = element("button", { class: "picture", "data-subject": name }, icon(picture), title, badge);
-    button.onclick = () => teach(name);
+function showLesson({ name, title, lesson, earlier, examples }) {
+  const change = (what, body, words) =>
+    patiently(words, async () => {
+      const view = await post(`/api/teach/${name}/${what}`, body);
+      showLesson(view);
+      if (view.problem) complain(new Refused({ error: view.problem.words }));
+      return !view.problem;
+    });
+  const { looking, learning } = $("teach").dataset;
+  showScreen("lesson");
+  $("lesson-title").textContent = title;
+  $("bring-back").hidden = !earlier;
+  $("examples").hidden = !examples;
+  $("examples-count").textContent = examples;
+  $("add-to").onclick = () => begin(name, true);
+  $("anew").onclick = () => begin(name, false);
+  $("bring-back").onclick = async () => (await change("bring-back", { lesson }, learning)) && toast($("lesson").dataset.broughtBack);
+  $("forget").onclick = () => change("forget", {}, looking);
+}
+
+async function showLessons(ended) {
+  const words = $("teach").dataset;
+  const buttons = (await get("/api/teach")).map((about) => {
+    const button = element("button", { class: "picture", "data-subject": about.name }, icon(about.icon), about.title);
+    if (about.lesson) button.append(element("small", {}, `✓ ${words.learnt}`));
+    if (about.begun) button.append(element("small", { class: "begun" }, `… ${words.begun}`));
+    button.onclick = () => (about.lesson && !about.begun ? showLesson(about) : begin(about.name, false));
     return button;
   });
   $("subjects").replaceChildren(...buttons);
+  $("taught").hidden = !ended?.learnt;
+  $("taught-title").textContent = ended?.title ?? "";
+  $("warnings").replaceChildren(...(ended?.learnt ?? []).map((warning) => element("li", {}, warning)));
+  showScreen("lessons");
 }
+
+// For rolls of the die, and for what another phone does.
+async function watch() {
+  for (;;) {
+    await pause(shown?.draft.step?.hands_free ? WAITING.rolling : WAITING.watching);
+    if (!shown || busy || document.hidden || $("teach").hidden) continue;
+    const [{ name }, started] = [shown, acts];
+    const isCurrent = () => started === acts && shown?.name === name;
+    try {
+      const { revision, note } = await post(`/api/teach/${name}/watch`);
+      if (isCurrent() && revision !== undefined && revision !== shown.draft.revision) {
+        const view = await get(`/api/teach/${name}`);
+        if (isCurrent()) await show(view);
+      }
+      if (note !== null) Object.assign($("roll-note"), { textContent: note, hidden: !note });
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error; // the page says when the companion is away
+    }
+  }
+}
+
+export async function enterTeach() {
+  if (busy) return;
+  if (subject()) await patiently($("teach").dataset.looking, async () => show(await get(`/api/teach/${subject()}`)));
+  else await showLessons();
+}
+
+$("cancel").onclick = () => $("cancelling").showModal();
+$("throw-away").onclick = () => act("cancel");
+$("later").onclick = $("to-lessons").onclick = () => patiently($("teach").dataset.looking, () => showLessons());
+let width = innerWidth; // a phone's height changes as it scrolls
+addEventListener("resize", () => {
+  if (shown && !$("teach").hidden && width !== innerWidth) redraw();
+  width = innerWidth;
+});
+watch();

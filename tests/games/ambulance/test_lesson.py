@@ -2,7 +2,6 @@ import cv2
 import numpy as np
 import pytest
 
-from calibration.box import Box
 from calibration.errors import BadInput, Retake
 from calibration.lessons import Lesson
 from companion.games.ambulance.deck import COLOURS, HOSPITAL, SIDES
@@ -12,8 +11,6 @@ from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.sight import SIGHT
 from companion.practice.paint import PAPER
 from companion.practice.stage import HEIGHT, WIDTH, write_answers
-from companion.teaching.draft import Draft
-from companion.teaching.shelf import model_of
 from companion.vision.sight import Silent
 from tests.games.ambulance.tables import checks, flowers, learnt, photo_of, said, spread, table_with, truth_of
 
@@ -38,20 +35,6 @@ def test_the_ends_are_proposed_as_they_are_printed(seed):
     art, lamp = art_of(seed), [(1.0, 1, 1), (0.6, 0.85, 1), (0.6, 0.5, 0.45)][seed % 3]
     assert propose_ends(pictures(art.streets, lamp)) == art.ends
     assert miscoloured(pictures(art.emergencies, lamp)) == []
-
-
-def test_a_parent_who_only_confirms_teaches_the_box(tmp_path):
-    table, draft = table_with(), Draft(box := Box(tmp_path / "box"), "ambulance")
-    table.write_lesson(draft.folder)
-    (draft.folder / "lesson.toml").unlink()
-    found = [step.look(draft.lesson(), step.photo, ()) for step in draft.steps if step.look]
-    picks = [pick for photo in found for pick in photo.picks]
-    assert all(pick.proposed in dict(pick.options) for pick in picks)
-    assert found[1].words == "I see 12 emergency cards, two backs and the ambulance."
-    assert len(found[1].marks) == 15
-    assert [mark.tone for mark in found[2].marks] == ["right", "plain"]
-    assert draft.teach((pick.key, pick.proposed) for pick in picks) == []
-    assert model_of(box, "ambulance").ends == table.art.ends
 
 
 def test_a_house_that_no_road_reaches_is_a_warning(tmp_path):

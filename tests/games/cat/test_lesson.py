@@ -2,6 +2,7 @@ import shutil
 from random import Random
 
 import cv2
+import numpy as np
 import pytest
 import tomlkit
 
@@ -11,7 +12,7 @@ from companion.games.cat.floors import guess_floors
 from companion.games.cat.lesson import LESSON_FIRES, learn_house
 from companion.games.cat.practice.layout import Layout, Lying
 from companion.games.cat.reader import HouseReader
-from companion.games.cat.sight import steps
+from companion.games.cat.steps import PATH, steps
 from companion.practice.stage import placed
 from companion.vision.sight import Silent
 from tests.games.mishaps import CLOTHS, Clothed, shot
@@ -85,14 +86,15 @@ def test_a_firefighter_who_is_not_found_is_tapped(folder):
     assert_reads(learn_house(Lesson(folder), Silent()), set_out({3: "small"}, 7))
 
 
-def test_the_photo_of_the_pieces_is_checked_as_it_is_taken(folder):
-    look = steps()[-1].look
-    assert "Large fires: 1, 2, 3 and 4" in look(Lesson(folder), "pieces", ()).words
-    (folder / "lesson.toml").unlink()
-    assert "every spot" in look(Lesson(folder), "pieces", ()).words
-    set_out().stage.save(BAD_PIECES["blurred"][0](), folder / "pieces.jpg")
-    with pytest.raises(Retake, match="blurred"):
-        look(Lesson(folder), "pieces", ())
+@pytest.mark.parametrize(("seed", "angle"), [(2, 0), (3, 95), (5, 180)])
+def test_the_spots_are_proposed_from_the_photos_in_their_order(tmp_path, seed, angle):
+    table = Layout(seed, Random(0))
+    table.angle = angle
+    table.write_lesson(tmp_path)
+    answers = tomlkit.parse((tmp_path / "lesson.toml").read_text()).unwrap()
+    given = dict(zip(PATH, [answers["truck"], *answers["spaces"]], strict=True))
+    (step,) = (step for step in steps() if step.name == "spots")
+    assert np.array(step.propose(Lesson(tmp_path), given)) == pytest.approx(np.array(answers["spots"]), abs=12)
 
 
 def test_the_two_photos_the_wrong_way_round_are_refused(folder):

@@ -220,11 +220,12 @@ def test_a_printed_track_that_the_network_takes_for_a_hole_is_still_printed(tmp_
 
 
 def test_the_wizard_counts_what_each_photo_shows(good):
-    lesson, looks = Lesson(good), {step.photo: step.look for step in steps()}
-    assert looks["boards"](lesson, "boards", []).words == "I see 4 boards."
-    assert looks["tiles-{}"](lesson, "tiles-1", []).words == "I see 30 tiles."
-    assert len(looks["starts"](lesson, "starts", []).marks) == 6
-    assert looks["hose"](lesson, "hose", lesson.answers(Answers).hose_corners).picks[0].proposed == ART.longest_hose
+    lesson, step = Lesson(good), {step.name: step for step in steps()}
+    assert step["boards"].look(lesson, "boards", {}).words == "I see 4 boards."
+    assert step["tiles"].look(lesson, "tiles-1", {}).count == 30
+    assert len(step["starts"].look(lesson, "starts", {}).marks) == 6
+    corners = {("hose_corners", number): at for number, at in enumerate(lesson.answers(Answers).hose_corners)}
+    assert [pick.proposed for pick in step["counts"].picks(lesson, corners)] == [None, ART.longest_hose]
 
 
 @pytest.mark.long

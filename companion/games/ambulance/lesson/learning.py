@@ -21,7 +21,7 @@ from companion.games.ambulance.model import Model
 from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.rules import reachable
 from companion.vision.cards.pack import BACK, learn_pack, same_prints
-from companion.vision.sight import Progress
+from companion.vision.sight import FolderWarning, Progress
 from companion.words import _
 
 # Street cards have a few kinds of road in every turn; the others are nearly all alike at first sight.
@@ -75,7 +75,7 @@ def _doubts(model: Model, streets: Cards) -> Iterator[str]:
     """The family's answers stand, even where the photos seem to say otherwise."""
     if odd := [card for card, ends in propose_ends(streets.pictures).items() if ends != model.ends[card]]:
         words = _("Check where the road ends, and the colours there. These cards look different to me: {cards}.")
-        yield words.format(cards=cards_words(odd))
+        yield FolderWarning(words.format(cards=cards_words(odd)))  # in the wizard they were confirmed on the pictures
     reached = reachable({card: tuple(ends.values()) for card, ends in model.ends.items()})
     if cut_off := [house for house in HOUSES if house not in reached]:
         words = _("With the cards as taught, no road leads to: {cards}. I will skip those emergencies.")

@@ -2,21 +2,25 @@
 
 from collections.abc import Sequence
 
-from calibration.images import Point
 from calibration.lessons import Lesson
-from companion.games.ambulance.deck import COLOURS, SIDES
-from companion.games.ambulance.deck_words import card_label, card_words, colour_words
+from companion.games.ambulance.deck import COLOURS, HOSPITAL, SIDES, STREETS
+from companion.games.ambulance.deck_words import card_label, card_words, cards_words, colour_words
 from companion.games.ambulance.lesson.order import miscoloured, order_doubts, propose_ends, seems_upside_down
-from companion.games.ambulance.lesson.packs import EMERGENCIES_PHOTO, STREETS_PHOTO, cut_emergencies, cut_streets
-from companion.games.ambulance.reading import Card, Outline
+from companion.games.ambulance.lesson.packs import (
+    EMERGENCIES_PHOTO,
+    STREETS_PHOTO,
+    Cards,
+    cut_emergencies,
+    cut_streets,
+)
 from companion.vision.cards.pack import BACK
 from companion.vision.geometry import outline_of
 from companion.vision.marks import Mark
-from companion.vision.segment.things import Thing
-from companion.vision.sight import Found, Pick, Step
+from companion.vision.memo import per_photo
+from companion.vision.steps import NOTHING, Found, Given, Option, PhotoStep, Pick, PickStep, Step, WrongAnswer
 from companion.words import _
 
-ARROWS = dict(zip(SIDES, "↑→↓←", strict=True))
+PAINTS = dict(zip(COLOURS, ("#e0352b", "#ffd21f", "#2f7de1", "#9a4fd0"), strict=True))
 
 
 def steps() -> Sequence[Step]:
@@ -27,46 +31,63 @@ def steps() -> Sequence[Step]:
         columns,
         _("In a fifth column: a street card face down, the back of an emergency card, then the small ambulance."),
     )
+    ends = _("Check each card: where does its road leave it, and what colour are the houses there?")
     return (
-        Step(STREETS_PHOTO, " ".join(streets), look=_streets),
-        Step(EMERGENCIES_PHOTO, " ".join(emergencies), look=_emergencies),
+        PhotoStep(STREETS_PHOTO, _("Street cards"), " ".join(streets), _streets),
+        PickStep("ends", _("Road ends"), ends, "sides", _ends, _check_ends, STREETS_PHOTO, [STREETS_PHOTO]),
+        PhotoStep(EMERGENCIES_PHOTO, _("Emergency cards"), " ".join(emergencies), _emergencies, [STREETS_PHOTO]),
     )
 
 
-def _streets(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
-    streets = cut_streets(lesson)
-    marks: list[Mark] = []
-    picks: list[Pick] = []
-    for card_name, ends in propose_ends(streets.pictures).items():
-        card = Card(card_name, _outline(streets.places[card_name]))
-        marks.append(Mark(card.outline, "right", card_label(card_name)))
-        marks += [Mark((card.middle_of(side),), radius=card.width / 8) for side in ends]
-        picks += [
-            Pick(("ends", card_name, side), card_words(card_name), _options(side), ends.get(side), card.centre)
-            for side in SIDES
-        ]
-    words = _("Check each card: where does its road leave it, and what colour are the houses there?")
+@per_photo(2, "table")
+def _street_cards(lesson: Lesson, name: str) -> Cards:
+    return cut_streets(lesson)
+
+
+def _streets(lesson: Lesson, name: str, given: Given) -> Found:
+    streets = _street_cards(lesson, name)
+    marks = [Mark(outline_of(thing.corners), "right", card_label(card)) for card, thing in streets.places.items()]
     if seems_upside_down(streets.pictures):
-        words = f"{_('Is this photo upside down? The hospital belongs at the bottom right.')} {words}"
-    return Found(words, marks, picks)
+        return Found(_("Is this photo upside down? The hospital belongs at the bottom right."), marks, odd=True)
+    return Found(_("I see 14 street cards and the hospital."), marks)
 
 
-def _emergencies(lesson: Lesson, name: str, taps: Sequence[Point]) -> Found:
-    streets = cut_streets(lesson)
+def _ends(lesson: Lesson, given: Given) -> Sequence[Pick]:
+    streets = _street_cards(lesson, STREETS_PHOTO)
+    options = [Option(colour, colour_words(colour), colour=PAINTS[colour]) for colour in COLOURS]
+    options.append(Option(NOTHING, _("no road")))
+    return [
+        Pick(
+            ("ends", card, side),
+            card_words(card),
+            options,
+            NOTHING if _has_its_ends(given, card) else ends.get(side, NOTHING),
+            card,
+            outline_of(streets.places[card].corners),
+        )
+        for card, ends in propose_ends(streets.pictures).items()
+        for side in SIDES
+    ]
+
+
+def _has_its_ends(given: Given, card: str) -> bool:
+    roads = sum(given.get(("ends", card, side), NOTHING) != NOTHING for side in SIDES)
+    return roads == (1 if card == HOSPITAL else 2)
+
+
+def _check_ends(lesson: Lesson, given: Given) -> None:
+    if wrong := [card for card in (*STREETS, HOSPITAL) if not _has_its_ends(given, card)]:
+        words = _("A street has two road ends, and the hospital has one. Check: {cards}.")
+        raise WrongAnswer(words.format(cards=cards_words(wrong)))
+
+
+def _emergencies(lesson: Lesson, name: str, given: Given) -> Found:
+    streets = _street_cards(lesson, STREETS_PHOTO)
     emergencies, extras = cut_emergencies(lesson, streets)
     odd = miscoloured(emergencies.pictures)
-    marks = [Mark(_outline(thing), "right") for thing in extras.places] + [
-        Mark(_outline(thing), "unsure" if card in odd else "right", "" if card == BACK else card_label(card))
+    marks = [Mark(outline_of(thing.corners), "right") for thing in extras.places] + [
+        Mark(outline_of(thing.corners), "unsure" if card in odd else "right", "" if card == BACK else card_label(card))
         for card, thing in emergencies.places.items()
     ]
     doubts = " ".join(order_doubts(lesson, STREETS_PHOTO, streets.pictures, emergencies.pictures))
-    return Found(doubts or _("I see 12 emergency cards, two backs and the ambulance."), marks)
-
-
-def _options(side: str) -> tuple[tuple[str | None, str], ...]:
-    choices = ((None, _("no road")), *((colour, colour_words(colour)) for colour in COLOURS))
-    return tuple((value, f"{ARROWS[side]} {words}") for value, words in choices)
-
-
-def _outline(thing: Thing) -> Outline:
-    return outline_of(thing.corners)
+    return Found(doubts or _("I see 12 emergency cards, two backs and the ambulance."), marks, odd=bool(doubts))
