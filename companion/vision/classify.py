@@ -109,8 +109,14 @@ class Catalogue:
         least = leader.score - _doubt(leader.score, RIVAL_SHORTFALL * abs(leader.score))
         kept = [match for match in matches if match.score >= least]
         for twin in self.twins(leader.template):
-            if not is_among(kept, twin.template, pose := leader.pose @ twin.pose):
+            pose = leader.pose @ twin.pose
+            same = next((match for match in kept if is_among([match], twin.template, pose)), None)
+            if same is None:
                 kept.append(occlusion_masked(photo, align(photo, twin.template, pose, MEDIUM, 0)))
+            elif same is not leader and same.visible == 1:
+                # A crop with one corner astray fits only in perspective, which the pose from teaching has.
+                posed = align(photo, twin.template, pose, MEDIUM, 0)
+                kept[kept.index(same)] = max(same, posed, key=lambda match: match.correlation)
         return kept
 
     def beneath(self, photo: Pyramid, found: Detection, tried: Sequence[Detection], most: int) -> list[Detection]:

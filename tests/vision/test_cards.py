@@ -5,7 +5,7 @@ import numpy as np
 
 from companion.vision.cards.finder import CardFinder
 from companion.vision.cards.numbers import numbers_on
-from companion.vision.cards.pack import BACK, learn_pack
+from companion.vision.cards.pack import BACK, TaughtCatalogue, learn_pack
 from companion.vision.geometry import Pyramid, degrees_of, pose_at
 from companion.vision.register import align, occlusion_masked
 from tests.vision.drawn import cloth
@@ -60,3 +60,18 @@ def test_another_faces_houses_are_not_taken_for_something_that_lies_on_the_card(
     assert mistaken.visible < 1
     card = finder._named(photo, mistaken)
     assert (card.label, card.visible, card.sure) == ("own", 1, True)
+
+
+def test_a_card_that_was_cut_with_one_corner_astray_is_set_against_its_twins_in_perspective():
+    whole = {str(number): numbered(number, INKS[2], 1.2) for number in (1, 2, 3)}
+    for card in whole.values():
+        house = np.array([(22, 138), (22, 60), (80, 12), (138, 60), (138, 138)])
+        cv2.polylines(card, [house], True, (235, 235, 235), 5, cv2.LINE_AA)
+    square = np.float32([(0, 0), (160, 0), (160, 160), (0, 160)])
+    astray = cv2.getPerspectiveTransform(square + np.float32([(0, 0), (18, -4), (0, 0), (0, 0)]), square)
+    pictures = {**whole, "2": cv2.warpPerspective(whole["2"], astray, (160, 160), borderMode=cv2.BORDER_REPLICATE)}
+    pack = learn_pack(pictures, 160, 8, [list(pictures)])
+    photo = Pyramid(np.pad(whole["2"], ((40, 40), (40, 40), (0, 0)), "edge"))
+    affine = [align(photo, pack.templates[name], pose_at((119.5, 119.5), 160)) for name in "32"]
+    assert affine[0].correlation > affine[1].correlation
+    assert max(TaughtCatalogue(pack).contenders(photo, affine), key=lambda match: match.correlation).label == "2"

@@ -8,7 +8,7 @@ from companion.vision.classify import Calibration, Catalogue, calibrate, is_amon
 from companion.vision.geometry import Pose, inverse
 from companion.vision.pairwise import Comparison
 from companion.vision.propose.discs import DiscBank, learn_discs
-from companion.vision.register import capture
+from companion.vision.register import align, capture
 from companion.vision.templates import FINE, Detection, Template
 
 BACK = "back"
@@ -60,7 +60,8 @@ def _twins(catalogue: Catalogue, template: Template, suit: Sequence[Template]) -
     twins = catalogue.twins(template)
     missed = (other for other in suit if not is_among(twins, other, template.pose))
     matches = (capture(template.pyramid, other, template.pose, SUIT_CORRELATION) for other in missed)
-    return [*twins, *(replace(match, pose=inverse(template.pose) @ match.pose) for match in matches if match)]
+    fitted = (align(template.pyramid, match.template, match.pose, projective=True) for match in matches if match)
+    return [*twins, *(replace(match, pose=inverse(template.pose) @ match.pose) for match in fitted)]
 
 
 def twins_in(pictures: Mapping[str, Image], name: str) -> list[str]:
