@@ -1,6 +1,7 @@
-"""The two halves of on_arm.sh: `prepare` on this machine, and `compare` on Arm, which learns the lessons anew."""
+"""The two halves of on_arm.sh: `prepare` on this machine, and `compare` on Arm."""
 
 import json
+import os
 import platform
 import shutil
 import sys
@@ -53,7 +54,8 @@ def compare(folder):
     for module in ("companion.cli.main", "companion.cli.starting", "companion.web.app", "uvicorn", "pi_heif", "segno"):
         import_module(module)  # every other wheel must at least load
     print(platform.machine(), "Python", platform.python_version(), "numpy", np.__version__, "OpenCV", cv2.__version__)
-    shutil.rmtree(folder / "box/cache", ignore_errors=True)
+    if os.environ.get("LEARN"):
+        shutil.rmtree(folder / "box/cache")
     for game in games.NAMES:
         here = json.loads(json.dumps(reading(Box(folder / "box"), folder, game)))
         there = json.loads((folder / f"{game}.json").read_text())

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the Arm wheels on Debian's own Arm Python and numpy, under emulation, and holds one photo of each game
 # against this machine's reading. Needs a network, mmdebstrap and qemu-user-static. Usage: on_arm.sh PYTHON
+# With LEARN=1, Arm learns the lessons too, which takes many minutes. Otherwise it gets this machine's cache.
 set -euo pipefail
 python=$1
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
@@ -14,7 +15,7 @@ for system in bookworm:3.11:1.24.2 trixie:3.13:2.2.4; do
     root=$scratch/$suite
     mmdebstrap --quiet --variant=extract --architectures=arm64 \
         --include=python3,python3-numpy,libopenblas0-pthread,libstdc++6 "$suite" "$root"
-    "$python" -m pip install --quiet --target "$root/wheels" --only-binary=:all: --python-version "$version" \
+    "$python" -m pip install --quiet --no-warn-conflicts --target "$root/wheels" --only-binary=:all: --python-version "$version" \
         --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 "numpy==$numpy" "$checkout"
     rm -r "$root"/wheels/numpy* # the installer keeps the system's
     # The packages are only unpacked, so nothing has chosen the BLAS or merged /lib.

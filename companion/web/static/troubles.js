@@ -2,6 +2,8 @@
 
 import { $, attempt, element, post } from "./shared.js";
 
+// Some families do without these for good, so they do not push the game aside.
+const FOLDED = ["camera", "panel", "voice"];
 let shown = {};
 
 function mendsFor(key) {
@@ -25,10 +27,11 @@ function mendsFor(key) {
 function showTroubles(troubles) {
   if (JSON.stringify(troubles) === JSON.stringify(shown)) return;
   const all = Object.entries(troubles).filter(([key]) => key !== "disk" || !troubles.room);
-  if (all.some(([key]) => !(key in shown))) $("standing").open = true;
+  if (all.some(([key]) => !(key in shown) && !FOLDED.includes(key))) $("standing").open = true;
   shown = troubles;
   $("standing").hidden = !all.length;
   $("standing-count").textContent = all.length;
+  $("standing-first").textContent = all[0]?.[1] ?? "";
   $("standing-list").replaceChildren(...all.map(([key, words]) => element("li", {}, element("p", {}, words), mendsFor(key))));
 }
 
