@@ -111,12 +111,11 @@ def _kept(path: Path) -> bool:
 
 
 def _unpack_box(file: Path, draft: Path) -> None:
-    no_backup = Problem(f"{file} is not a backup of a box. Give a file that companion backup wrote.", "no_backup")
     if not zipfile.is_zipfile(file):
         raise Problem(f"{file} is damaged or is not a backup. Copy it again.", "zip_damaged")
     unpack(file, draft, MARKER)
     if not (draft / MARKER).exists() or any(name.endswith("recording.jsonl") for name in _outer_names(file)):
-        raise no_backup
+        raise Problem(f"{file} is not a backup of a box. Give a file that companion backup wrote.", "no_backup")
     try:
         Box(draft)
     except BadInput as error:

@@ -61,7 +61,7 @@ def backup(file: Annotated[Path, typer.Argument(metavar="FILE.zip")], box: BoxOp
     from calibration.backup import back_up
     from calibration.box import Box
 
-    print(f"{back_up(Box(box), file)} files are in {file}.")
+    print(f"{back_up(Box(box, forgiving=True), file)} files are in {file}.")
 
 
 def restore(file: Annotated[Path, typer.Argument(metavar="FILE.zip")], box: BoxOption = None) -> None:

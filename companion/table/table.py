@@ -28,9 +28,11 @@ from companion.table.lookout import Interest, Lookout
 from companion.table.match import Match
 from companion.table.recording import Evidence, Head, Recording, as_recorded
 from companion.table.runner import Runner
+from companion.table.standing import Standing
 from companion.table.state import Asked, Input, Memory, Offered, OfferGames, Retaught, Seated, Session
 from companion.table.tutor import Tutor
 from companion.table.upkeep import Announce, Granted, Learning, Trouble, Wish
+from companion.table.waiting import Waiting
 from companion.teaching.shelf import is_taught
 from companion.vision.cameras import flaw_words
 from companion.vision.geometry import outline_of
@@ -39,8 +41,6 @@ from companion.words import speak_in
 from hardware.cameras import Frame
 
 FRAME_SECONDS = 0.15  # at least, between the frames that are watched: a hand that turns round pauses for less
-BLINDING = {"camera", "judging"}  # the troubles under which a game is played by hand
-RETURNS = {"camera": "camera_back", "judging": "camera_back", "panel": "panel_back", "voice": "voice_back"}
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,7 @@ class Table:
         self.scene = Scene()
         self.pretend = False  # the players are the practice table's
         self.frame: Image | None = None  # the newest, not straightened
-        self._troubles: dict[str, Event] = {}
-        self._tutor = tutor
-        self._wish: Wish | None = None
-        self._learning: Learning | None = None
+        self._tutor, self._standing, self._waiting = tutor, Standing(announcer), Waiting(tutor, announcer)
         self._journal: Journal | None = None
         self._recording: Recording | None = None
         self._evidence: Evidence | None = None
@@ -110,7 +107,7 @@ class Table:
 
     @property
     def is_waiting(self) -> bool:
-        return self._wish is not None and not self._wish.meanwhile
+        return self._waiting.holds_up
 
     def open(
         self,
@@ -156,11 +153,12 @@ class Table:
                     self._note(key, news)
                 case Announce(news):
                     self._announcer.say(news)
-                case Learning(game):
-                    self._learning = order if game else None
-                    self._excuse_the_wait()
-                case Granted(wish, eyes):
-                    self._use(wish, eyes)
+                case Learning():
+                    self._waiting.hear(order)
+                case Granted(wish):
+                    if not self._waiting.receive(order):
+                        self._announcer.say(event("cannot_begin", game=wish.game))
+                        self._offer_games(resume=False)
                 case orders.Press("back", False) if self.is_waiting:
                     self._offer_games()
                 case orders.Press(_, False) | orders.Answer() if self.is_waiting:
@@ -174,10 +172,9 @@ class Table:
             self._announcer.say(*events)
 
     def do_rounds(self) -> None:
-        if self._wish and not self._wish.excused:
-            self._wish.rounds += 1
+        if self.is_waiting:
             with self._turn():
-                self._excuse_the_wait()
+                self._waiting.count_round()
 
     def renew_eyes(self) -> None:
         """A reader that has failed may remember half of a frame."""
@@ -256,8 +253,9 @@ class Table:
                 self._outside(effect)
 
     def _offer_games(self, game: str | None = None, players: int | None = None, resume: bool = True) -> None:
-        self.runner.eyes = self._recording = self._judged = self._gathering = self._wish = None
-        self._troubles.pop("judging", None)
+        self.runner.eyes = self._recording = self._judged = self._gathering = None
+        self._waiting.give_up()
+        self._standing.drop("judging")
         self.runner.session = Session(questions=self.session.questions)
         self._announcer.wording = Wording(None, self.settings.names)
         saved, taught = self._saved(), [name for name in games.NAMES if is_taught(self.box, name)]
@@ -298,29 +296,7 @@ class Table:
 
     def _with_eyes(self, game: str, use: Callable[[LearningEyes], None], meanwhile: bool = False) -> None:
         make = partial(LearningEyes, self.box, game, self.settings.camera.rolling_area, keeps=self._keeps)
-        if self._tutor is None:
-            use(make())
-            return
-        self._wish = Wish(game, make, use, meanwhile)
-        self._tutor.grant(self._wish)
-        self._excuse_the_wait()
-
-    def _excuse_the_wait(self) -> None:
-        """Readers from the cache are usually there before anybody wonders."""
-        wish = self._wish
-        if wish and self.is_waiting and not wish.excused and (self._learning or wish.rounds > 1):
-            wish.excused = True
-            self._announcer.say(event("one_moment"))
-
-    def _use(self, wish: Wish, eyes: LearningEyes | None) -> None:
-        if wish is not self._wish:
-            return
-        self._wish = None
-        if eyes:
-            wish.use(eyes)
-        elif not wish.meanwhile:
-            self._announcer.say(event("cannot_begin", game=wish.game))
-            self._offer_games(resume=False)
+        self._waiting.ask(Wish(game, make, use, meanwhile))
 
     def _sit(self, match: Match, eyes: LearningEyes, journal: Journal, *opening: Event) -> None:
         self._games, self._journal, self._evidence = self._games + 1, journal, None
@@ -328,7 +304,7 @@ class Table:
         self._announcer.hush()
         self._note("journal", None)
         self._keep(match)
-        seed, blind = self._chance.getrandbits(32), self._is_blind()
+        seed, blind = self._chance.getrandbits(32), self._standing.is_blind
         memory = Memory(
             match.game.referee(), seed, sees_die=eyes.rolls is not None, blind=blind, lapse=bool(match.moves)
         )
@@ -383,24 +359,11 @@ class Table:
 
         self._with_eyes(match.game.name, use, meanwhile=True)
 
-    def _is_blind(self) -> bool:
-        return not BLINDING.isdisjoint(self._troubles)
-
     def _note(self, key: str, news: Event | None) -> None:
-        was_blind, stood = self._is_blind(), key in self._troubles
-        if news:
-            self._troubles[key] = news
-        elif stood:
-            del self._troubles[key]
-        if stood == (news is not None):
-            return
-        if key == "camera":
+        was_blind = self._standing.is_blind
+        if self._standing.note(key, news) and key == "camera":
             self._lookout, self.frame = Lookout(), None
-        if news:
-            self._announcer.say(news)
-        elif key in RETURNS and not (key in BLINDING and self._is_blind()):
-            self._announcer.say(event(RETURNS[key]))
-        if self._is_blind() != was_blind:
+        if self._standing.is_blind != was_blind:
             self._follow(orders.Health("camera", news.facts.get("why", key) if news else None))
 
     def _write(self, write: Callable[[Recording], None]) -> None:
@@ -427,8 +390,9 @@ class Table:
         match, memory = self.session.match, self.session.memory
         asked = self.scene.asked if self.is_waiting else self.session.asked  # or the page would flicker
         scene = Scene(self._announcer.wording, said=self._announcer.last, asked=asked)
-        troubles = {key: scene.wording.saying(news).text for key, news in self._troubles.items()}
-        scene = replace(scene, troubles=troubles, learning=self._learning, waiting=self.is_waiting)
+        scene = replace(
+            scene, troubles=self._standing.words(), learning=self._waiting.learning, waiting=self.is_waiting
+        )
         scene = replace(scene, era=(self._games, 0), looks=self._looks, session=self.session)
         if match is None or memory is None:
             return scene

@@ -30,7 +30,7 @@ class Learning(Order):
     doing: str = ""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Wish:
     """For a game's readers. Unless a game goes on meanwhile, the family is waiting."""
 
@@ -38,8 +38,6 @@ class Wish:
     make: Callable[[], LearningEyes]
     use: Callable[[LearningEyes], None]
     meanwhile: bool = False
-    rounds: int = 0  # of the loop, that it has been waited for
-    excused: bool = False
 
 
 @dataclass(frozen=True)
