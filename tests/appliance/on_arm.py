@@ -25,7 +25,9 @@ SLACK_PIXELS = 2
 
 def reading(box, folder, game):
     photo = load_photo(folder / f"{game}.jpg")
-    return shelf.reader_of(box, game).read(photo.image).as_json(photo.in_file)
+    read = shelf.reader_of(box, game).read(photo.image).as_json(photo.in_file)
+    read.get("boards", []).sort(key=lambda board: board["centre"])  # they come in no promised order
+    return read
 
 
 def prepare(folder):
