@@ -127,6 +127,7 @@ TROUBLES: Phrases = {
     "box_damaged": lambda e, name: _warning(_damaged(e), _("Your lessons and games are safe.")),
     "lens_damaged": lambda e, name: _warning(_damaged(e), _("I go on without the lens's measurements.")),
     "phones_damaged": lambda e, name: _warning(_damaged(e), _("Phones have to be paired again.")),
+    "draft_damaged": lambda e, name: _warning(_damaged(e), _("That unfinished lesson has to be begun again.")),
     "records_damaged": lambda e, name: _warning(_damaged(e), _("Wins and best times are counted anew.")),
     "settings_damaged": _settings_damaged,
     "source_unknown": lambda e, name: _warning(_("I can't find the camera in settings.toml, so I use the usual one.")),

@@ -1,16 +1,19 @@
 """Finds a box's damaged files, and mends those that can be done without."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from calibration.box import LENS, MARKER, Box
+from calibration.box import LENS, MARKER, Box, check_formats, read_json
 from calibration.errors import BadInput
 from calibration.problems import is_too_new
 from calibration.salvage import salvage
 from calibration.saving import set_aside
 from companion import records, settings
 from companion.engine.rules import Event, event
+from companion.teaching import draft_file as drafts
 from companion.teaching import shelf
+from companion.teaching.draft import draft_file
 from companion.teaching.subjects import subjects
 
 MOST_NAMED, LONGEST_NAMED = 3, 24  # of the settings that are left out
@@ -18,12 +21,16 @@ MOST_NAMED, LONGEST_NAMED = 3, 24  # of the settings that are left out
 
 def survey(box: Box) -> dict[str, Event | None]:
     """By the trouble's key. Lessons take long to check, so the tutor does that."""
-    return {
+    found = {
         **of_file("box", MARKER, box.check_marker),
         **of_file("lens", LENS, box.stored_lens),
         **of_file("records", records.FILE, lambda: records.load_records(box)),
         **of_file("settings", settings.FILE, lambda: _check_settings(box), lambda: _left_out(box)),
     }
+    for subject in subjects():
+        path = draft_file(box, subject).folder / drafts.NAME
+        found |= of_file(f"draft:{subject}", _within(box, path), partial(_check_draft, path))
+    return found
 
 
 def of_file(
@@ -37,7 +44,7 @@ def of_file(
         if is_too_new(error):
             found[f"newer:{key}"] = event("newer_file", file=file)
         else:
-            found[key] = event(f"{key}_damaged", file=file, why=str(error), left_out=left_out())
+            found[key] = event(f"{key.partition(':')[0]}_damaged", file=file, why=str(error), left_out=left_out())
     return found
 
 
@@ -61,19 +68,36 @@ def mend(box: Box, key: str) -> None:
             set_aside(path)
     elif not survey(box).get(key):
         return
+    elif kind == "draft":
+        set_aside(draft_file(box, subject).folder)
     elif key == "box":
         box.write_marker()
     elif key in ("lens", "records"):
         set_aside(box.folder / (LENS if key == "lens" else records.FILE))
     elif key == "settings":
+        if _is_empty(box.folder / settings.FILE):
+            set_aside(box.folder / settings.FILE)
         settings.change_settings(box, {})
+
+
+def _check_draft(path: Path) -> None:
+    if path.exists():
+        check_formats(stored := read_json(path, "Teach it again."), drafts.FORMAT, path)
+        try:
+            drafts.Kept.model_validate(stored)
+        except ValueError:
+            raise BadInput(f"{path} is damaged. Teach it again.") from None
 
 
 def _check_settings(box: Box) -> None:
     settings.stored_settings(box)
-    # Valid, but the companion never writes one: it is what a loss of power leaves.
-    if (path := box.folder / settings.FILE).exists() and not path.stat().st_size:
+    if _is_empty(path := box.folder / settings.FILE):
         raise BadInput(f"{path} is empty.")
+
+
+def _is_empty(path: Path) -> bool:
+    """Empty settings are valid, but the companion never writes them: they are what a loss of power leaves."""
+    return path.exists() and not path.stat().st_size
 
 
 def _left_out(box: Box) -> list[str]:

@@ -19,6 +19,7 @@ from companion.settings import change_settings, load_settings
 from companion.table import orders
 from companion.table.table import Table
 from companion.teaching import shelf
+from companion.teaching.draft import Draft
 from companion.teaching.examples import Example
 from companion.web.pairing import Pairing
 from tests.appliance.running import running
@@ -27,7 +28,7 @@ from tests.helpers import until
 WAYS = {
     "empty": lambda content: b"",
     "zeroed": lambda content: bytes(len(content)),
-    "cut short": lambda content: content[: len(content) // 2 - 3],
+    "cut short": lambda content: content[: len(content) * 3 // 4],
     "misspelt": lambda content: re.sub(rb"([a-z])([a-z])", rb"\2\1", content, count=1),
 }
 JOURNAL, PHOTO = "journals/000001.jsonl", "lessons/cat/1/house.jpg"
@@ -38,6 +39,7 @@ FILES = {
     "lens.json": ("lens", "zeroed"),
     "phones.json": ("phones", "cut short"),
     "records.json": ("records", "misspelt"),
+    "drafts/flash/draft.json": ("draft:flash", "cut short"),
     JOURNAL: ("journal", "zeroed"),
     "lessons/cat/1/lesson.toml": ("lesson:cat", "misspelt"),
     PHOTO: ("lesson:cat", "cut short"),
@@ -60,6 +62,7 @@ def whole(taught_folder, tmp_path_factory):
     box.keep_lens(Lens(640, 480, 500, 500, 320, 240, (0.1, 0, 0, 0, 0)))
     shelf.examples_of(box, "cat").keep([Example(1, "small", np.zeros((9, 9, 3), np.uint8), "", 1)])
     keep_records(box, Records(games={"cat": GameRecords(played=2)}))
+    Draft.begin(box, "flash")
     (pairing := Pairing(box)).by_token(pairing.token)
     table = Table(box, Announcer(), Random(0))
     for order in (orders.Health("camera", "unplugged"), orders.Begin("cat", 2), *[orders.Press("go")] * 3):
@@ -102,7 +105,7 @@ def test_a_damaged_file_is_named_and_kept_and_nothing_else_is_lost(folder, file,
             companion.begin("cat")
             until(lambda: not companion.troubles)
     after = contents(folder)
-    assert damaged in (after.get(file), after.get(f"{file}.damaged-1"))
+    assert damaged in [content for name, content in after.items() if name.replace(".damaged-1", "") == file]
     assert all(after[name] == content for name, content in before.items() if name not in (file, "phones.json"))
     assert file == "phones.json" or set(json.loads(before["phones.json"])["phones"]) < set(
         Pairing(Box(folder)).stored()
