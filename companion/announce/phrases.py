@@ -57,6 +57,7 @@ PHRASES: Phrases = {
     "carry_on": lambda e, name: Saying(_("Carry on")),
     "start_over": lambda e, name: Saying(_("Start over")),
     "really_start_over": lambda e, name: Saying(_("Start over? This game will be lost.")),
+    "how_to_play_label": lambda e, name: Saying(_("How to play")),
     "leave_it": lambda e, name: Saying(_("Leave it as it is")),
     "leave_game": lambda e, name: Saying(_("Leave the game")),
     "taken_back": lambda e, name: Saying(_("I took that back."), Cue.PITY),

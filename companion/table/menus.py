@@ -35,6 +35,7 @@ def pause(match: Match, blind: bool) -> Question:
         *devices,
         *([] if blind else [Choice(event("from_the_table"), (orders.FromTheTable(),))]),
         Choice(event("change_players"), (orders.Players(),)),
+        Choice(event("how_to_play_label"), (orders.CarryOn(), orders.Say("how_to_play"))),
     )
     return Question(event("menu"), choices)
 

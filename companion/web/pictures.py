@@ -26,6 +26,7 @@ SIGNS = {
     "switch_off": "🌙",
     "from_the_table": "👀",
     "change_players": "🦊 🐸",
+    "how_to_play_label": "📖",
     "whose_turn": "👉",
     "who_joins": "🙋",
     "who_sits_out": "💤",

@@ -7,11 +7,11 @@ const CUES = {
   roll: "🎲", warning: "⚠️", fanfare: "🎉", win: "🏆", loss: "😿",
 };
 
-export function linesOf({ ruling, said, question, game }) {
-  const isNew = ({ text }) => !ruling.some((line) => line.text === text);
-  // An empty box has no moves to be told, and its own card says how to do without a camera.
-  const isEmptyBox = said.some(({ event }) => event === "nothing_taught");
-  const reminders = said.filter((line) => isNew(line) && !(isEmptyBox && line.event === "camera_lost"));
+export function linesOf({ ruling, said, question, game, troubles }) {
+  // A trouble has its own card above, and the rules have their own pages.
+  const elsewhere = [...ruling.map(({ text }) => text), ...Object.values(troubles)];
+  const unshown = said.some(({ event }) => event === "nothing_taught") ? ["how_to_play", "camera_lost"] : ["how_to_play"];
+  const reminders = said.filter(({ text, event }) => !elsewhere.includes(text) && !unshown.includes(event));
   const settled = question || [...ruling, ...said].some(({ text, cue }) => text === game?.now || cue === "fault");
   return { ruling, reminders: game?.now && !settled ? [...reminders, { text: game.now, cue: "none" }] : reminders };
 }
