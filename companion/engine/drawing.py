@@ -55,6 +55,8 @@ class Artist(Generic[S, M, R]):
     picture: Callable[[Event, Event, S, M], Shapes | None]
     # Pictures from the family's lesson, by name.
     cuttings: Callable[[M], Mapping[str, Any]] = lambda model: {}
+    # The place that a fault's mend, or a step of putting back, is about.
+    points_at: Callable[[S, Event], str | None] = lambda state, told: None
     # The state to draw once that label has answered a question with that event, while further questions follow.
     sketch: Callable[[S, Event, Event], S] = lambda state, label, asking: state
 

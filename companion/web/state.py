@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from companion.engine.drawing import SEAT_ANIMALS
+from companion.engine.drawing import RED, SEAT_ANIMALS, WHITE, Drawing, Shapes, box
 from companion.engine.rules import Event, event
 from companion.table import corrections
 from companion.table.match import Match
@@ -68,6 +68,19 @@ def _sketched(match: Match, asked: Asked | None) -> Any:
     return match.game.artist.sketch(_sketched(match, before), taken.label, before.question.event)
 
 
+def _rings(scene: Scene, match: Match, drawing: Drawing) -> Shapes:
+    """Round what has to be mended or put back, since "spot 5" tells a small child nothing."""
+    after_a_take_back = scene.said if event("taken_back") in scene.said else ()
+    mends = [scene.fault] if scene.fault else after_a_take_back
+    names = {match.game.artist.points_at(match.state, told) for told in mends}
+    return [
+        box(place.middle, (1.25 * place.size[0], 1.25 * place.size[1]), "none", colour, pen * min(place.size))
+        for place in drawing.places
+        if place.name in names
+        for colour, pen in ((WHITE, 0.2), (RED, 0.11))
+    ]
+
+
 def _game(scene: Scene, match: Match) -> dict[str, Any]:
     game, wording, memory = match.game, scene.wording, scene.session.memory
     board, away = game.scoreboard(match.state), game.seating(match.state).away
@@ -92,6 +105,7 @@ def _game(scene: Scene, match: Match) -> dict[str, Any]:
     ]
     is_blind = memory is None or memory.blind or bool(memory.flaws)
     drawing = game.artist.draw(_sketched(match, scene.asked), scene.model, None if is_blind else scene.session.reading)
+    shapes = *drawing.shapes, *_rings(scene, match, drawing)
     touched = scene.asked.corrects if scene.asked else None
     places = [
         {**asdict(place), "tap": taken, "asked": place.name == touched}
@@ -108,7 +122,7 @@ def _game(scene: Scene, match: Match) -> dict[str, Any]:
         "moves": scene.moves,
         "seats": seats,
         "shared": [asdict(tally) for tally in board.shared],
-        "drawing": {"size": drawing.size, "shapes": [asdict(shape) for shape in drawing.shapes], "places": places},
+        "drawing": {"size": drawing.size, "shapes": [asdict(shape) for shape in shapes], "places": places},
         "lessons": f"{scene.era[0]}-{id(scene.model)}",  # another one outdates the cuttings that a phone holds
         "picture_words": scene.judged[1].words() if scene.judged else "",
     }

@@ -135,6 +135,19 @@ def test_other_says_it_again(game):
     assert game.press("other") == game.press("other") == said
 
 
+def test_saying_it_again_begins_with_the_ruling_whatever_was_said_since(game):
+    game.show(MEDAL)
+    assert "medal" not in game.obey(orders.Say("in_the_way"))
+    assert game.obey(orders.Repeat()) == game.obey(orders.Repeat()) == ["medal", "hydrant", "hydrant", "in_the_way"]
+
+
+def test_a_standing_fault_is_the_ruling_until_it_is_mended(game):
+    game.show(FAULT, FAULT)
+    assert game.session.ruling == (FAULT.event,)
+    game.show("clear")
+    assert game.session.ruling == ()
+
+
 def test_a_pause_stops_judging_and_offers_the_ways_out(game):
     assert game.press("back", held=True) == ["menu", "offer"]
     assert not game.session.is_watching

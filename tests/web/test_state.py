@@ -8,6 +8,8 @@ import pytest
 
 from calibration.box import Box
 from companion.announce.announcer import Announcer
+from companion.engine.drawing import RED
+from companion.engine.rules import event
 from companion.games import NAMES
 from companion.games.cat.drawing import layout_of
 from companion.table import orders
@@ -61,6 +63,18 @@ def test_the_first_fires_are_drawn_as_they_are_tapped(taught):
         assert fires() == count
     table.obey(orders.Press("back"))
     assert fires() == 1
+
+
+def test_the_place_of_a_fault_is_ringed_in_the_drawing(taught):
+    def rings(scene):
+        shapes = (shape["attributes"] for shape in state_of(scene)["game"]["drawing"]["shapes"])
+        return [(s["x"] + s["width"] / 2, s["y"] + s["height"] / 2) for s in shapes if s.get("stroke") == RED]
+
+    table = Table(taught("cat"), Announcer(), Random(0))
+    table.obey(orders.Begin("cat", 2))
+    assert rings(table.scene) == []
+    spot = layout_of(table.scene.model).spots[5]
+    assert rings(replace(table.scene, fault=event("no_fire_due", spot=5))) == [pytest.approx(spot, abs=0.2)]
 
 
 def test_an_empty_box_says_to_teach_it_whatever_was_said_since(tmp_path):

@@ -138,4 +138,10 @@ def picture(label: Event, asking: Event, state: State, model: "Model") -> Shapes
     return None
 
 
-ARTIST: Artist[State, "Model", Streets] = Artist(draw, picture, cuttings)
+def points_at(state: State, told: Event) -> str | None:
+    if (name := told.facts.get("card")) in state.stops:
+        return stop_place(state.stops.index(name))
+    return ROAD_END if told.facts.get("fits") else TURNED if "fits" in told.facts else None
+
+
+ARTIST: Artist[State, "Model", Streets] = Artist(draw, picture, cuttings, points_at)

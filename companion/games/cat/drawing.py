@@ -128,6 +128,12 @@ def picture(label: Event, asking: Event, state: State, house: "House") -> Shapes
     return None
 
 
+def points_at(state: State, told: Event) -> str | None:
+    if "spot" in told.facts:
+        return spot_place(told["spot"])
+    return space_place(told["space"]) if "space" in told.facts else None
+
+
 def sketch(state: State, label: Event, asking: Event) -> State:
     """The first three fires are one move, but each shows as soon as it is tapped."""
     if asking.name != "where_is_fire":
@@ -136,5 +142,5 @@ def sketch(state: State, label: Event, asking: Event) -> State:
 
 
 ARTIST: Artist[State, "House", HouseReading] = Artist(
-    draw, picture, lambda house: {"house": house.model.plan.empty}, sketch
+    draw, picture, lambda house: {"house": house.model.plan.empty}, points_at, sketch
 )
