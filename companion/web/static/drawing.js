@@ -1,5 +1,6 @@
 // Turns the companion's shapes into SVG: the game's drawing, and the pictures of choices.
 
+const LOADING_MILLISECONDS = 30_000; // a picture that is still being shown must not lose its source
 const cuttings = new Map();
 let lessons;
 
@@ -23,7 +24,8 @@ function cutting(name) {
 
 export function useLessons(newest) {
   if (newest === lessons) return;
-  for (const fetching of cuttings.values()) fetching.then((url) => url && URL.revokeObjectURL(url));
+  const release = (url) => url && setTimeout(() => URL.revokeObjectURL(url), LOADING_MILLISECONDS);
+  for (const fetching of cuttings.values()) fetching.then(release);
   cuttings.clear();
   lessons = newest;
 }
