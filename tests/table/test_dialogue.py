@@ -1,10 +1,12 @@
 """Questions, menus and taps on the drawing, in games with no camera."""
 
 import json
+import shutil
 from random import Random
 
 import pytest
 
+from companion.announce.announcer import Announcer
 from companion.engine.answers import ways
 from companion.engine.rules import GiveTurn, Join, Roll, Setup
 from companion.games import game_named
@@ -13,10 +15,12 @@ from companion.games.cat import rules as cat
 from companion.games.flash import rules as flash
 from companion.table import lobby, orders, snapshots
 from companion.table.match import Match
+from companion.table.replay import replay
 from companion.table.session import step
 from companion.table.state import Offered, OfferGames, Session
+from companion.table.table import Table
 from tests.evenings import Evening
-from tests.helpers import random_move
+from tests.helpers import Ear, random_move
 
 COLOURS = {card: ["red", "blue"] for card in ambulance.STREETS} | {"hospital": ["red"], "red-3": ["yellow", "purple"]}
 TAUGHT = {
@@ -217,6 +221,22 @@ def test_after_any_corrections_there_is_a_way_on_and_the_journal_replays(name):
         for line in lines:
             again = again.replayed(line)
         assert again.state == match.state
+
+
+def test_a_recording_replays_taps_and_what_was_said_again(taught, tmp_path):
+    shutil.rmtree((box := taught("cat")).folder / "lessons" / "cat-die")  # a replay would have to learn it
+    table = Table(box, Announcer(), Random(0), record=tmp_path / "recorded")
+    table.obey(orders.Health("camera", "unplugged"))
+    table.obey(orders.Begin("cat", 2))
+    table.obey(orders.Answer(table.scene.asked.number, (0, 0, 0)))
+    table.obey(orders.Touch("spot-9"))
+    for button in ("other", "go"):
+        table.obey(orders.Press(button))
+    for order in (orders.Repeat(), orders.AskToSwitchOff(), orders.Press("go")):
+        table.obey(order)
+    assert table.scene.state.fire_on(9) == "small"
+    assert list(replay(tmp_path / "recorded", Announcer(ear := Ear()))) == []
+    assert {"what_is_on_spot", "noted", "really_switch_off"} <= set(ear.names)
 
 
 def test_a_report_can_hold_a_question_within_a_correction(house):

@@ -104,7 +104,7 @@ def test_no_word_breaks_at_320_pixels(new_phone, box, scenes, language):
         broken += page.evaluate(IN_EACH_STATE, states)
         page.evaluate(SHOW_ALL, "#empty-box, #report, #asleep, #offline")
         broken += page.evaluate(BROKEN_WORDS)
-        for screen, filled in [("teach", "[data-subject]"), ("check", "[data-check]"), ("set-up", "#settings")]:
+        for screen, filled in [("teach", "[data-subject]"), ("check", "#checks input"), ("set-up", "#settings")]:
             page.evaluate(f"location.hash = '{screen}'")
             expect(page.locator(filled).first).to_be_visible()
             page.evaluate(SHOW_ALL, "#anywhere, #teach-first")
