@@ -4,7 +4,7 @@ import re
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import cv2
 import numpy as np
@@ -81,7 +81,7 @@ def decode_photo(file: IO[bytes], name: str, lens: Lens | None = None) -> Photo:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            picture = Pillow.open(file, formats=_formats_for(file))
+            picture: Pillow.Image = Pillow.open(file, formats=_formats_for(file))
             most = MOST_AVIF_PIXELS if picture.format == "AVIF" else MOST_PIXELS
             if picture.width * picture.height > most:
                 raise _too_large(name, most)
@@ -89,9 +89,11 @@ def decode_photo(file: IO[bytes], name: str, lens: Lens | None = None) -> Photo:
                 size = f"{picture.width}×{picture.height}"
                 raise Problem(f"{name} is only {size} pixels. Use the full photo.", "photo_too_small")
             longest = max(picture.size)
-            image = _pixels(
-                _large_webp(file, picture) if picture.format == "WEBP" and longest > LARGE_WEBP_PIXELS else picture
-            )
+            if picture.format == "WEBP" and longest > LARGE_WEBP_PIXELS:
+                details = picture.info
+                del picture  # its decoder has reserved two copies already
+                picture = _large_webp(file, details)
+            image = _pixels(picture)
     except Pillow.DecompressionBombError:
         raise _too_large(name, MOST_PIXELS) from None
     except MemoryError:
@@ -122,7 +124,7 @@ def _formats_for(file: IO[bytes]) -> list[str]:
     return ["HEIF"]
 
 
-def _large_webp(file: IO[bytes], opened: Pillow.Image) -> Pillow.Image:
+def _large_webp(file: IO[bytes], details: dict[Any, Any]) -> Pillow.Image:
     """Pillow would hold four copies of it, and OpenCV holds one."""
     file.seek(0)
     pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
@@ -130,7 +132,7 @@ def _large_webp(file: IO[bytes], opened: Pillow.Image) -> Pillow.Image:
         raise ValueError("not a still WebP")
     mode, order = ("RGBA", "BGRA") if pixels.shape[2] == 4 else ("RGB", "BGR")
     picture = Pillow.frombuffer(mode, pixels.shape[1::-1], pixels, "raw", order, 0, 1)
-    picture.info = opened.info
+    picture.info = details
     return picture
 
 

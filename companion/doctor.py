@@ -51,7 +51,7 @@ class Check:
         """Its name, for a family."""
         if (game := self.name.removesuffix(DIE)) in games.NAMES:
             title = games.game_named(game).title()
-            return title if game == self.name else _("The die of {game}").format(game=title)
+            return title if game == self.name else _("{game}: the die").format(game=title)
         devices = {"camera": _("Camera"), "view": _("View"), "panel": _("Buttons"), "voice": _("Voice")}
         machine = {"power": _("Power"), "heat": _("Heat"), "disk": _("Disk"), "permissions": _("Permissions")}
         return {**devices, **machine}.get(self.name, _("Files and software"))
