@@ -20,7 +20,9 @@ for system in bookworm:3.11:1.24.2 trixie:3.13:2.2.4; do
     rm -r "$root"/wheels/numpy* # the installer keeps the system's
     # The packages are only unpacked, so nothing has chosen the BLAS or merged /lib.
     [[ -e $root/lib ]] || ln -s usr/lib "$root/lib"
-    env -u PYTHONPATH qemu-aarch64-static -L "$root" -E "PYTHONHOME=$root/usr" -E "PYTHONPATH=$root/wheels" \
+    # A Pi 4's core. The default one has extensions that no Pi has, and that are very slow to emulate.
+    env -u PYTHONPATH qemu-aarch64-static -cpu cortex-a72 -L "$root" \
+        -E "PYTHONHOME=$root/usr" -E "PYTHONPATH=$root/wheels" \
         -E "LD_LIBRARY_PATH=$root/usr/lib/aarch64-linux-gnu/openblas-pthread:$root/usr/lib/aarch64-linux-gnu" \
         "$root/usr/bin/python$version" "$checkout/tests/appliance/on_arm.py" compare "$scratch"
 done
