@@ -11,13 +11,14 @@ from calibration.box import Box
 from calibration.errors import NeedsTap, Retake
 from calibration.images import Point
 from calibration.lessons import MOST_PHOTOS, Lesson
-from calibration.photos import Photo
+from calibration.photos import Photo, load_photo
 from calibration.saving import CannotSave
 from companion.teaching import shelf
 from companion.teaching.draft_file import Answer, DraftFile, Kept, Shot, Trial, Verdict, step_of
 from companion.teaching.draft_lessons import as_lesson, reopened, sorted_into_folders
 from companion.teaching.examples import ExampleFolder
 from companion.teaching.subjects import sight_of
+from companion.vision.carrying import carried
 from companion.vision.quality import blurred_words, is_blurred, part_around
 from companion.vision.sight import FolderWarning, Silent
 from companion.vision.steps import (
@@ -320,19 +321,23 @@ class Draft:
         self.kept.photos[name], self.kept.trial = shot, None
         if earlier is None or earlier.file != shot.file:
             self._unsettle(step.name)
-        if earlier and earlier.size != shot.size:
-            self._refit_taps(name, earlier, shot)
+        if earlier and earlier.file != shot.file:
+            self._carry_taps(name, earlier, shot)
         after = self.tally(step)
         if not (before and after) or (after.count >= after.wanted and (earlier or before.count < before.wanted)):
             self._finish(step)
 
-    def _refit_taps(self, name: str, earlier: Shot, shot: Shot) -> None:
-        """Onto a photo of another size, where they are a start for the family to mend."""
+    def _carry_taps(self, name: str, earlier: Shot, later: Shot) -> None:
+        """Onto the new photo. They are asked for again only if it shows something else."""
         keys = {tap.key for step in self.steps if isinstance(step, TapStep) and step.photo == name for tap in step.taps}
-        for answer in self.kept.answers:
-            if answer.key in keys:
-                x, y = (np.array(answer.value) * shot.size / earlier.size).tolist()
-                answer.value = x, y
+        if tapped := [answer for answer in self.kept.answers if answer.key in keys]:
+            photos = (load_photo(self.file.path_of(shot)).image for shot in (earlier, later))
+            points = carried(np.array([answer.value for answer in tapped]), *photos)
+            self.kept.answers = [answer for answer in self.kept.answers if answer.key not in keys]
+            if points is not None:
+                self.kept.answers += [
+                    Answer(key=old.key, value=at) for old, at in zip(tapped, points.tolist(), strict=True)
+                ]
 
     def _drop(self, name: str) -> None:
         del self.kept.photos[name]

@@ -89,14 +89,23 @@ def test_a_new_photo_keeps_the_familys_answers_and_asks_again_only_for_what_was_
     draft = ready("cat")
     draft.pick("floors", [("spot_floors", 0)], 3)
     spaces = draft.points(step_named(draft, "spaces"))
-    assert draft.take("house", load_photo(lessons / "cat/house.jpg")) is None
+    moved = cv2.getRotationMatrix2D((800, 500), 12, 0.85)
+    house = cv2.warpAffine(cv2.imread(str(lessons / "cat/house.jpg")), moved, (1700, 1080), borderMode=cv2.BORDER_WRAP)
+    assert draft.take("house", Photo(house)) is None
     assert (draft.kept.at, set(draft.kept.done)) == ("spaces", {"house", "pieces"})
-    assert draft.points(step_named(draft, "spaces")) == spaces
+    assert np.abs(draft.points(step_named(draft, "spaces")) - cv2.transform(np.array([spaces]), moved)[0]).max() < 3
     with pytest.raises(OutOfDate):
         draft.visit("floors")
     for name in ("spaces", "spots"):
         draft.confirm(name)
     assert values(draft, "floors")["spot_floors", 0] == 3
+
+
+def test_taps_do_not_follow_onto_a_photo_of_something_else(ready, lessons):
+    draft = ready("cat")
+    draft.take("house", load_photo(lessons / "flash/boards.jpg"))
+    draft.insist("house")
+    assert set(draft.points(step_named(draft, "spaces"))) == {None}
 
 
 def test_a_tap_is_checked_at_once_and_the_family_may_insist_on_an_odd_one(ready, lessons):

@@ -92,6 +92,8 @@ def _house(lesson: Lesson, name: str, given: Given) -> Found:
     alone = house and not house.rivals and not house.crowd
     if not (house and alone) or house.share < LEAST_HOUSE_SHARE or house.length > LONGEST_HOUSE_WIDTHS:
         return Found(_("I can't see the house. I need all of it in the photo, by itself."), odd=True)
+    if size_within(house.outline) < LEAST_HOUSE_PIXELS:
+        raise lesson.retake(name, _("The house is too small. Bring the camera nearer."))
     return Found(_("I see the house."), [Mark(outline_of(house.outline), "right")])
 
 
