@@ -1,7 +1,7 @@
 // Taps on a photo, zoomed in and with a magnifier: a fingertip covers far more than the spot that is meant.
 
 import { $, element } from "./shared.js";
-import { boxAround, drawCloseUp, drawPart, photoAt, place, wholeOf } from "./teach-pictures.js";
+import { boxAround, drawCloseUp, drawPart, photoAt, place, screenHeight, wholeOf } from "./teach-pictures.js";
 
 const GLASS = { side: 140, above: 175, times: 2.5 }; // in the page's pixels
 const MARKER_REACH = 16;
@@ -67,7 +67,8 @@ function draw(photo, box, markers, placing) {
   const [prompt, area, all] = ["prompt", "tap-area", "tapping"].map((id) => $(id).getBoundingClientRect());
   const above = area.top - prompt.top;
   const below = all.bottom - area.bottom + $("ways-on").offsetHeight + document.querySelector("nav").offsetHeight;
-  drawPart($("tap-canvas"), photo, box, [$("wizard").clientWidth, Math.max(innerHeight - above - below - 12, LEAST_HEIGHT)]);
+  const height = Math.max(screenHeight() - above - below - 12, LEAST_HEIGHT);
+  drawPart($("tap-canvas"), photo, box, [$("wizard").clientWidth, height]);
   $("tap-markers").classList.toggle("placing", placing);
   $("tap-markers").replaceChildren(...markers.filter(([marker, at]) => place(marker, at, box)).map(([marker]) => marker));
   $("tap-canvas").dataset.box = box.join(" ");

@@ -1,7 +1,7 @@
 // The wizard's choices, each on a picture of what it is about. Nothing is chosen that was not proposed or tapped.
 
 import { $, element } from "./shared.js";
-import { boxAround, drawCard, drawCloseUp, drawPart, photoAt, place } from "./teach-pictures.js";
+import { boxAround, drawCard, drawCloseUp, drawPart, photoAt, place, screenHeight } from "./teach-pictures.js";
 
 const SIDES = [["↑", 50, -8], ["→", 108, 50], ["↓", 50, 108], ["←", -8, 50]]; // and their dots, in % of the card
 const SHOWN_ROLLS = 3;
@@ -43,7 +43,7 @@ function ask(title, pictures, picks, choose) {
 function buttons({ picks }, photo, choose) {
   const canvas = element("canvas");
   const box = boxAround(picks.flatMap(({ at }) => at), 0.25);
-  drawPart(canvas, photo, box, [$("wizard").clientWidth, innerHeight / 3]);
+  drawPart(canvas, photo, box, [$("wizard").clientWidth, screenHeight() / 3]);
   const rows = picks.map((pick) => {
     const numbers = element("div", { class: "numbers" }, ...optionButtons([pick], choose));
     const attributes = { class: chosen(pick) ? "card" : "card missing", name: pick.key.join(".") };
@@ -54,7 +54,7 @@ function buttons({ picks }, photo, choose) {
 
 function places({ picks }, photo, choose) {
   const [canvas, box] = [element("canvas"), boxAround(picks.flatMap(({ at }) => at), 0.09)];
-  drawPart(canvas, photo, box, [$("wizard").clientWidth, Math.max(0.6 * innerHeight, 360)]);
+  drawPart(canvas, photo, box, [$("wizard").clientWidth, Math.max(0.6 * screenHeight(), 360)]);
   const markers = picks.map((pick) => {
     const { words, sign, colour } = chosen(pick);
     const open = () => {
@@ -89,7 +89,7 @@ function sides({ picks }, photo, choose) {
     });
     const ends = own.flatMap((pick, side) => (pick.value === NOTHING ? [] : `${SIDES[side][0]}\u00a0${chosen(pick).words}`));
     const street = element("div", { class: "street" }, picture(), ...dots);
-    return element("li", { class: "card" }, element("b", {}, own[0].prompt), street, element("small", {}, ends.join(" ")));
+    return element("li", { class: "card" }, element("b", {}, own[0].prompt), street, element("small", {}, ends.join(", ")));
   });
   return [element("ul", { class: "street-cards" }, ...cards)];
 }

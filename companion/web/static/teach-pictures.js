@@ -12,6 +12,8 @@ export async function photoAt(address) {
   return photos.get(address);
 }
 
+// Unlike innerHeight, it does not grow while a phone zooms out on something too wide.
+export const screenHeight = () => document.documentElement.clientHeight;
 export const wholeOf = (photo) => [0, 0, photo.naturalWidth, photo.naturalHeight];
 
 // With a margin, as a share of its longer side.

@@ -147,9 +147,9 @@ export async function enterTeach() {
 $("cancel").onclick = () => $("cancelling").showModal();
 $("throw-away").onclick = () => act("cancel");
 $("later").onclick = $("to-lessons").onclick = () => patiently($("teach").dataset.looking, () => showLessons());
-let width = innerWidth; // a phone's height changes as it scrolls
+let width = document.body.clientWidth; // a phone's height changes as it scrolls
 addEventListener("resize", () => {
-  if (shown && !$("teach").hidden && width !== innerWidth) redraw();
-  width = innerWidth;
+  if (shown && !$("teach").hidden && width !== document.body.clientWidth) redraw();
+  width = document.body.clientWidth;
 });
 watch();
