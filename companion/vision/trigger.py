@@ -4,6 +4,7 @@ from calibration.images import Image
 from companion.vision.stillness import Thumbnail, Watcher, thumbnail
 
 PIXELS = 576  # along the frame: a die is about twelve wide, so a new roll shows even where the last one lay
+LEAST_SHRINK = 3  # a small webcam's noise has to be averaged away too
 
 
 class Trigger:
@@ -17,7 +18,8 @@ class Trigger:
     def fires(self, frame: Image, now: float) -> bool:
         if frame is self._frame:  # a camera that is slow to deliver is no table at rest
             return False
-        view, still = thumbnail(frame, PIXELS), self._watcher.see(frame, now).still
+        view = thumbnail(frame, min(PIXELS, max(frame.shape) // LEAST_SHRINK))
+        still = self._watcher.see(frame, now).still
         at_rest = still and self._last is not None and view.is_like(self._last)
         self._frame, self._last = frame, view
         if not at_rest or (self._taken is not None and view.is_like(self._taken)):

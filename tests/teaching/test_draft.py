@@ -13,6 +13,9 @@ from calibration.box import Box
 from calibration.errors import BadInput
 from calibration.lessons import ANSWERS, Lesson
 from calibration.photos import Photo, load_photo
+from companion.games.flash.practice.art import Art
+from companion.games.flash.practice.layout import Board
+from companion.practice.stage import Stage
 from companion.teaching import draft as drafts
 from companion.teaching import shelf
 from companion.teaching.draft import MOST_HINTS, Draft, OutOfDate
@@ -20,6 +23,7 @@ from companion.teaching.draft_lessons import as_lesson, sorted_into_folders
 from companion.teaching.earlier import bring_back
 from companion.vision.sight import FolderWarning, Sight
 from companion.vision.steps import NOTHING, Found, OddAnswer, PhotoStep, WrongAnswer
+from tests.helpers import SEED
 from tests.teaching.lessons import answers_of, blurred, drafted, drawn_lessons
 
 BLANK = Photo(np.full((60, 80, 3), 128, np.uint8))
@@ -167,6 +171,16 @@ def test_the_tiles_are_counted_and_none_twice(ready, lessons):
     assert draft.take("tiles", load_photo(lessons / "flash/tiles-2.jpg")) is None
     assert draft.tally(tiles).words == "60 of 60 tiles"
     assert draft.is_ready()
+
+
+def test_an_empty_board_is_no_hose_and_the_firefighter_is_missed(ready, lessons):
+    stage, scene = Stage(SEED), Stage(SEED).empty()
+    Board(0, (900, 500), 4, Art(SEED).longest_hose).draw(scene, Art(SEED))
+    assert "with the hose on it" in ready("flash").take("hose", Photo(stage.lit(scene))).shot.words
+    house, pieces = (cv2.imread(str(lessons / f"cat/{name}.jpg")) for name in ("house", "pieces"))
+    x, y = answers_of(lessons / "cat")["truck"]
+    pieces[y - 50 : y + 50, x - 50 : x + 50] = house[y - 50 : y + 50, x - 50 : x + 50]
+    assert ready("cat").take("pieces", Photo(pieces)).shot.words == "Put the firefighter on the truck."
 
 
 def test_a_house_with_the_fires_on_can_be_mended_without_tapping_again(box, ready, lessons):

@@ -17,10 +17,8 @@ PHONE_SIZE = 2560, 1920
 
 
 class Parent:
-    """`arrived` is called whenever the wizard shows something new."""
-
-    def __init__(self, page, lessons, arrived=lambda: None):
-        self.page, self.lessons, self.arrived = page, lessons, arrived
+    def __init__(self, page, lessons):
+        self.page, self.lessons = page, lessons
 
     @property
     def at(self):
@@ -66,7 +64,6 @@ class Parent:
     def teach(self, subject):
         self.press(f"[data-subject={subject}]")
         while self.page.is_visible("#wizard"):
-            self.arrived()
             self.do_next()
             assert self.problem() is None
         expect(self.page.locator("#taught")).to_be_visible()

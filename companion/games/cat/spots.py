@@ -28,6 +28,10 @@ def things_on_house(lesson: Lesson, name: str, path: tuple[Point, ...]) -> list[
     return [thing for thing in things if thing.area > CRUMB_SHARE * things[: FIRES["large"]][-1].area]
 
 
+def is_on_the_truck(thing: Added, path: Sequence[Point]) -> bool:
+    return min(path, key=lambda at: math.dist(at, thing.centre)) == path[0]
+
+
 def fires_among(things: Sequence[Added], path: Sequence[Point]) -> list[Added]:
     """All but the firefighter on the truck, and the cat, who is higher than any fire."""
     up = upwards(path[1:])
@@ -35,7 +39,7 @@ def fires_among(things: Sequence[Added], path: Sequence[Point]) -> list[Added]:
     def height(thing: Added) -> float:
         return (complex(*thing.centre) / up).real
 
-    fires = [thing for thing in things if min(path, key=lambda at: math.dist(at, thing.centre)) != path[0]]
+    fires = [thing for thing in things if not is_on_the_truck(thing, path)]
     match sorted(fires, key=height):
         case [*_, below, top] if height(top) - height(below) > top.width:
             fires.remove(top)

@@ -10,7 +10,7 @@ from calibration.lessons import Lesson
 from companion.games.cat.floors import guess_floors
 from companion.games.cat.lesson import HOUSE, LEAST_HOUSE_PIXELS, LEAST_TAP_GAP, PIECES
 from companion.games.cat.rules import CAT_SPACE, FIRES, GROUND_FLOOR, ROOF, SPOTS
-from companion.games.cat.spots import fires_among, in_order, things_on_house
+from companion.games.cat.spots import fires_among, in_order, is_on_the_truck, things_on_house
 from companion.vision.geometry import outline_of
 from companion.vision.marks import Mark
 from companion.vision.segment.largest import largest_in
@@ -127,11 +127,14 @@ def _check_path(lesson: Lesson, given: Given) -> None:
 
 def _pieces(lesson: Lesson, name: str, given: Given) -> Found:
     path = _points(given, PATH)
-    count = len(fires_among(things_on_house(lesson, name, path), path))
+    things = things_on_house(lesson, name, path)
+    count = len(fires_among(things, path))
     if count <= FIRES["large"]:
         return Found(_("I see too few fires. They go on this photo, and not on that of the empty house."), odd=True)
     if count < len(SPOTS):
         return Found(_("I see only {count} of the nine fires.").format(count=count), odd=True)
+    if not any(is_on_the_truck(thing, path) for thing in things):
+        return Found(_("Put the firefighter on the truck."), odd=True)
     house = largest_in(lesson, name)
     return Found(_("I see the nine fires."), [Mark(outline_of(house.outline), "right")] if house else [])
 

@@ -13,12 +13,13 @@ from companion.vision.marks import Mark
 from companion.vision.memo import per_photo
 from companion.vision.segment.largest import largest_in
 from companion.vision.steps import NOTHING, Found, Given, Option, PhotoStep, Pick, PickStep, Step, Tally, WrongAnswer
+from companion.vision.templates import Detection
 from companion.words import _, listed
 
 ROLLS = "rolls"
 WANTED_ROLLS, LEAST_ROLLS = 3, 2  # of each face. With three, a poor one is outvoted.
 SHOWN_FACES = 1.5  # across a roll's small picture
-UNMOVED_FACES = 0.25
+UNMOVED_FACES, UNTURNED_DEGREES = 0.25, 8
 LARGEST_FACES = 6  # in area: a die shows three at most, and casts a shadow
 
 
@@ -52,13 +53,18 @@ def _is_alone(lesson: Lesson, name: str) -> bool:
     return not largest.rivals and largest.share * math.prod(die.size) < LARGEST_FACES * die.top.side**2
 
 
+def _lies_like(one: Detection, other: Detection) -> bool:
+    turn = abs((one.degrees - other.degrees + 45) % 90 - 45)
+    return math.dist(one.centre, other.centre) < UNMOVED_FACES * one.side and turn < UNTURNED_DEGREES
+
+
 def _look(lesson: Lesson, name: str, given: Given) -> Found:
     die, earlier = _dice_in(lesson, name)[0], [other for other in lesson.names(ROLLS) if other != name]
     if len(earlier) >= MOST_ROLLS:
         raise lesson.retake(name, _("That is as many rolls as I can keep. Go on to their names."))
     check(lesson, die)
     for last in (_dice_in(lesson, other)[0] for other in earlier[-1:]):
-        if math.dist(die.top.centre, last.top.centre) < UNMOVED_FACES * die.top.side and show_one_face(last, die):
+        if _lies_like(die.top, last.top) and show_one_face(last, die):
             raise lesson.retake(name, _("I have this roll already. Roll again."))
     marks = [Mark((die.top.centre,), "right", radius=die.top.side)]
     # A family that has once said where the die is among other things is not asked again.

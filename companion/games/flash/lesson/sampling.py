@@ -1,25 +1,31 @@
-"""Whether one photo shows hose tiles, long before the whole lesson can be learnt."""
+"""Whether one photo shows hose tiles, or a board with some on it, long before the whole lesson can be learnt."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.images import Image
+from calibration.images import Array, Image
 from calibration.lessons import Lesson
+from companion.games.flash.lesson.boards import cut_boards
 from companion.games.flash.lesson.learning import LEAST_CLEAR_SHARE, LEAST_TILES, SHAPE_SLACK, SQUARE_SLACK
 from companion.games.flash.lesson.tiles import cut_tiles, tile_pictures
 from companion.games.flash.model import POSITIONS
+from companion.vision.geometry import Pyramid, between, corners_of
 from companion.vision.joints.ends import find_ends
 from companion.vision.memo import per_photo
 from companion.vision.photometry import correlation
+from companion.vision.register import align
 from companion.vision.rows.row import TILE_ROWS
-from companion.vision.segment.things import Thing
+from companion.vision.segment.rectangles import upright
+from companion.vision.segment.things import Thing, quadrilateral, sides_of
+from companion.vision.templates import Template
 
 # Hoses end at all five positions about equally often. What every card has in one place, such as a road, does not.
 MOST_AT_ONE_POSITION = 0.4
 MOST_NEARER = 4  # times, that a phone is held to the last few tiles
 SAME_PLACE_SIDES = 0.1  # of a tile: it has not been touched
+OUTLINE_SLACK_PIXELS = 4
 SAME_PRINT = 0.9  # correlation
 
 
@@ -73,6 +79,34 @@ def lie_in_a_row(things: Sequence[Thing]) -> bool:
     centres = np.array([thing.centre for thing in things])
     across = np.linalg.svd(centres - centres.mean(axis=0))[2][-1]
     return bool(np.ptp(centres @ across) < max(things[0].size))
+
+
+@dataclass(frozen=True)
+class EmptyBoards:
+    length: float  # in widths
+    templates: list[Template]
+
+    def correlation_with(self, photo: Image, outline: Array) -> float:
+        """Of the likest of them, laid either way round within that outline."""
+        corners, pyramid = _lengthwise(quadrilateral(outline, OUTLINE_SLACK_PIXELS)), Pyramid(photo)
+        return max(
+            align(pyramid, one, between(corners_of(one.pyramid.size), np.roll(corners, way, 0)) @ one.pose).correlation
+            for one in self.templates
+            for way in (0, 2)
+        )
+
+
+@per_photo(2, "table")
+def empty_boards(lesson: Lesson, name: str) -> EmptyBoards:
+    spread = cut_boards(lesson)
+    length = float(spread.size[1] / spread.size[0])
+    size = round(length * TILE_ROWS), TILE_ROWS
+    pictures = (upright(spread.found.photo, _lengthwise(board.corners), size) for board in spread.rectangles)
+    return EmptyBoards(length, [Template("board", picture) for picture in pictures])
+
+
+def _lengthwise(corners: Array) -> Array:
+    return np.roll(corners, int(sides_of(corners).argmax()), axis=0)
 
 
 def _centred(picture: Image) -> Image:

@@ -16,7 +16,7 @@ from companion.games.flash.lesson.boards import (
     tapped_run,
 )
 from companion.games.flash.lesson.learning import LEAST_TILES, SHAPE_SLACK
-from companion.games.flash.lesson.sampling import are_hose_tiles, lie_in_a_row, sample_of
+from companion.games.flash.lesson.sampling import are_hose_tiles, empty_boards, lie_in_a_row, sample_of
 from companion.games.flash.lesson.tiles import cut_starts
 from companion.games.flash.model import MOST_BOARDS, POSITIONS, TILES_IN_A_BOX
 from companion.vision.geometry import outline_of
@@ -46,6 +46,7 @@ HYDRANT_SPACES = range(1, 8)
 CORNERS: list[Key] = [("hose_corners", number) for number in range(4)]
 LEFT_END, RIGHT_END = (0, 0.55), (0.45, 1)
 LONGEST, HYDRANT = ("longest_hose",), ("hydrant_spaces",)
+STILL_EMPTY = 0.75  # correlation with an empty board. A hose covers half of it, and so leaves about a half.
 BOARD_SLACK = 0.4  # between two photos' lengths of a board, as a logarithm: a slant, and a nozzle that sticks out
 
 
@@ -131,19 +132,16 @@ def _starts(lesson: Lesson, name: str, given: Given) -> Found:
     return Found(_("I see five starting tiles and the nozzle."), marks)
 
 
-@per_photo(2, "table")
-def _board_length(lesson: Lesson, name: str) -> float:
-    short, long = cut_boards(lesson).size
-    return float(long / short)
-
-
 def _hose(lesson: Lesson, name: str, given: Given) -> Found:
-    board = largest_in(lesson, name)
-    if not board or board.rivals or abs(math.log(board.length / _board_length(lesson, "boards"))) > BOARD_SLACK:
+    board, empty = largest_in(lesson, name), empty_boards(lesson, "boards")
+    if not board or board.rivals or abs(math.log(board.length / empty.length)) > BOARD_SLACK:
         return Found(_("I need one board by itself, with the hose on it."), odd=True)
     part = part_around(lesson.photo(name), board.outline)
     check_sharp(lesson, name, part, FINEST_HEIGHTS * min(part.shape[:2]))
-    return Found(_("I see the board."), [Mark(outline_of(board.outline), "right")])
+    marks = [Mark(outline_of(board.outline), "right")]
+    if empty.correlation_with(lesson.photo(name), board.outline) > STILL_EMPTY:
+        return Found(_("I need one board by itself, with the hose on it."), marks, odd=True)
+    return Found(_("I see the board."), marks)
 
 
 def _board_outline(lesson: Lesson) -> Array | None:
