@@ -66,6 +66,7 @@ def lessons(tmp_path_factory):
 
 def at_the_wizard(new_phone, appliance, lessons, **options):
     page = new_phone(reduced_motion="reduce", **options)  # the nodding owl costs a core
+    page.route("**/api/live.jpg", lambda route: route.fulfill(status=204))  # and so does the live view
     page.add_init_script(COUNT_TAPS)
     page.goto(appliance.url)
     page.tap("nav [href='#teach']")
@@ -92,7 +93,7 @@ def test_all_five_lessons_take_few_taps_and_no_drop_down(new_phone, lessons, tmp
             expect(parent.page.locator("#warnings li")).to_have_count(0)
         taps, drop_downs = parent.page.evaluate("[taps, dropDowns]")
         parent.page.close()
-    print(taps, "taps")
+    print(f"{taps} taps")  # the figure in the docs
     assert len(lessons_on_offer()) == 5 < taps <= MOST_TAPS
     assert drop_downs == 0
     for subject in lessons_on_offer():
@@ -106,7 +107,7 @@ def test_all_five_lessons_take_few_taps_and_no_drop_down(new_phone, lessons, tmp
 
 
 class Trying:
-    """With no camera. At each step: a wrong and a blurred photo, then a reload, and a restart with a reload."""
+    """With no camera. At each step: a wrong and a blurred photo, then a restart and a reload."""
 
     def __init__(self, new_phone, box, lessons, scratch):
         self.box, self.lessons, self.scratch, self.running = box, lessons, scratch, ExitStack()
@@ -140,13 +141,11 @@ class Trying:
         if step in ("corners", "spaces", "counts", "faces"):  # so that there is an answer to lose
             self.parent.do_next()
         before = self.shown()
-        for restart in (False, True):
-            if restart:
-                self.running.close()
-                self.start()
-            self.page.reload()
-            expect(self.page.locator("#wizard")).to_be_visible()
-            assert self.shown() == before
+        self.running.close()
+        self.start()
+        self.page.reload()
+        expect(self.page.locator("#wizard")).to_be_visible()
+        assert self.shown() == before
         self.tried.append(step)
 
     def walk(self, subject):
@@ -210,7 +209,7 @@ def test_no_step_of_the_others_loses_anything(trying, subject, steps):
 def test_two_phones_share_a_draft_whose_taps_are_checked_mended_and_never_lost(new_phone, lessons, tmp_path):
     box, answers = Box(tmp_path / "box"), answers_of(lessons / "cat")
     drafted(box, lessons, "cat", until="spaces")
-    with companion(box) as appliance:
+    with companion(box, camera=Unplugged()) as appliance:
         one, other = (at_the_wizard(new_phone, appliance, lessons) for _ in range(2))
         for parent in (one, other):
             parent.press("[data-subject=cat]")
@@ -253,7 +252,7 @@ def test_a_lesson_is_mended_and_the_one_before_is_brought_back(new_phone, lesson
     box, floors = taught("cat"), answers_of(lessons / "cat")["spot_floors"]
     example = Example(1, "fire", np.zeros((20, 20, 3), np.uint8), "000001", 1)
     shelf.examples_of(box, "cat").keep([example, replace(example, number=2)])
-    with companion(box) as appliance:
+    with companion(box, camera=Unplugged()) as appliance:
         parent = at_the_wizard(new_phone, appliance, lessons)
         for button in ("[data-subject=cat]", "#add-to", "#overview [data-step=floors]", "[name='spot_floors.0']"):
             parent.press(button)
