@@ -19,7 +19,7 @@ async function check(subject, file) {
   $("checked-lines").replaceChildren(...(parts.length ? parts.map(line) : [element("li", { class: "card" }, words)]));
   $("check-result").hidden = false;
   await $("checked").decode().catch(() => {});
-  $("check-result").scrollIntoView({ block: "nearest" });
+  $("check-result").scrollIntoView({ block: "start" });
 }
 
 export async function enterCheck() {
