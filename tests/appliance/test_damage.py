@@ -36,7 +36,7 @@ JOURNAL, PHOTO = "journals/000001.jsonl", "lessons/cat/1/house.jpg"
 FILES = {
     "box.json": ("box", "empty"),
     "settings.toml": ("settings", "misspelt"),
-    "lens.json": ("lens", "zeroed"),
+    "lens.json": ("lens", None),  # without it, the lesson is learnt again
     "phones.json": ("phones", "cut short"),
     "records.json": ("records", "misspelt"),
     "drafts/flash/draft.json": ("draft:flash", "cut short"),

@@ -54,7 +54,11 @@ def quick(monkeypatch):
 @pytest.mark.parametrize(
     ("game", "part"),
     [
-        *((game, part) for game in games.NAMES for part in ("reader", "referee")),
+        *(
+            pytest.param(game, part, marks=[pytest.mark.long] * (game != "cat"))
+            for game in games.NAMES
+            for part in ("reader", "referee")
+        ),
         *(("cat", part) for part in ("die", "lookout")),
     ],
 )
@@ -88,9 +92,9 @@ def test_a_camera_that_raises_is_opened_again(taught, monkeypatch, caplog, step)
     ("part", "told"),
     [
         ("buttons", "panel_lost"),
-        ("lights", "failure"),
+        pytest.param("lights", "failure", marks=pytest.mark.long),
         ("tunes", "failure"),
-        ("speech", "failure"),
+        pytest.param("speech", "failure", marks=pytest.mark.long),
         ("tutor", "failure"),
         ("examples", "failure"),
         ("page", "failure"),
