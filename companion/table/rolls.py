@@ -22,6 +22,7 @@ UNREADABLE_LOOKS = 2
 HIDDEN_LOOKS = 5  # looks at a resting table are seconds apart, and the die may be in somebody's hand
 MOST_TRACES = 200
 THUMB_PIXELS = 240
+LANDED_LEVELS = 25  # of grey: far above a thumbnail's noise
 
 
 class Rolls:
@@ -35,10 +36,11 @@ class Rolls:
         self._corner: Point = (0, 0)  # of the rolling area
         self._thumb: Array | None = None  # the table when the die was last read; None before the first look
         self._unreadable = self._hidden = 0
+        self._landed = False  # the die is gone, and something else lies where a tumble ended
 
     @property
     def wants_look(self) -> bool:
-        return 0 < self._unreadable < UNREADABLE_LOOKS
+        return 0 < self._unreadable < UNREADABLE_LOOKS or (self._landed and 0 < self._hidden < HIDDEN_LOOKS)
 
     @property
     def places(self) -> list[Outline]:
@@ -81,8 +83,21 @@ class Rolls:
             return "die_unreadable" if self._unreadable == UNREADABLE_LOOKS else None
         if self._lying and not under_a_hand:
             self._unreadable, self._hidden = 0, self._hidden + 1
-            return "die_hidden" if self._hidden == HIDDEN_LOOKS else None
+            self._landed = self._has_landed(frame, now)
+            if self._hidden == HIDDEN_LOOKS:
+                return "die_unreadable" if self._landed else "die_hidden"
         return None
+
+    def _has_landed(self, frame: Image, now: Circumstances) -> bool:
+        """A die on its edge may not look like one at all."""
+        assert self._lying
+        thumb, left = _thumbnail(frame), self._in_frame(self._lying)
+        if self._thumb is None or self._thumb.shape != thumb.shape:
+            return False
+        change = thumb - self._thumb
+        changed, scale = np.abs(change - np.median(change)) > LANDED_LEVELS, THUMB_PIXELS / frame.shape[1]
+        ends = (at for at in self.tumbles if math.dist(at, left) > self._lying.size and not _within(now.covered, at))
+        return any(changed[int(y * scale) :][:1, int(x * scale) :][:, :1].any() for x, y in ends)
 
     def _throw(self, die: DieReading, face: str) -> Throw:
         at = self._in_frame(die)

@@ -67,6 +67,15 @@ def test_a_cocked_or_hidden_die_is_mentioned_once():
     assert [die.show(GONE) for _ in range(HIDDEN_LOOKS + 1)].count("die_hidden") == 1
 
 
+@pytest.mark.parametrize(("tumble", "said"), [((600, 100), "die_unreadable"), ((100, 100), "die_hidden")])
+def test_what_lies_where_a_tumble_ended_is_the_die_even_if_it_does_not_look_like_one(tumble, said):
+    die, table = Die(), TABLE.copy()
+    table[80:120, 580:620] = 255 * (TABLE[100, 600].mean() < 128)
+    die.see(GONE, table, tumbles=(tumble,))
+    assert die.rolls.wants_look == (said == "die_unreadable")
+    assert [die.see(GONE, table) for _ in range(HIDDEN_LOOKS - 1)][-1] == said
+
+
 def test_only_the_rolling_area_is_read():
     assert Die((0.5, 0, 1, 0.5)).shape == (270, 480, 3)
 
