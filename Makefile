@@ -58,3 +58,11 @@ bench: $(VENV)/installed
 
 messages: $(VENV)/installed
 	$(BIN)/python -m companion.locale
+
+# Piper is under the GPL, so it gets an environment of its own.
+PIPER_VOICE = en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx
+test-piper: $(VENV)/installed-dev
+	$(PYTHON) -m venv build/piper
+	build/piper/bin/pip install --quiet piper-tts huggingface_hub
+	build/piper/bin/hf download --quiet --local-dir build/voices rhasspy/piper-voices $(PIPER_VOICE) $(PIPER_VOICE).json
+	PATH=build/piper/bin:$$PATH PIPER_VOICES=build/voices/$(dir $(PIPER_VOICE)) $(BIN)/pytest -q tests/announce -k real_piper
