@@ -1,9 +1,8 @@
 """The table: it owns the session, takes frames and orders one at a time, and publishes a scene."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -127,13 +126,12 @@ class Table:
         if 0 <= frame.seconds - self._watched_at < FRAME_SECONDS:
             return False
         self._watched_at, self.frame = frame.seconds, fit_within(frame.image, WORKING_PIXELS)
-        image, memory, was_in_the_way = self.frame, self.session.memory, self._lookout.in_the_way
+        memory, was_in_the_way = self.session.memory, self._lookout.in_the_way
         if memory is None or not self.session.is_watching or not judge or self.is_waiting:
             return False
         if was_in_the_way and memory.called:
             self._lookout.accept()
-        image = self._lens.straighten(image) if self._lens and self._lens.took(image) else image
-        if look := self._lookout.see(image, frame.seconds, self._interest_now()):
+        if look := self._lookout.see(self._straightened(self.frame), frame.seconds, self._interest_now()):
             before = self.session
             self._look(look)
             if look.circumstances.still and self._may_hide_a_move(before):
@@ -295,8 +293,21 @@ class Table:
         )
 
     def _with_eyes(self, game: str, use: Callable[[LearningEyes], None], meanwhile: bool = False) -> None:
-        make = partial(LearningEyes, self.box, game, self.settings.camera.rolling_area, keeps=self._keeps)
+        area = self.settings.camera.rolling_area
+
+        def make() -> LearningEyes:
+            eyes = LearningEyes(self.box, game, area, keeps=self._keeps)
+            # Finding everything takes a Pi seconds, so the tutor does it. A recording has to hold that search.
+            if self._tutor and not self._record and (frame := self.frame) is not None:
+                with suppress(Exception):  # the loop meets it again, and then has the game played by hand
+                    eyes.reader.follow(self._straightened(frame))
+            return eyes
+
         self._waiting.ask(Wish(game, make, use, meanwhile))
+
+    def _straightened(self, frame: Image) -> Image:
+        lens = self._lens
+        return lens.straighten(frame) if lens and lens.took(frame) else frame
 
     def _sit(self, match: Match, eyes: LearningEyes, journal: Journal, *opening: Event) -> None:
         self._games, self._journal, self._evidence = self._games + 1, journal, None

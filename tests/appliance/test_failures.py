@@ -74,7 +74,7 @@ def test_judging_that_always_fails_is_told_once_and_the_game_is_played_by_hand(t
 
 def test_judging_that_failed_once_comes_back(taught, monkeypatch):
     box = taught("flash")
-    failing(monkeypatch, *part_of(box, "flash", "reader"), times=1)
+    failing(monkeypatch, *part_of(box, "flash", "reader"), times=2)  # the tutor's first search may meet one
     with running(box.folder, camera="practice", game="flash", players=2) as companion:
         until(lambda: "camera_back" in companion.ear.names)
         assert (companion.troubles, companion.scene.session.memory.blind) == ({}, False)
