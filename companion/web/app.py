@@ -12,7 +12,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from calibration.errors import BadInput, NeedsTap, Retake
+from calibration.errors import BadInput
 from companion import words
 from companion.announce.troubles import words_for
 from companion.engine.drawing import SEAT_ANIMALS
@@ -88,6 +88,4 @@ def _apologise(request: Request, error: Exception) -> Response:
 def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code)
-    told = {"error": error.why, "retake": error.photo} if isinstance(error, Retake) else {"error": words_for(error)}
-    safe = {key: text.encode(errors="replace").decode() for key, text in told.items()}
-    return JSONResponse({**safe, "tap": True} if isinstance(error, NeedsTap) else safe, 422)
+    return JSONResponse({"error": words_for(error).encode(errors="replace").decode()}, 422)

@@ -14,8 +14,6 @@ export const icon = (emoji) => element("span", { "aria-hidden": "true" }, emoji)
 export class Refused extends Error {
   constructor(answer) {
     super(answer.error);
-    this.retake = answer.retake;
-    this.tap = answer.tap; // a tap on that photo will do as well
   }
 }
 
