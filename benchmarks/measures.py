@@ -12,13 +12,13 @@ from pathlib import Path
 
 import cv2
 
-from calibration.box import Box
 from calibration.images import jpeg_bytes
 from calibration.photos import load_photo, photos_in
-from calibration.saving import save_bytes
 from companion.engine.rulings import Unsure
 from companion.games import game_named
 from companion.practice.demo import Demo
+from companion.storage.box import Box
+from companion.storage.saving import save_bytes
 from companion.table import orders
 from companion.teaching import shelf
 from companion.vision.sight import Silent

@@ -1,1 +1,1 @@
-"""From raw photos to what is known of this table and this box. Knows no game."""
+"""From raw photos to what is known of this camera and this table. Knows no game."""

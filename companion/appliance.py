@@ -9,7 +9,6 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
-from calibration.box import Box
 from calibration.errors import BadInput
 from companion import doctor
 from companion.announce.announcer import Announcer, Listener
@@ -18,6 +17,7 @@ from companion.announce.sound import Sound
 from companion.engine.rules import Action, Event, event
 from companion.logbook import Logbook
 from companion.settings import change_settings
+from companion.storage.box import Box
 from companion.surroundings import Surroundings
 from companion.table import damage, orders
 from companion.table.loop import Loop, contained

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Literal
 
 from calibration.aim import check_aim
-from calibration.box import Box
 from calibration.errors import BadInput
 from calibration.images import Image
 from companion import games
 from companion.announce.advice import advice
 from companion.announce.tunes import G
+from companion.storage.box import Box
 from companion.table.table import Table
 from companion.teaching import shelf
 from companion.teaching.subjects import DIE, die_of

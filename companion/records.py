@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from calibration.box import Box, check_formats, read_json, save_over
 from calibration.errors import BadInput
+from companion.storage.box import Box, check_formats, read_json, save_over
 
 FILE, FORMAT = "records.json", 1
 MEND = "The next game's result sets it aside, and starts the records anew."

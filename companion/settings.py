@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, Self
 import tomlkit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from calibration.box import Box, check_formats, save_over
 from calibration.errors import BadInput
-from calibration.salvage import salvage
-from calibration.toml_files import Form, fill_form, keyword, one_of, plain, read_document
 from companion import games
+from companion.storage.box import Box, check_formats, save_over
+from companion.storage.salvage import salvage
+from companion.storage.toml_files import Form, fill_form, keyword, one_of, plain, read_document
 from companion.words import LANGUAGES
 from hardware.panel import Pins
 

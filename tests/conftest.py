@@ -5,8 +5,8 @@ import cv2
 import pytest
 from hypothesis import HealthCheck, settings
 
-from calibration.box import Box
 from companion.practice.demo import teach_practice_box
+from companion.storage.box import Box
 from companion.vision.sight import Silent
 from companion.words import speak_in
 from tests.helpers import SEED

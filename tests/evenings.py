@@ -35,7 +35,7 @@ class Evening:
         return [heard.event.name for heard in self.heard if heard.saying.cue.value == "fault"]
 
     def obey(self, given):
-        with self.announcer.breath():
+        with self.announcer.batch():
             self.left = self.runner.feed(given)
         self.heard += self.ear.heard
         return self.ear.take()

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibration.box import Box
 from calibration.errors import BadInput
 from companion.settings import Settings, change_settings, load_settings
+from companion.storage.box import Box
 
 CLEAN = 'language = "de"\nnames = ["Zoë"]\n\n[panel]\nactive_buzzer = true\n'
 

@@ -21,7 +21,7 @@ class Announcement:
     event: Event
     saying: Saying
     game: str = ""
-    follows: bool = False  # something else in the same breath
+    follows: bool = False  # something else in the same batch
     repeated: bool = False  # the family has asked to hear it again
 
 
@@ -55,13 +55,13 @@ class Announcer:
     def __init__(self, *listeners: Listener) -> None:
         self.listeners = list(listeners)
         self.wording = Wording()
-        self.last: tuple[Event, ...] = ()  # all that was said in the last breath
-        self._breath: list[Event] = []
+        self.last: tuple[Event, ...] = ()  # all that was said in the last batch
+        self._batch: list[Event] = []
 
     def say(self, *events: Event, repeated: bool = False) -> None:
         for event in events:
-            follows = bool(self._breath)
-            self._breath.append(event)
+            follows = bool(self._batch)
+            self._batch.append(event)
             self._tell(event, follows, repeated)
 
     def aside(self, event: Event) -> None:
@@ -69,22 +69,22 @@ class Announcer:
         self._tell(event, True, False)
 
     def hush(self) -> None:
-        """Drops what is left of earlier breaths."""
-        if not self._breath:
+        """Drops what is left of earlier batches."""
+        if not self._batch:
             for listener in self.listeners:
                 listener.hush()
 
     def repeat(self, ruling: Sequence[Event] = ()) -> None:
-        """The last breath; and before it the ruling, where reminders have come since."""
+        """The last batch; and before it the ruling, where reminders have come since."""
         self.hush()
         self.say(*(told for told in ruling if told not in self.last), *self.last, repeated=True)
 
     @contextmanager
-    def breath(self) -> Iterator[list[Event]]:
+    def batch(self) -> Iterator[list[Event]]:
         """What is said in answer to one frame or press belongs together."""
-        self._breath = said = list[Event]()
+        self._batch = said = list[Event]()
         yield said
-        self.last, self._breath = tuple(said) or self.last, []
+        self.last, self._batch = tuple(said) or self.last, []
 
     def _tell(self, event: Event, follows: bool, repeated: bool) -> None:
         game = self.wording.game.name if self.wording.game else ""

@@ -12,8 +12,8 @@ class Narrator:
         self.level = level
         self._due: dict[tuple[str, str], int] = {}  # by game and event: how often it is still to be spoken
         self._lesson: tuple[str, str] | None = None  # the last one
-        self._mending = False  # this breath tells how to put the table back
-        self._held: list[Announcement] = []  # the end of the last breath, where that was not spoken in full
+        self._mending = False  # this batch tells how to put the table back
+        self._held: list[Announcement] = []  # the end of the last batch, where that was not spoken in full
 
     @property
     def reminder(self) -> str:

@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Callable
 
-from calibration.box import Box
 from calibration.errors import BadInput
 from companion.announce.announcer import Announcement, Announcer
 from companion.announce.stopwatch import Stopwatch
 from companion.engine.rules import event
 from companion.engine.saying import Cue
 from companion.records import GameRecords, Records, keep_records, load_records
+from companion.storage.box import Box
 
 SHORTEST_RACE_SECONDS = 2.0  # less is a hose that lay ready
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from calibration.box import Box
 from companion.announce.announcer import Announcement, Wording
 from companion.announce.outlets import Buzzer, Speaker
 from companion.announce.stopwatch import Stopwatch
@@ -11,6 +10,7 @@ from companion.announce.tunes import head_start
 from companion.announce.voices import Voices
 from companion.engine.saying import Cue, called
 from companion.settings import Settings
+from companion.storage.box import Box
 from companion.words import _
 from hardware.errors import DeviceError
 from hardware.panel import Panel

@@ -13,8 +13,8 @@ from calibration.errors import BadInput
 from companion.cli.options import BoxOption, CameraOption, JsonOption
 
 if TYPE_CHECKING:
-    from calibration.box import Box
     from calibration.photos import Photo
+    from companion.storage.box import Box
 
 LIVE_SECONDS = 1.0  # between looks at a live camera
 LIVE_VIEWS = 15
@@ -34,8 +34,8 @@ def aim(
 ) -> None:
     """Say what to mend about the view, until Ctrl-C. Lay a sheet of white paper on the table, and a taught game."""
     from calibration.aim import check_aim
-    from calibration.box import Box
     from companion.announce.advice import advice
+    from companion.storage.box import Box
     from companion.teaching.aiming import CameraCheck
 
     said, taught = None, CameraCheck(Box(box))
@@ -53,9 +53,9 @@ def aim(
 @app.command()
 def focus(box: BoxOption = None) -> None:
     """Focus the Pi camera on a game lying on the table, and keep that focus from now on."""
-    from calibration.box import Box
     from companion.cli.devices import opened
     from companion.settings import change_settings, load_settings
+    from companion.storage.box import Box
     from hardware.cameras.pi import PiCamera
 
     camera = PiCamera(load_settings(Box(box)).camera.mains_hertz)
@@ -75,8 +75,8 @@ def area(
     box: BoxOption = None,
 ) -> None:
     """Mark where the die is rolled. With no edges, it may be rolled anywhere."""
-    from calibration.box import Box
     from companion.settings import change_settings
+    from companion.storage.box import Box
 
     change_settings(Box(box), {"camera": {"rolling_area": edges or None}})
     print("The rolling area is marked." if edges else "The die may be rolled anywhere.")
@@ -87,8 +87,8 @@ def sheet(
     file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("lens-sheet.pdf"), paper: Paper = "a4"
 ) -> None:
     """Write the sheet for measuring a lens, as a PDF."""
-    from calibration.saving import save_bytes
     from calibration.sheet import Sheet
+    from companion.storage.saving import save_bytes
 
     save_bytes(file, Sheet().pdf(paper))
     print(f"Print {file} at 100%, and glue it to something stiff.")
@@ -105,10 +105,10 @@ def lens(
     as_json: JsonOption = False,
 ) -> None:
     """Measure a wide lens from views of the sheet, so that its pictures can be straightened."""
-    from calibration.box import Box
     from calibration.lens_fitting import LensViews
     from calibration.photos import load_photo
     from calibration.sheet import Sheet
+    from companion.storage.box import Box
 
     kept_in, views = Box(box), LensViews(Sheet.described(board, dictionary, marker))
     for path in photos or ():

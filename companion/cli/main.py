@@ -7,7 +7,7 @@ import sys
 import typer
 
 from calibration.errors import BadInput
-from companion.cli import calibrate, caring, demo, play, referee, teaching, watching
+from companion.cli import calibrate, demo, maintenance, play, referee, teaching, watching
 from hardware.errors import DeviceError
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
 )
 for command in (demo.demo, teaching.teach, teaching.read, play.play, referee.referee, watching.watch, watching.replay):
     app.command()(command)
-for care in (caring.doctor, caring.backup, caring.restore):
+for care in (maintenance.doctor, maintenance.backup, maintenance.restore):
     app.command()(care)
 app.add_typer(calibrate.app, name="calibrate")
 

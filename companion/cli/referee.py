@@ -25,10 +25,10 @@ def referee(
     from rich.console import Console
     from rich.progress import Progress
 
-    from calibration.box import Box
     from companion.announce.announcer import Announcer
     from companion.announce.outlets import Printer
     from companion.cli.devices import opened
+    from companion.storage.box import Box
     from companion.table import orders
     from companion.table.album import Album
     from companion.table.table import Table

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from calibration.box import Box, default_folder
 from calibration.errors import BadInput
 from calibration.problems import is_too_new
 from companion import games, settings
@@ -20,6 +19,7 @@ from companion.appliance import Appliance
 from companion.cli import devices
 from companion.cli.teaching import PrintedProgress
 from companion.engine.rules import Event, event
+from companion.storage.box import Box, default_folder
 from companion.teaching import shelf
 from companion.web import pairing
 from companion.web.server import listen

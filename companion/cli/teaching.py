@@ -23,8 +23,8 @@ class PrintedProgress:
 
 def teach(game: Subject, lesson: Annotated[Path, typer.Argument(metavar="LESSON_DIR")], box: BoxOption = None) -> None:
     """Learn a box from a folder of photos, or a zip file of one."""
-    from calibration.archives import as_folder
-    from calibration.box import Box
+    from companion.storage.archives import as_folder
+    from companion.storage.box import Box
     from companion.teaching import shelf, subjects
 
     subject, kept_in = subjects.subject_named(game), Box(box)
@@ -41,10 +41,10 @@ def read(
     draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Save each photo with its reading drawn on.")] = None,
 ) -> None:
     """Say what lies on the table in each photo."""
-    from calibration.box import Box
     from calibration.images import jpeg_bytes
     from calibration.photos import load_photo
-    from calibration.saving import save_bytes
+    from companion.storage.box import Box
+    from companion.storage.saving import save_bytes
     from companion.teaching import shelf, subjects
     from companion.vision.marks import draw_marks
 

@@ -16,9 +16,9 @@ def watch(
     box: BoxOption = None,
 ) -> None:
     """Say for each frame whether the table is still or busy."""
-    from calibration.box import Box
     from companion.cli.devices import camera_for, opened
     from companion.settings import load_settings
+    from companion.storage.box import Box
     from companion.vision.stillness import Watcher
 
     watcher = Watcher()
@@ -34,9 +34,9 @@ def replay(
     language: LanguageOption = None,
 ) -> None:
     """Make a recording's or a report's rulings again, zipped or not. Fails where one differs."""
-    from calibration.archives import as_folder
     from companion.announce.announcer import Announcer
     from companion.announce.outlets import Printer
+    from companion.storage.archives import as_folder
     from companion.table.replay import replay as replay_recording
     from companion.words import speak_in
 

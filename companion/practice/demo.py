@@ -9,11 +9,11 @@ from random import Random
 
 from gpiozero.pins.mock import MockFactory, MockPWMPin
 
-from calibration.box import Box
 from companion.announce.announcer import Announcer, Listener
 from companion.announce.outlets import Buzzer
 from companion.games import game_named
 from companion.practice.family import Family
+from companion.storage.box import Box
 from companion.table import orders
 from companion.table.table import Table
 from companion.teaching import shelf

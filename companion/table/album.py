@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from calibration.images import jpeg_bytes
-from calibration.saving import save_bytes
+from companion.storage.saving import save_bytes
 from companion.table.recording import Evidence
 from companion.table.table import Scene
 from companion.vision.marks import draw_marks

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from calibration.box import LENS, MARKER, Box, check_formats, read_json
 from calibration.errors import BadInput
 from calibration.problems import is_too_new
-from calibration.salvage import salvage
-from calibration.saving import set_aside
 from companion import records, settings
 from companion.engine.rules import Event, event
+from companion.storage.box import LENS, MARKER, Box, check_formats, read_json
+from companion.storage.salvage import salvage
+from companion.storage.saving import set_aside
 from companion.teaching import draft_file as drafts
 from companion.teaching import shelf
 from companion.teaching.draft import draft_file

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from calibration.box import Box
 from calibration.errors import BadInput
 from calibration.images import Image
+from companion.storage.box import Box
 from companion.table.rolls import Area, Rolls
 from companion.table.state import Circumstances, Seen
 from companion.teaching import shelf

@@ -5,10 +5,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from calibration.box import Box, check_format
 from calibration.errors import BadInput
-from calibration.saving import save_bytes, saving
 from companion.engine.rules import Refusal
+from companion.storage.box import Box, check_format
+from companion.storage.saving import save_bytes, saving
 from companion.table.lines import DAMAGE, line
 from companion.table.match import FORMAT, Match
 

@@ -10,14 +10,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from calibration.box import Box
 from calibration.errors import BadInput
 from calibration.images import Image, Point, jpeg_bytes
-from calibration.lessons import Lesson
 from calibration.photos import decode_photo
-from calibration.saving import saving
 from companion.engine.rules import Action, Event
 from companion.engine.rulings import Outline
+from companion.storage.box import Box
+from companion.storage.lessons import Lesson
+from companion.storage.saving import saving
 from companion.table import snapshots
 from companion.table.eyes import Eyes, Look
 from companion.table.lines import action_to_json, line

@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from calibration.aim import Flaw
-from calibration.box import Box, check_format
 from calibration.errors import BadInput
 from calibration.images import Point
 from calibration.photos import load_photo
 from companion.announce.announcer import Announcer, Wording
 from companion.engine.rules import Refusal
 from companion.engine.rulings import Outline, Throw
+from companion.storage.box import Box, check_format
 from companion.table import orders, snapshots
 from companion.table.eyes import LearningEyes, Look
 from companion.table.journal import MOST_BYTES
@@ -107,10 +107,10 @@ def _replay_one(folder: Path, announcer: Announcer) -> Iterator[str]:
     eyes = LearningEyes(Box(folder / "box"), game.name, head.rolling_area, head.journal_name, keeps=False)
     announcer.wording, runner.eyes, runner.session = Wording(game), eyes, session
     if head.format == 1:  # it kept no question, but began with the prompt
-        with announcer.breath():
+        with announcer.batch():
             runner.feed(Seated(session.match, replace(session.memory, sees_die=eyes.rolls is not None)))
     for number, step in enumerate(steps, 2):
-        with announcer.breath() as said:
+        with announcer.batch() as said:
             if step.prime is not None:
                 seen = eyes.see(Look(load_photo(folder / frame_name(step.prime)).image))
                 runner.session = replace(runner.session, reading=seen.reading)

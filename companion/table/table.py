@@ -7,18 +7,18 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from calibration.box import Box
 from calibration.errors import BadInput
 from calibration.images import Image, fit_within
 from calibration.photos import WORKING_PIXELS
 from calibration.problems import is_too_new
-from calibration.saving import CannotSave
 from companion import games
 from companion.announce.announcer import Announcer, Wording
 from companion.announce.troubles import words_for
 from companion.engine.rules import Action, Event, Setup, event
 from companion.engine.rulings import Choice, Fault
 from companion.settings import load_settings
+from companion.storage.box import Box
+from companion.storage.saving import CannotSave
 from companion.table import damage, lobby, orders
 from companion.table.draft import roll_is_due
 from companion.table.eyes import LearningEyes, Look
@@ -389,7 +389,7 @@ class Table:
     @contextmanager
     def _turn(self) -> Iterator[list[Event]]:
         try:
-            with self._announcer.breath() as self._said:
+            with self._announcer.batch() as self._said:
                 try:
                     yield self._said
                 except BadInput as error:

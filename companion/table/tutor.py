@@ -5,9 +5,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 
-from calibration.box import Box
 from calibration.errors import BadInput
 from companion.engine.rules import Action
+from companion.storage.box import Box
 from companion.table import damage
 from companion.table.eyes import LearningEyes
 from companion.table.upkeep import Granted, Learning, Trouble, Wish

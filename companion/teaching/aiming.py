@@ -4,10 +4,10 @@ from contextlib import suppress
 from typing import Any
 
 from calibration.aim import Flaw
-from calibration.box import Box
 from calibration.errors import BadInput
 from calibration.images import Image
 from companion import games
+from companion.storage.box import Box
 from companion.teaching import shelf
 from companion.vision.cameras import DARK, CheckedReader
 

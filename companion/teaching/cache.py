@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from calibration.images import Array
-from calibration.saving import save_bytes
+from companion.storage.saving import save_bytes
 
-LEARNING_CODE = ("companion.games.", "companion.vision.", "calibration.")
+LEARNING_CODE = ("companion.games.", "companion.vision.", "companion.storage.", "calibration.")
 ROOT = Path(__file__).parents[2]
 
 

@@ -7,12 +7,12 @@ from typing import Any, TypeVar, get_args
 
 import numpy as np
 
-from calibration.box import Box
 from calibration.errors import NeedsTap, Retake
 from calibration.images import Point
-from calibration.lessons import MOST_PHOTOS, Lesson
 from calibration.photos import Photo, load_photo
-from calibration.saving import CannotSave
+from companion.storage.box import Box
+from companion.storage.lessons import MOST_PHOTOS, Lesson
+from companion.storage.saving import CannotSave
 from companion.teaching import shelf
 from companion.teaching.draft_file import Answer, DraftFile, Kept, Shot, Trial, Verdict, step_of
 from companion.teaching.draft_lessons import as_lesson, reopened, sorted_into_folders

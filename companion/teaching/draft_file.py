@@ -10,12 +10,12 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat
 
-from calibration.box import check_format
 from calibration.errors import BadInput
 from calibration.images import Image, fit_within, jpeg_bytes
 from calibration.photos import WORKING_PIXELS, Photo
 from calibration.problems import is_too_new
-from calibration.saving import save_bytes, saving, set_aside
+from companion.storage.box import check_format
+from companion.storage.saving import save_bytes, saving, set_aside
 from companion.vision.marks import Mark
 from companion.vision.steps import Key
 

@@ -9,10 +9,10 @@ from typing import Any
 import tomlkit
 
 from calibration.errors import BadInput
-from calibration.lessons import ANSWERS, Lesson
 from calibration.photos import load_photo
-from calibration.saving import saving
-from calibration.toml_files import HINTS, plain, read_document
+from companion.storage.lessons import ANSWERS, Lesson
+from companion.storage.saving import saving
+from companion.storage.toml_files import HINTS, plain, read_document
 from companion.teaching.draft_file import Answer, DraftFile, Kept, Shot, step_of
 from companion.vision.steps import NOTHING, Given, Key, PhotoStep, PickStep, Step, TapStep
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from calibration.box import Box
 from calibration.errors import BadInput
-from calibration.saving import saving, sync_folder
+from companion.storage.box import Box
+from companion.storage.saving import saving, sync_folder
 from companion.teaching.shelf import model_of
 
 

@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Image
-from calibration.saving import CannotSave, save_bytes, saving
+from companion.storage.saving import CannotSave, save_bytes, saving
 
 FORMAT = 1
 FOLDER = "examples"

@@ -4,10 +4,10 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from calibration.box import Box
 from calibration.errors import BadInput
-from calibration.lessons import Lesson
-from calibration.saving import CannotSave
+from companion.storage.box import Box
+from companion.storage.lessons import Lesson
+from companion.storage.saving import CannotSave
 from companion.teaching import cache
 from companion.teaching.examples import ExampleFolder
 from companion.teaching.pupil import Pupil

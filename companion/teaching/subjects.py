@@ -23,7 +23,7 @@ def known(name: str, valid: Iterable[str]) -> str:
     """The name as we spell it, or an error that offers the nearest."""
     if name in valid:
         return name
-    from calibration.toml_files import one_of
+    from companion.storage.toml_files import one_of
 
     try:
         return one_of(name, valid)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 
 P = ParamSpec("P")
 T = TypeVar("T")

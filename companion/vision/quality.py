@@ -5,7 +5,7 @@ import numpy as np
 
 from calibration.aim import edge_blur
 from calibration.images import Array, Image, is_grey
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.words import _
 
 # Of the brightest print. A dim room leaves 80 levels or more, even to a photo of pieces on a black cloth.

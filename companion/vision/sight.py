@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from calibration.images import Image, Point
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.marks import Mark
 from companion.vision.steps import Step
 from companion.vision.templates import Detection, Template

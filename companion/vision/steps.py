@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from calibration.errors import BadInput
 from calibration.images import Array, Image, Point
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.marks import Mark
 
 Key = tuple[str | int, ...]  # a place in lesson.toml: ("hose_corners", 0), ("ends", "red-1", "left")

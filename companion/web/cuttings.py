@@ -4,8 +4,8 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-from calibration.box import Box
 from calibration.images import Image
+from companion.storage.box import Box
 from companion.table.table import Scene
 from companion.teaching.shelf import model_of
 from companion.teaching.subjects import die_of

@@ -19,11 +19,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from calibration import archives, backup
 from calibration.errors import BadInput
-from calibration.saving import saving
 from companion.engine.rules import event
 from companion.settings import change_settings
+from companion.storage import archives, backup
+from companion.storage.saving import saving
 from companion.table import damage, orders
 from companion.table.recording import recordings_in
 from companion.table.upkeep import Announce, Trouble

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from calibration.box import Box, check_formats, read_json, save_over
 from calibration.errors import BadInput
+from companion.storage.box import Box, check_formats, read_json, save_over
 
 FORMAT = 1
 FILE = "phones.json"

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from calibration.images import Array, Image
-from calibration.lessons import Lesson
-from calibration.saving import saving
 from companion import games
+from companion.storage.lessons import Lesson
+from companion.storage.saving import saving
 from companion.teaching.draft import Draft
 from companion.teaching.draft_lessons import answers_in, names_for
 from companion.teaching.subjects import DIE

@@ -31,7 +31,7 @@ class Listening:
 
     def __call__(self, *events):
         self.spoken = []
-        with self.announcer.breath():
+        with self.announcer.batch():
             self.announcer.say(*events) if events else self.announcer.repeat()
         return " ".join(filter(None, self.spoken))
 

@@ -54,7 +54,7 @@ def test_a_missing_voice_is_reported_and_so_is_its_return():
 
 def test_a_ruling_hushes_the_one_before_but_not_itself():
     announcer = Announcer(ear := Ear())
-    with announcer.breath():
+    with announcer.batch():
         for _ in range(2):
             announcer.hush()
             announcer.say(event("hello"))

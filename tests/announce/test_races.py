@@ -4,7 +4,6 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from calibration.box import Box
 from companion.announce.announcer import Announcer, Wording
 from companion.announce.scorekeeper import Scorekeeper
 from companion.announce.sound import Sound
@@ -12,6 +11,7 @@ from companion.engine.rules import event
 from companion.games import game_named
 from companion.records import FILE, GameRecords, load_records
 from companion.settings import Settings
+from companion.storage.box import Box
 from tests.helpers import Ear
 
 
@@ -34,7 +34,7 @@ class Races:
 
     def say(self, name, **facts):
         self.moves += 1
-        with self.announcer.breath():
+        with self.announcer.batch():
             self.announcer.say(event(name, **facts))
         assert self.sound.buzzer.tunes.finish(60)
 
@@ -84,7 +84,7 @@ def test_a_failed_claim_stops_the_clock_and_a_race_with_no_signal_has_no_time(ra
 def test_a_win_counts_once_however_often_it_is_said_and_not_once_it_is_taken_back(races):
     family = races()
     family.say("game_over", winners=[0], reason="medals")
-    with family.announcer.breath():
+    with family.announcer.batch():
         family.announcer.repeat()
     assert family.records.wins == {"Ada": 1}
     family.moves -= 2

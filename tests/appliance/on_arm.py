@@ -11,10 +11,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from calibration.box import Box
 from calibration.photos import load_photo
 from companion import games
 from companion.practice.demo import Demo, teach_practice_box
+from companion.storage.box import Box
 from companion.table import orders
 from companion.teaching import shelf
 from companion.vision.sight import Silent

@@ -11,11 +11,11 @@ from random import Random
 import numpy as np
 import pytest
 
-from calibration.box import Box
 from calibration.lens import Lens
 from companion.announce.announcer import Announcer
 from companion.records import GameRecords, Records, keep_records
 from companion.settings import change_settings, load_settings
+from companion.storage.box import Box
 from companion.table import orders
 from companion.table.table import Table
 from companion.teaching import shelf

@@ -11,10 +11,10 @@ from random import Random
 
 import pytest
 
-from calibration.box import Box
 from companion import surroundings
 from companion.announce.announcer import Announcer
 from companion.settings import load_settings
+from companion.storage.box import Box
 from companion.table.table import Table
 from companion.web import addresses, connections, guard
 from companion.web.server import MOST_CONNECTIONS

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from calibration.aim import check_aim
-from calibration.box import Box
 from calibration.errors import BadInput
 from calibration.lens import Lens
 from calibration.lens_fitting import LensViews
 from calibration.photos import Photo
 from calibration.sheet import Sheet
 from companion.games.flash.practice.players import FlashPractice
+from companion.storage.box import Box
 from companion.teaching.shelf import reader_of
 from tests.helpers import SEED
 

@@ -13,8 +13,8 @@ from PIL import Image
 
 from calibration import photos
 from calibration.errors import BadInput
-from calibration.lessons import MOST_PHOTOS, Lesson
 from calibration.photos import decode_photo, load_photo
+from companion.storage.lessons import MOST_PHOTOS, Lesson
 
 RGB = cv2.resize(np.random.default_rng(0).integers(30, 225, (6, 8, 3), np.uint8), (320, 240))
 PICTURE = Image.fromarray(RGB)

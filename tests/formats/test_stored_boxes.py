@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from calibration.box import Box
 from calibration.photos import load_photo
 from companion.announce.announcer import Announcer
 from companion.games import NAMES, game_named
 from companion.settings import load_settings
+from companion.storage.box import Box
 from companion.table.journal import read_journal
 from companion.table.replay import replay
 from companion.teaching import shelf

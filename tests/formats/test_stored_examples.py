@@ -4,8 +4,8 @@ import shutil
 import zlib
 from pathlib import Path
 
-from calibration.box import Box
-from calibration.lessons import Lesson
+from companion.storage.box import Box
+from companion.storage.lessons import Lesson
 from companion.teaching import shelf
 
 HERE = Path(__file__).parent

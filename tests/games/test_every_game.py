@@ -6,7 +6,6 @@ from random import Random
 
 import pytest
 
-from calibration.box import Box
 from companion.announce.announcer import Announcer, Wording
 from companion.engine.answers import ways
 from companion.engine.rules import Refusal, Roll
@@ -14,6 +13,7 @@ from companion.engine.saying import Cue
 from companion.games import NAMES, game_named
 from companion.practice.demo import Demo, teach_practice_box
 from companion.practice.script import Slips
+from companion.storage.box import Box
 from companion.table import orders
 from companion.table.journal import last_saved
 from companion.table.lines import line

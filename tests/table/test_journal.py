@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibration.box import Box
 from calibration.errors import BadInput
 from companion.announce.announcer import Announcer
 from companion.engine.rules import Setup
 from companion.games.flash.game import GAME
 from companion.games.flash.rules import Claim, Sit, Start, WaterOn
+from companion.storage.box import Box
 from companion.table import orders
 from companion.table.journal import last_saved, new_journal, read_journal
 from companion.table.lines import line

@@ -17,7 +17,7 @@ PLAYER = """
 import os, sys
 from pathlib import Path
 from random import Random
-from calibration.box import Box
+from companion.storage.box import Box
 from companion.announce.announcer import Announcer
 from companion.table import orders
 from companion.table.lines import line

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 import pytest
 
-from calibration.lessons import Lesson
 from companion.announce.announcer import Announcer
 from companion.games.ambulance.lights import learn_lights
 from companion.games.flash.practice.players import FlashPractice
 from companion.practice.hands import Hand
 from companion.practice.stage import Sensor
+from companion.storage.lessons import Lesson
 from companion.table import orders
 from companion.table.lookout import Interest, Lookout
 from companion.table.replay import replay

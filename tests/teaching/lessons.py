@@ -5,9 +5,9 @@ from functools import cache
 
 import cv2
 
-from calibration.lessons import Lesson
 from calibration.photos import load_photo
 from companion.games import NAMES, game_named
+from companion.storage.lessons import Lesson
 from companion.teaching.draft import Draft
 from companion.vision.steps import PhotoStep, TapStep
 from tests.helpers import SEED

@@ -9,11 +9,11 @@ import zipfile
 
 import pytest
 
-from calibration.backup import back_up, restore
-from calibration.box import Box
 from calibration.errors import BadInput
-from calibration.lessons import Lesson
 from companion.practice.stage import Stage
+from companion.storage.backup import back_up, restore
+from companion.storage.box import Box
+from companion.storage.lessons import Lesson
 from companion.teaching import cache, shelf
 from companion.teaching.draft import nested
 from companion.vision.sight import Silent
@@ -59,8 +59,8 @@ def test_a_disk_that_refuses(box, lesson, monkeypatch, code, said):
 def test_a_kill_while_a_lesson_is_stored(box, lesson, writes):
     script = f"""
 import os, pathlib, sys
-from calibration.box import Box
-from calibration.lessons import Lesson
+from companion.storage.box import Box
+from companion.storage.lessons import Lesson
 left = iter(range({writes}))
 os.fsync = lambda handle: next(left, None) is None and os._exit(9)
 Box(pathlib.Path(sys.argv[1])).keep_lesson("flash", Lesson(pathlib.Path(sys.argv[2])))

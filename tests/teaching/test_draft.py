@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 import tomlkit
 
-from calibration.box import Box
 from calibration.errors import BadInput
-from calibration.lessons import ANSWERS, Lesson
 from calibration.photos import Photo, load_photo
 from companion.games.flash.practice.art import Art
 from companion.games.flash.practice.layout import Board
 from companion.practice.stage import Stage
+from companion.storage.box import Box
+from companion.storage.lessons import ANSWERS, Lesson
 from companion.teaching import draft as drafts
 from companion.teaching import shelf
 from companion.teaching.draft import MOST_HINTS, Draft, OutOfDate

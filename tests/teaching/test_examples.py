@@ -8,9 +8,9 @@ import threading
 import numpy as np
 import pytest
 
-from calibration.backup import back_up, restore
-from calibration.box import Box
-from calibration.lessons import Lesson
+from companion.storage.backup import back_up, restore
+from companion.storage.box import Box
+from companion.storage.lessons import Lesson
 from companion.teaching import pupil, shelf
 from companion.teaching.examples import MOST_PIXELS, Example, ExampleFolder
 from companion.teaching.pupil import MOST_OF_A_LABEL, Pupil

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 import pytest
 
-from calibration.box import Box
 from companion.games import NAMES, game_named
 from companion.games.flash.practice.players import FlashPractice
 from companion.practice.hands import Hand
 from companion.practice.stage import Sensor, Stage
+from companion.storage.box import Box
 from companion.teaching import shelf
 from companion.teaching.subjects import sight_of
 from companion.vision.cameras import CAMERAS, DARK, PATIENT_LOOKS, SOUND, CheckedReader, corrected

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 from calibration.errors import BadInput, NeedsTap
-from calibration.lessons import Lesson
 from companion.games.ambulance.practice.art import art_of as ambulance_art
 from companion.games.cat.practice.art import art_of as cat_art
 from companion.games.cat.practice.layout import ROLLING_AREA, Layout
@@ -17,6 +16,7 @@ from companion.practice.dice import FACE_PIXELS
 from companion.practice.hands import Hand
 from companion.practice.paint import INK, Canvas
 from companion.practice.stage import placed, put
+from companion.storage.lessons import Lesson
 from companion.vision.cameras import CheckedReader
 from companion.vision.dice import finding
 from companion.vision.dice.lesson import learn_die

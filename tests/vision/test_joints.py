@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calibration.errors import BadInput
-from calibration.lessons import Lesson
 from companion.practice.stage import placed, put
+from companion.storage.lessons import Lesson
 from companion.vision.joints.ends import find_ends
 from companion.vision.joints.meeting import edges_of, joints_among
 from companion.vision.pieces.sight import PiecesReader, learn

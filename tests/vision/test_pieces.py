@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from calibration.errors import BadInput
-from calibration.lessons import Lesson
 from companion.games.ambulance.practice.art import art_of
 from companion.practice.paint import INK, PAPER, Canvas
 from companion.practice.stage import placed, put
+from companion.storage.lessons import Lesson
 from companion.vision.pieces.sight import PiecesReader, learn
 from companion.vision.sight import Silent
 from tests.vision.drawn import CLOTHS, cloth, photograph, save

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.geometry import linearised, pose_at, transform
 from companion.vision.slots.learn import SetOut, learn_slots
 from companion.vision.slots.lighting import Lighting

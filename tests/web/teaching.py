@@ -8,8 +8,8 @@ import numpy as np
 import tomlkit
 from playwright.sync_api import expect
 
-from calibration.lessons import Lesson
 from calibration.photos import WORKING_PIXELS
+from companion.storage.lessons import Lesson
 from tests.helpers import SEED
 
 DOUBLE_TAP_MILLISECONDS = 650  # the page takes a quicker second tap on its buttons for a slip

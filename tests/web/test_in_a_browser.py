@@ -6,11 +6,11 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from calibration.box import Box
 from calibration.images import jpeg_bytes
 from companion.engine.answers import ways
 from companion.games import NAMES, game_named
 from companion.settings import load_settings
+from companion.storage.box import Box
 from companion.table import orders
 from companion.table.journal import new_journal
 from tests.helpers import SEED, until

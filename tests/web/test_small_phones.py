@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from calibration.box import Box
 from companion.announce.announcer import Announcer
 from companion.games import NAMES
+from companion.storage.box import Box
 from companion.table.table import Table
 from companion.web.home import Home
 from companion.web.pairing import Pairing

@@ -6,12 +6,12 @@ from random import Random
 
 import pytest
 
-from calibration.box import Box
 from companion.announce.announcer import Announcer
 from companion.engine.drawing import RED
 from companion.engine.rules import event
 from companion.games import NAMES
 from companion.games.cat.drawing import layout_of
+from companion.storage.box import Box
 from companion.table import orders
 from companion.table.table import Table
 from companion.teaching.shelf import model_of

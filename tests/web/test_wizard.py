@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from calibration.box import Box
-from calibration.lessons import Lesson
 from companion.games.flash.practice.players import FlashPractice
+from companion.storage.box import Box
+from companion.storage.lessons import Lesson
 from companion.teaching import draft, shelf
 from companion.teaching.examples import Example
 from companion.vision.sight import Sight

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calibration.box import Box
 from companion.announce.announcer import Announcer
+from companion.storage.box import Box
 from companion.table.table import Table
 from companion.teaching import shelf
 from companion.teaching.draft import Draft

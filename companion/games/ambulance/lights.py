@@ -5,10 +5,10 @@ from statistics import median
 
 from calibration.errors import Retake
 from calibration.images import Image
-from calibration.lessons import Lesson
 from companion.games.ambulance.model import Model
 from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.reading import DAMAGED, WORKING, Card, Streets
+from companion.storage.lessons import Lesson
 from companion.vision.cards.two_sided import TwoSidedCards
 from companion.vision.geometry import outline_of
 from companion.vision.marks import Mark

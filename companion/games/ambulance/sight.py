@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from calibration.lessons import Lesson
 from companion.games.ambulance.lights import TableAndLightsReader, learn_lights, lights_step
 from companion.games.ambulance.model import Model
 from companion.games.ambulance.reading import Streets
+from companion.storage.lessons import Lesson
 from companion.vision.sight import Progress, Sight
 from companion.vision.steps import Step
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from calibration.toml_files import Form, Tap
 from companion.games.cat.rules import CAT_SPACE, GROUND_FLOOR, ROOF, SPOTS
+from companion.storage.toml_files import Form, Tap
 
 Floor = Annotated[int, Field(ge=GROUND_FLOOR, le=ROOF)]
 EACH_SPACE = Field(min_length=CAT_SPACE, max_length=CAT_SPACE)

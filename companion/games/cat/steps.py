@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from calibration.images import Array, Point
-from calibration.lessons import Lesson
 from companion.games.cat.floors import guess_floors
 from companion.games.cat.lesson import HOUSE, LEAST_HOUSE_PIXELS, LEAST_TAP_GAP, PIECES
 from companion.games.cat.rules import CAT_SPACE, FIRES, GROUND_FLOOR, ROOF, SPOTS
 from companion.games.cat.spots import fires_among, in_order, is_on_the_truck, things_on_house
+from companion.storage.lessons import Lesson
 from companion.vision.geometry import outline_of
 from companion.vision.marks import Mark
 from companion.vision.segment.largest import largest_in

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from calibration.lessons import Lesson
 from companion.games.flash.model import Model
 from companion.games.flash.reader import FlashReader
 from companion.games.flash.reading import Reading
+from companion.storage.lessons import Lesson
 from companion.vision.sight import Progress, Sight
 from companion.vision.steps import Step
 

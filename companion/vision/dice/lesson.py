@@ -7,7 +7,7 @@ import numpy as np
 
 from calibration.errors import BadInput
 from calibration.images import is_grey
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.classify import Catalogue
 from companion.vision.confidence import TAIL_SHARE
 from companion.vision.dice import finding
@@ -57,7 +57,7 @@ def learn_die(lesson: Lesson, progress: Progress, wanted: Mapping[str, str] | No
 
 
 def _photos_by_face(lesson: Lesson, wanted: Mapping[str, str] | None) -> dict[str, list[str]]:
-    from calibration.toml_files import one_of
+    from companion.storage.toml_files import one_of
 
     photos: dict[str, list[str]] = {face: [] for face in wanted or ()}
     for name in lesson.names():

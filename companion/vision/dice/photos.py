@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision import quality
 from companion.vision.dice import finding
 from companion.vision.dice.faces import TEMPLATE_PIXELS, cut, printed

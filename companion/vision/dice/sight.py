@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.dice.faces import Die
 from companion.vision.dice.lesson import learn_die
 from companion.vision.dice.reader import DieReader

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from calibration.images import Image
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.dice.grouping import MOST_ROLLS, alike_rolls, show_one_face
 from companion.vision.dice.photos import KEPT_FACES, Candidate, candidates_in, check
 from companion.vision.marks import Mark

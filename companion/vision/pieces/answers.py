@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from calibration.errors import BadInput
-from calibration.lessons import ANSWERS, Lesson
-from calibration.toml_files import Form, one_of, tidy
+from companion.storage.lessons import ANSWERS, Lesson
+from companion.storage.toml_files import Form, one_of, tidy
 from companion.vision.joints.edges import Kinds
 
 Kind = Annotated[str, BeforeValidator(lambda kind: str(kind) if type(kind) is int else tidy(kind)), Field(min_length=1)]

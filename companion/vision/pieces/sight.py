@@ -8,7 +8,7 @@ import numpy as np
 
 from calibration.errors import BadInput
 from calibration.images import Image, fit_within, is_grey
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.classify import Calibration, Classifier, calibrate
 from companion.vision.geometry import outline_of
 from companion.vision.joints.edges import EdgeModel, EdgeReader, Kinds, learn_edges, unoccluded

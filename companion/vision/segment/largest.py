@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Point
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.geometry import Pyramid, filled
 from companion.vision.memo import per_photo
 from companion.vision.photometry import Palette, log_opponent

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image, Point
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.geometry import (
     UNIT_CORNERS,
     Pyramid,

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image, Point
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.geometry import Pyramid, inverse, transform
 from companion.vision.quality import check_sharp, lesson_photo
 from companion.vision.slots.calibration import calibrate

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Point
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.geometry import Pyramid, transform
 from companion.vision.quality import lesson_photo
 from companion.vision.slots.learn import LEAST_THING_PIXELS, board_view

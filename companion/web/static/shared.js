@@ -12,8 +12,8 @@ export function element(tag, attributes = {}, ...children) {
 export const icon = (emoji) => element("span", { "aria-hidden": "true" }, emoji);
 
 export class Refused extends Error {
-  constructor(answer) {
-    super(answer.error);
+  constructor({ error }) {
+    super(error);
   }
 }
 

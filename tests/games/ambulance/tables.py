@@ -6,12 +6,12 @@ from random import Random
 import cv2
 import numpy as np
 
-from calibration.lessons import Lesson
 from companion.games.ambulance.deck import STREETS
 from companion.games.ambulance.practice.layout import Layout
 from companion.games.ambulance.practice.roads import course, squares
 from companion.games.ambulance.sight import SIGHT
 from companion.practice.stage import HEIGHT, WIDTH, Sensor
+from companion.storage.lessons import Lesson
 from companion.vision.sight import Silent
 from tests.helpers import SEED
 

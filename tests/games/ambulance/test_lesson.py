@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 from calibration.errors import BadInput, Retake
-from calibration.lessons import Lesson
 from companion.games.ambulance.deck import COLOURS, HOSPITAL, SIDES
 from companion.games.ambulance.lesson.order import miscoloured, propose_ends
 from companion.games.ambulance.practice.art import art_of
@@ -11,6 +10,7 @@ from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.sight import SIGHT
 from companion.practice.paint import PAPER
 from companion.practice.stage import HEIGHT, WIDTH, write_answers
+from companion.storage.lessons import Lesson
 from companion.vision.sight import Silent
 from tests.games.ambulance.tables import checks, flowers, learnt, photo_of, said, spread, table_with, truth_of
 

@@ -5,7 +5,6 @@ import cv2
 import numpy as np
 import pytest
 
-from calibration.box import Box
 from companion.games import game_named
 from companion.games.ambulance.deck import BILLBOARDS, HOSPITAL, HOUSES, SIDES
 from companion.games.ambulance.practice.art import CARD
@@ -15,6 +14,7 @@ from companion.games.ambulance.reader.search import Search
 from companion.games.ambulance.reader.table import TableReader
 from companion.practice.hands import Hand
 from companion.practice.stage import put
+from companion.storage.box import Box
 from companion.teaching.shelf import model_of
 from companion.vision.geometry import Pyramid, pose_at
 from companion.vision.marks import draw_marks

@@ -7,13 +7,13 @@ import pytest
 import tomlkit
 
 from calibration.errors import BadInput, NeedsTap, Retake
-from calibration.lessons import Lesson
 from companion.games.cat.floors import guess_floors
 from companion.games.cat.lesson import LESSON_FIRES, learn_house
 from companion.games.cat.practice.layout import Layout, Lying
 from companion.games.cat.reader import HouseReader
 from companion.games.cat.steps import PATH, steps
 from companion.practice.stage import placed
+from companion.storage.lessons import Lesson
 from companion.vision.sight import Silent
 from tests.games.mishaps import CLOTHS, Clothed, shot
 from tests.helpers import SEED

@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
-from calibration.box import Box
-from calibration.lessons import Lesson
 from companion.games.cat.practice.layout import Layout, Lying
 from companion.games.cat.reader import HouseReader
 from companion.games.cat.sight import SIGHT
 from companion.games.flash.practice.art import Art
 from companion.practice.hands import Hand
 from companion.practice.stage import put
+from companion.storage.box import Box
+from companion.storage.lessons import Lesson
 from companion.teaching.shelf import model_of
 from companion.vision.sight import Silent
 from tests.games.flash.tables import drawn, laid

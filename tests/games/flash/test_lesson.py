@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from calibration.errors import BadInput, Retake
-from calibration.lessons import Lesson
 from companion.games.flash.lesson.answers import Answers
 from companion.games.flash.lesson.boards import learn_frames, tapped_run
 from companion.games.flash.lesson.learning import learn, learn_faces
@@ -17,6 +16,7 @@ from companion.games.flash.practice.art import Art
 from companion.games.flash.practice.layout import MIDDLE, Board, Piece, all_pieces, write_lesson
 from companion.games.flash.reader import FlashReader
 from companion.practice.stage import Stage, put
+from companion.storage.lessons import Lesson
 from companion.vision.boards.board import Board as Frame
 from companion.vision.boards.search import BoardFinder
 from companion.vision.geometry import Pyramid

@@ -5,8 +5,6 @@ import cv2
 import numpy as np
 import pytest
 
-from calibration.box import Box
-from calibration.lessons import Lesson
 from companion.games.cat.practice.layout import Layout
 from companion.games.flash.lesson.learning import learn
 from companion.games.flash.practice.art import Art
@@ -14,6 +12,8 @@ from companion.games.flash.practice.layout import Piece, write_lesson
 from companion.games.flash.reader import FlashReader
 from companion.practice.hands import Hand
 from companion.practice.stage import put
+from companion.storage.box import Box
+from companion.storage.lessons import Lesson
 from companion.teaching.shelf import model_of
 from companion.vision.boards.search import BoardFinder
 from companion.vision.rows.floor import Floor

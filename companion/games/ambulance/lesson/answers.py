@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import field_validator
 
-from calibration.toml_files import Form, keyword
 from companion.games.ambulance.deck import COLOURS, HOSPITAL, SIDES, STREETS
+from companion.storage.toml_files import Form, keyword
 
 CardName = Annotated[str, keyword(*STREETS, HOSPITAL)]
 Side = Annotated[str, keyword(*SIDES)]

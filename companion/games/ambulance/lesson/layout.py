@@ -6,7 +6,7 @@ import numpy as np
 
 from calibration.errors import Retake
 from calibration.images import Array, Image
-from calibration.lessons import Lesson
+from companion.storage.lessons import Lesson
 from companion.vision.geometry import inverse, transform
 from companion.vision.quality import check_sharp
 from companion.vision.segment.rectangles import Spread, is_piece, spread_of, upright

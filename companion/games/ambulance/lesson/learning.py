@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from calibration.images import Image
-from calibration.lessons import Lesson
 from companion.games.ambulance.deck import BILLBOARDS, COLOURS, HOUSES
 from companion.games.ambulance.deck_words import cards_words
 from companion.games.ambulance.lesson.answers import Answers
@@ -20,6 +19,7 @@ from companion.games.ambulance.lesson.packs import (
 from companion.games.ambulance.model import Model
 from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.rules import reachable
+from companion.storage.lessons import Lesson
 from companion.vision.cards.pack import BACK, learn_pack, same_prints
 from companion.vision.sight import FolderWarning, Progress
 from companion.words import _

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from calibration.errors import Retake
 from calibration.images import Image
-from calibration.lessons import Lesson
 from companion.games.ambulance.deck import COLOURS, HOSPITAL, HOUSES, SIDES, Ends
 from companion.games.ambulance.deck_words import cards_words
+from companion.storage.lessons import Lesson
 from companion.vision.cards.numbers import numbers_on
 from companion.vision.joints.roads import house_colours, road_ends, road_sides
 from companion.words import _

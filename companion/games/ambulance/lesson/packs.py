@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calibration.images import Image
-from calibration.lessons import Lesson
 from companion.games.ambulance.deck import HOSPITAL, HOUSES, STREETS
 from companion.games.ambulance.deck_words import card_words, cards_words
 from companion.games.ambulance.lesson.layout import (
@@ -17,6 +16,7 @@ from companion.games.ambulance.lesson.layout import (
     in_columns,
     miscounted,
 )
+from companion.storage.lessons import Lesson
 from companion.vision.cards.pack import BACK, same_prints, twins_in
 from companion.vision.segment.figures import figure_template
 from companion.vision.segment.rectangles import enlarged, rectangle_over, thing_near

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from calibration.lessons import Lesson
 from companion.games.ambulance.deck import COLOURS, HOSPITAL, SIDES, STREETS
 from companion.games.ambulance.deck_words import card_label, card_words, cards_words, colour_words
 from companion.games.ambulance.lesson.order import miscoloured, order_doubts, propose_ends, seems_upside_down
@@ -13,6 +12,7 @@ from companion.games.ambulance.lesson.packs import (
     cut_emergencies,
     cut_streets,
 )
+from companion.storage.lessons import Lesson
 from companion.vision.cards.pack import BACK
 from companion.vision.geometry import outline_of
 from companion.vision.marks import Mark

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from calibration.toml_files import Form, Tap
 from companion.games.flash.lesson.boards import LONGEST_HOSES
+from companion.storage.toml_files import Form, Tap
 
 
 class Answers(Form):

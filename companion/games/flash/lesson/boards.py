@@ -3,8 +3,8 @@
 import numpy as np
 
 from calibration.images import Array
-from calibration.lessons import Lesson
 from companion.games.flash.model import MOST_BOARDS
+from companion.storage.lessons import Lesson
 from companion.vision.geometry import Pyramid
 from companion.vision.quality import check_sharp, lesson_photo
 from companion.vision.rows.frames import Frames, cut_frames

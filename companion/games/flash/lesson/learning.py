@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from calibration.images import Array
-from calibration.lessons import Lesson
 from companion.games.flash.lesson.answers import Answers
 from companion.games.flash.lesson.boards import learn_frames, tapped_run
 from companion.games.flash.lesson.tiles import cut_starts, cut_tiles, tile_pictures
 from companion.games.flash.model import POSITIONS, TILES_IN_A_BOX, Model
 from companion.games.flash.reader import FlashReader
+from companion.storage.lessons import Lesson
 from companion.vision.boards.board import Board
 from companion.vision.boards.search import BoardModel, learn_boards
 from companion.vision.geometry import Pyramid, scale_of

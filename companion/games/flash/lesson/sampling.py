@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.images import Array, Image
-from calibration.lessons import Lesson
 from companion.games.flash.lesson.boards import cut_boards
 from companion.games.flash.lesson.learning import LEAST_CLEAR_SHARE, LEAST_TILES, SHAPE_SLACK, SQUARE_SLACK
 from companion.games.flash.lesson.tiles import cut_tiles, tile_pictures
 from companion.games.flash.model import POSITIONS
+from companion.storage.lessons import Lesson
 from companion.vision.geometry import Pyramid, between, corners_of
 from companion.vision.joints.ends import find_ends
 from companion.vision.memo import per_photo

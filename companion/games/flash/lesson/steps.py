@@ -7,7 +7,6 @@ import numpy as np
 
 from calibration.errors import Retake
 from calibration.images import Array
-from calibration.lessons import Lesson
 from companion.games.flash.lesson.boards import (
     FINEST_HEIGHTS,
     LONGEST_HOSES,
@@ -19,6 +18,7 @@ from companion.games.flash.lesson.learning import LEAST_TILES, SHAPE_SLACK
 from companion.games.flash.lesson.sampling import are_hose_tiles, empty_boards, lie_in_a_row, sample_of
 from companion.games.flash.lesson.tiles import cut_starts
 from companion.games.flash.model import MOST_BOARDS, POSITIONS, TILES_IN_A_BOX
+from companion.storage.lessons import Lesson
 from companion.vision.geometry import outline_of
 from companion.vision.marks import Mark, Tone
 from companion.vision.memo import per_photo

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from calibration.images import Image
-from calibration.lessons import Lesson
 from companion.games.flash.model import POSITIONS
+from companion.storage.lessons import Lesson
 from companion.vision.geometry import Size
 from companion.vision.quality import check_sharp
 from companion.vision.rows.teaching import tile_picture

@@ -15,9 +15,9 @@ import platformdirs
 
 from calibration.errors import BadInput
 from calibration.lens import Lens
-from calibration.lessons import Lesson
 from calibration.problems import Problem, is_too_new
-from calibration.saving import CannotSave, save_bytes, saving, sync_folder
+from companion.storage.lessons import Lesson
+from companion.storage.saving import CannotSave, save_bytes, saving, sync_folder
 
 FORMAT = 1
 MARKER, LENS = "box.json", "lens.json"

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from calibration.errors import BadInput
-from calibration.toml_files import NOT_TOML, Form, parse, read_text
+from companion.storage.toml_files import NOT_TOML, Form, parse, read_text
 
 MOST_LINES = 120  # several times what anybody writes; each is parsed with all before it
 LONGEST_VALUE_LINES = 10

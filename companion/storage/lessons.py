@@ -13,7 +13,7 @@ from calibration.lens import Lens
 from calibration.photos import Photo, load_photo, photos_in
 
 if TYPE_CHECKING:
-    from calibration.toml_files import Form
+    from companion.storage.toml_files import Form
 
 F = TypeVar("F", bound="Form")
 
@@ -90,12 +90,12 @@ class Lesson:
         path = self.answers_path()
         if path is None:
             return False
-        from calibration.toml_files import holds_only_hints
+        from companion.storage.toml_files import holds_only_hints
 
         return not holds_only_hints(path)
 
     def answers(self, form: type[F]) -> F:
-        from calibration.toml_files import read_lesson_form  # pydantic is slow to import; reading never needs it
+        from companion.storage.toml_files import read_lesson_form  # pydantic is slow to import; reading never needs it
 
         path = self.answers_path()
         if path is None:
@@ -111,7 +111,7 @@ class Lesson:
         path = self.answers_path()
         if path is None:
             return []
-        from calibration.toml_files import read_hints
+        from companion.storage.toml_files import read_hints
 
         return read_hints(path).get(name.lower(), [])
 

@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from calibration.archives import unpack
-from calibration.box import MARKER, Box
 from calibration.errors import BadInput
 from calibration.problems import Problem, is_too_new
-from calibration.saving import saving, sync_folder
+from companion.storage.archives import unpack
+from companion.storage.box import MARKER, Box
+from companion.storage.saving import saving, sync_folder
 
 # What is rebuilt; voices, which are large downloads; and the keys of paired phones, which a copy must not hand on.
 VOICES = "voices"

@@ -4,10 +4,10 @@ import zipfile
 
 import pytest
 
-from calibration.archives import as_folder
-from calibration.backup import back_up, restore
-from calibration.box import Box
 from calibration.errors import BadInput
+from companion.storage.archives import as_folder
+from companion.storage.backup import back_up, restore
+from companion.storage.box import Box
 
 BOX = {"box.json": '{"format": 1}', "lessons/cat/1/house é.jpg": "photo", "records.json": "{}", "settings.toml": ""}
 LITTER = {"__MACOSX/._box.json": "", ".DS_Store": "", "lessons/Thumbs.db": ""}

@@ -32,10 +32,10 @@ def doctor(camera: CameraOption = None, box: BoxOption = None, as_json: JsonOpti
 
 
 def _examine(camera: str | None, folder: Path | None, ask: bool) -> Iterator["Check"]:
-    from calibration.box import Box
     from companion import doctor
     from companion.cli import devices
     from companion.settings import load_settings
+    from companion.storage.box import Box
     from companion.table import damage
     from hardware import service, sound_cards
 
@@ -58,16 +58,16 @@ def _examine(camera: str | None, folder: Path | None, ask: bool) -> Iterator["Ch
 
 def backup(file: Annotated[Path, typer.Argument(metavar="FILE.zip")], box: BoxOption = None) -> None:
     """Copy the box's lessons, settings and games into one file."""
-    from calibration.backup import back_up
-    from calibration.box import Box
+    from companion.storage.backup import back_up
+    from companion.storage.box import Box
 
     print(f"{back_up(Box(box, forgiving=True), file)} files are in {file}.")
 
 
 def restore(file: Annotated[Path, typer.Argument(metavar="FILE.zip")], box: BoxOption = None) -> None:
     """Bring a backup back. The box that was there is kept beside it."""
-    from calibration import backup
-    from calibration.box import default_folder, reserving
+    from companion.storage import backup
+    from companion.storage.box import default_folder, reserving
 
     folder = box or default_folder()
     with ExitStack() as undo:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from calibration.problems import Problem
-from calibration.saving import saving
+from companion.storage.saving import saving
 
 MOST_BYTES = 4_000_000_000
 MOST_FILES = 100_000

@@ -1,0 +1,1 @@
+"""The box, and how its files are read and written. Knows no game."""
