@@ -320,9 +320,11 @@ class Draft:
         before, earlier = self.tally(step), self.kept.photos.get(name)
         self.kept.photos[name], self.kept.trial = shot, None
         if earlier is None or earlier.file != shot.file:
+            was_done = step.name in self.kept.done
             self._unsettle(step.name)
-        if earlier and earlier.file != shot.file:
-            self._carry_taps(name, earlier, shot)
+            self.kept.done += [step.name] if was_done else []  # one more photo takes nothing from a series
+            if earlier:
+                self._carry_taps(name, earlier, shot)
         after = self.tally(step)
         if not (before and after) or (after.count >= after.wanted and (earlier or before.count < before.wanted)):
             self._finish(step)

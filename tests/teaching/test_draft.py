@@ -210,7 +210,7 @@ def test_like_rolls_are_grouped_and_only_the_last_name_is_proposed(box, lessons)
     with pytest.raises(WrongAnswer, match="too few rolls of: One step"):
         draft.confirm("faces")
     draft.take("rolls", load_photo(lesson.path_of("one/3")))
-    draft.confirm("rolls")
+    assert (draft.kept.at, draft.kept.done) == ("rolls", ["rolls"])
     draft.confirm("faces")
     names = sorted_into_folders(draft.steps, draft.kept, values(draft, "faces"))[0]
     assert [name for name in names if name.startswith("one")] == ["one/rolls-1", "one/rolls-7"]

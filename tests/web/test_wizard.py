@@ -316,7 +316,7 @@ def test_no_word_breaks_at_320_pixels(new_phone, lessons, taught, language):
             check("#add-to")
             for step in draft.sight_of(subject).steps():
                 check(f"#steps [data-step={step.name}]")
-                for opener in page.locator("#picking .marker, .face > button").all()[:1]:
+                for opener in page.locator("#picking .marker:visible, .face > button:visible").all()[:1]:
                     opener.tap()
                     assert page.evaluate(BROKEN_WORDS) == []
                     page.keyboard.press("Escape")
