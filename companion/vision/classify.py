@@ -29,6 +29,7 @@ SAME_SHAPE = 1.2
 # Templates this alike are always set against each other.
 TWIN_CORRELATION, MOST_TWINS = 0.86, 6
 ASKEW_CORRELATION = 0.7  # with itself or another turned by 45°: its print does not say how a piece is turned
+ASTRAY_PERSPECTIVE = 0.05  # between two crops, across a side. Another mark alone pulls a fit by less.
 # Two crops of one print may be this differently framed.
 REFRAMINGS = [pose_at(shift, side) for side in (0.9, 1, 1.1) for shift in ((0, 0), *(UNIT_SIDES * 0.12))]
 # Another copy of a piece, really photographed, correlates up to this much less than a spoilt view of the first.
@@ -113,7 +114,7 @@ class Catalogue:
             same = next((match for match in kept if is_among([match], twin.template, pose)), None)
             if same is None:
                 kept.append(occlusion_masked(photo, align(photo, twin.template, pose, MEDIUM, 0)))
-            elif same is not leader and same.visible == 1:
+            elif same is not leader and same.visible == 1 and np.abs(twin.pose[2, :2]).max() > ASTRAY_PERSPECTIVE:
                 # A crop with one corner astray fits only in perspective, which the pose from teaching has.
                 posed = align(photo, twin.template, pose, MEDIUM, 0)
                 kept[kept.index(same)] = max(same, posed, key=lambda match: match.correlation)
