@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: demo practice test test-long test-oldest test-install test-arm lint wheels bench messages
+.PHONY: demo practice test test-slow test-long test-piper test-oldest test-install test-arm lint wheels bench messages
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -23,7 +23,10 @@ practice: $(VENV)/installed
 	$(BIN)/companion play --camera practice
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -q -n 2 --dist loadgroup $(TESTS)
+	$(BIN)/pytest -q -n 2 --dist loadgroup -m 'not slow and not long' $(TESTS)
+
+test-slow: $(VENV)/installed-dev
+	$(BIN)/pytest -q -n 2 --dist loadgroup -m 'slow and not long' $(TESTS)
 
 test-long: $(VENV)/installed-dev
 	$(BIN)/pytest -q -n 2 --dist loadgroup -m long $(TESTS)

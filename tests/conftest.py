@@ -18,6 +18,11 @@ settings.load_profile("seeded")
 cv2.setNumThreads(1)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that no worker is left alone with them at the end."""
+    items.sort(key=lambda item: item.path.name != "test_wizard.py")
+
+
 @pytest.fixture(autouse=True)
 def english_and_no_real_box(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))

@@ -25,6 +25,7 @@ from companion.web.pairing import Pairing
 from tests.appliance.running import running
 from tests.helpers import until
 
+pytestmark = pytest.mark.slow
 WAYS = {
     "empty": lambda content: b"",
     "zeroed": lambda content: bytes(len(content)),

@@ -18,6 +18,8 @@ from companion.vision.dice.reader import DieReader
 from tests.appliance.running import running
 from tests.helpers import until
 
+pytestmark = pytest.mark.slow
+
 
 class Injected(Exception):
     pass

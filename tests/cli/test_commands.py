@@ -17,6 +17,8 @@ from companion.games.flash.practice.players import FlashPractice
 from companion.practice.hands import Hand
 from tests.helpers import COMPANION, SEED, run
 
+pytestmark = pytest.mark.slow
+
 
 def lines(done):
     return [json.loads(line) for line in done.stdout.splitlines()]

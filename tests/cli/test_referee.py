@@ -14,6 +14,8 @@ from companion.games.flash.practice.players import FlashPractice
 from hardware.cameras.files import VideoCamera
 from tests.helpers import SEED
 
+pytestmark = pytest.mark.slow
+
 
 def filmed(path, frames, codec="mp4v", rate=5):
     film = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), rate, frames[0].shape[1::-1])

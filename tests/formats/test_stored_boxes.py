@@ -17,6 +17,7 @@ from companion.teaching import shelf
 from companion.web.pairing import Pairing
 from tests.helpers import Ear
 
+pytestmark = pytest.mark.slow
 STORED_ACTIONS = {
     "flash": "Sit(places starts spots) Leave(places starts) Ready() Start(early) WaterOn() NoClaim() "
     "Claim(seat first_wrong short) Count(tiles) Unprepared() MoveBoards(spots)",

@@ -97,6 +97,7 @@ def test_each_face_sounds_different(taught, name):
     assert len(set(counts.values())) == len(counts)
 
 
+@pytest.mark.slow
 def test_it_is_chosen_set_up_and_played_by_the_panel_alone_and_replays(taught, name, tmp_path):
     ear = Ear()
     with Demo(taught(*NAMES), SEED, [ear], record=tmp_path / "recorded").plugged_in() as demo:

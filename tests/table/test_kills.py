@@ -12,6 +12,7 @@ from companion.games import NAMES
 from companion.table.journal import last_saved
 from companion.table.lines import line
 
+pytestmark = pytest.mark.slow
 # It plays by the buttons, as fast as it can, so that most of its time goes into saving and announcing.
 PLAYER = """
 import os, sys

@@ -23,6 +23,8 @@ from tests.games.ambulance.tables import photo_of, table_with
 from tests.games.flash.tables import STAGE, drawn, laid, reading_of
 from tests.helpers import Ear
 
+pytestmark = pytest.mark.slow
+
 
 class Evening:
     def __init__(self, box, begin, record=None):

@@ -12,6 +12,7 @@ from companion.vision.cameras import corrected
 from hardware.cameras import Frame
 from tests.helpers import SEED, Ear
 
+pytestmark = pytest.mark.slow
 BOARDS = FlashPractice(SEED, 2).draw()
 
 

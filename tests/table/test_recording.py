@@ -1,10 +1,14 @@
 import json
 
+import pytest
+
 from companion.announce.announcer import Announcer
 from companion.practice.demo import Demo
 from companion.table import recording
 from companion.table.replay import replay
 from tests.helpers import SEED, Ear
+
+pytestmark = pytest.mark.slow
 
 
 def play_until(demo, name):

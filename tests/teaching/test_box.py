@@ -15,7 +15,7 @@ from companion.storage.backup import back_up, restore
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
 from companion.teaching import cache, shelf
-from companion.teaching.draft import nested
+from companion.teaching.draft_lessons import NOTHING, _nested
 from companion.vision.sight import Silent
 from tests.helpers import SEED
 
@@ -123,10 +123,6 @@ def test_what_is_no_backup_changes_nothing(box, tmp_path, files, said):
 
 
 def test_the_wizards_answers_become_tables_and_lists():
-    answers = [
-        (("corners", 1), [3, 4]),
-        (("corners", 0), [1, 2]),
-        (("ends", "a", "top"), None),
-        (("ends", "a", "left"), "red"),
-    ]
-    assert nested(answers) == {"corners": [[1, 2], [3, 4]], "ends": {"a": {"left": "red"}}}
+    answers = {("corners", 1): [3, 4], ("corners", 0): [1, 2]}
+    answers |= {("ends", "a", "top"): NOTHING, ("ends", "a", "left"): "red"}
+    assert _nested(answers) == {"corners": [[1, 2], [3, 4]], "ends": {"a": {"left": "red"}}}

@@ -26,6 +26,7 @@ from companion.vision.steps import NOTHING, Found, OddAnswer, PhotoStep, WrongAn
 from tests.helpers import SEED
 from tests.teaching.lessons import answers_of, blurred, drafted, drawn_lessons
 
+pytestmark = pytest.mark.slow
 BLANK = Photo(np.full((60, 80, 3), 128, np.uint8))
 
 

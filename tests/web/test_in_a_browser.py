@@ -17,6 +17,7 @@ from tests.helpers import SEED, until
 from tests.web.browsing import Unplugged, companion
 from tests.web.tables import close_game, shortest_game
 
+pytestmark = pytest.mark.slow
 # The page's clock stands still between taps, so a double tap is one however slow the machine is.
 STILL_CLOCK = "window.clock = 0; performance.now = () => clock"
 SHOWS_QUESTION = """async (number) => {

@@ -1,8 +1,11 @@
 """The mends and the maintenance cards, in real Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.appliance.running import running
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_parent_mends_examines_and_restores_with_no_terminal(new_phone, tmp_path):

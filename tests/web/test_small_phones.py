@@ -19,6 +19,7 @@ from companion.web.state import state_of
 from companion.words import CATALOGUES, LANGUAGES, speak_in
 from tests.web.tables import scenes_of_a_game
 
+pytestmark = pytest.mark.slow
 SMALLEST = {"viewport": {"width": 320, "height": 568}}
 # Words that lie on two lines, or reach out of their button, their card or the screen.
 BROKEN_WORDS = """(part) => {

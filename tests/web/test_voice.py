@@ -1,5 +1,6 @@
 """The voice's and the pastimes' parts of the page, in real Chromium. Its speech synthesis is a stand-in."""
 
+import pytest
 from playwright.sync_api import expect
 
 from companion.announce.outlets import Speaker
@@ -11,6 +12,7 @@ from hardware import voice
 from tests.helpers import until
 from tests.web.browsing import Unplugged, companion
 
+pytestmark = pytest.mark.slow
 HEAR = Speaker.hear
 SYNTHESIS = """
 window.spoken = [];

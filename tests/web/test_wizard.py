@@ -22,6 +22,7 @@ from tests.teaching.lessons import answers_of, blurred, drafted, drawn_lessons
 from tests.web.browsing import Unplugged, companion
 from tests.web.teaching import Parent, hand_held
 
+pytestmark = pytest.mark.slow
 MOST_TAPS = 55
 COUNT_TAPS = """
     window.taps = window.dropDowns = 0;

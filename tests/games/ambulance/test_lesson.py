@@ -14,6 +14,8 @@ from companion.storage.lessons import Lesson
 from companion.vision.sight import Silent
 from tests.games.ambulance.tables import checks, flowers, learnt, photo_of, said, spread, table_with, truth_of
 
+pytestmark = pytest.mark.slow
+
 
 def pictures(sprites, lamp=(1, 1, 1)):
     return {name: cv2.transform(sprite[..., :3].copy(), np.diag(lamp)) for name, sprite in sprites.items()}

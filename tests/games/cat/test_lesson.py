@@ -18,6 +18,8 @@ from companion.vision.sight import Silent
 from tests.games.mishaps import CLOTHS, Clothed, shot
 from tests.helpers import SEED
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def good(tmp_path_factory):

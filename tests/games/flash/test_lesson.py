@@ -32,6 +32,8 @@ from tests.games.flash.tables import ART, STAGE, drawn, laid, sure, truths
 from tests.games.mishaps import CLOTHS, Clothed, shot
 from tests.helpers import SEED
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def good(tmp_path_factory):
