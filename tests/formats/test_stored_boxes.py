@@ -1,4 +1,7 @@
-"""Boxes as each format stores them, drawn by the practice table. `box-2` has a recording of format 2."""
+"""Boxes as each format stores them, drawn by the practice table.
+
+`box-2` has a recording of format 2, and format 1 of the records and of a draft.
+"""
 
 import dataclasses
 import shutil
@@ -9,11 +12,13 @@ import pytest
 from calibration.photos import load_photo
 from companion.announce.announcer import Announcer
 from companion.games import NAMES, game_named
+from companion.records import load_records
 from companion.settings import load_settings
 from companion.storage.box import Box
 from companion.table.journal import read_journal
 from companion.table.replay import replay
 from companion.teaching import shelf
+from companion.teaching.draft import Draft
 from companion.web.pairing import Pairing
 from tests.helpers import Ear
 
@@ -77,3 +82,13 @@ def test_the_second_box_replays_its_report_and_the_familys_last_words(tmp_path):
     assert ear.names == ["fire_on_other_floor"]
     state = read_journal(folder / "journals" / "000001.jsonl").match.state
     assert (state.space, state.fire_on(7), state.turn, state.away) == (2, "small", 1, {2})
+
+
+def test_the_second_box_has_its_records_its_voice_and_its_draft(tmp_path):
+    box = Box(shutil.copytree(Path(__file__).with_name("box-2"), tmp_path / "box"))
+    flash, settings, draft = load_records(box).games["flash"], load_settings(box), Draft.load(box, "cat").kept
+    assert (flash.played, flash.wins, flash.fastest, flash.last_race) == (2, {"Zoë": 1, "#2": 1}, {"Zoë": 23.4}, 31)
+    assert (settings.voice, settings.speaker) == ("quiet", "Mini")
+    assert (settings.head_start_player, settings.head_start_seconds) == (1, 8)
+    assert (list(draft.photos), draft.done, draft.at) == (["house"], ["house"], "spaces")
+    assert {answer.key: answer.value for answer in draft.answers} == {("truck",): (724, 926), ("spaces", 0): (661, 846)}
