@@ -20,6 +20,7 @@ from tests.games.ambulance.tables import photo_of, table_with
 from tests.games.flash.tables import STAGE, drawn, laid
 from tests.helpers import SEED, run, setup_of
 
+pytestmark = pytest.mark.slow
 MIRRORED, SWAPPED, BOTH = CAMERAS[1:]
 WORDS = {"mirrored": "mirrored", "colours_swapped": "Red and blue are swapped", "too_dark": "too dark"}
 EMPTY = Stage(SEED).lit(Stage(SEED).empty())

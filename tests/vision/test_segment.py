@@ -12,6 +12,7 @@ from companion.vision.segment.rectangles import spread_in
 from companion.vision.segment.things import Thing
 from tests.games.mishaps import CLOTHS, Clothed, shot
 
+pytestmark = pytest.mark.slow
 GREEN = (60, 170, 90)
 CARD = cv2.resize(art_of(1).streets["red-1"], (80, 130))
 PLACES = [(500 + 190 * (n % 5), 330 + 210 * (n // 5)) for n in range(15)]
