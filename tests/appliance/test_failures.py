@@ -78,7 +78,8 @@ def test_judging_that_failed_once_comes_back(taught, monkeypatch):
     box = taught("flash")
     failing(monkeypatch, *part_of(box, "flash", "reader"), times=2)  # the tutor's first search may meet one
     with running(box.folder, camera="practice", game="flash", players=2) as companion:
-        until(lambda: "camera_back" in companion.ear.names)
+        # The scene is published after the words.
+        until(lambda: "camera_back" in companion.ear.names and "judging" not in companion.scene.troubles)
         assert (companion.troubles, companion.scene.session.memory.blind) == ({}, False)
 
 
