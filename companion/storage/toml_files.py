@@ -106,10 +106,6 @@ def _straightened(quoted: re.Match[str]) -> str:
     return f'"{curled[1:-1]}"' if curled else quoted[0]
 
 
-def read_form(path: Path, form: type[F]) -> F:
-    return fill_form(read_document(path).unwrap(), form, str(path))
-
-
 class _Hints(Form):
     taps: dict[str, list[Tap]] = {}
 
