@@ -9,7 +9,7 @@ import wave
 from functools import cache
 from pathlib import Path
 
-from companion.announce.narrator import LEVELS
+from companion.engine.saying import LEVELS
 from companion.games import NAMES
 from hardware.voice import Utterance, speak
 

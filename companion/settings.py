@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from calibration.errors import BadInput
 from companion import games
+from companion.engine.saying import LEVELS
 from companion.storage.box import Box, check_formats, save_over
 from companion.storage.salvage import salvage
 from companion.storage.toml_files import Form, fill_form, keyword, one_of, plain, read_document
@@ -91,7 +92,7 @@ class Settings(Form):
     volume: Annotated[int, Field(ge=0, le=100)] = 80
     mute: bool = False
     speaker: Annotated[str, Field(max_length=32)] = ""  # an ALSA card's id; otherwise the likeliest
-    voice: Annotated[str, keyword("guide", "quiet")] = "guide"
+    voice: Annotated[str, keyword(*LEVELS)] = "guide"
     head_start_player: Annotated[int, Field(ge=0, le=MOST_PLAYERS)] = 0  # from 1; 0 is nobody
     head_start_seconds: Annotated[int, Field(ge=1, le=60)] = 10
     names: Annotated[tuple[Annotated[str, AfterValidator(_name)], ...], Field(max_length=MOST_PLAYERS)] = ()

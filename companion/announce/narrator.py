@@ -1,8 +1,8 @@
 """Chooses what of an announcement is spoken. The page, the tunes and the JSON get all of it."""
 
 from companion.announce.announcer import Announcement
+from companion.engine.saying import LEVELS, Cue
 
-LEVELS = ("guide", "quiet")
 KNOWN_AFTER = {"lesson": 2, "choice": 2, "once": 1}  # times that it was heard, and followed by no fault
 OFFERS = ("either", "offer")
 
@@ -23,7 +23,7 @@ class Narrator:
 
     def words(self, announcement: Announcement) -> str:
         saying, held, self._held = announcement.saying, self._held, []
-        if saying.cue.value == "fault" and self._lesson:
+        if saying.cue == Cue.FAULT and self._lesson:
             self._due[self._lesson] = max(1, self._due[self._lesson])
         self._mending = announcement.event.name == "taken_back" or (self._mending and announcement.follows)
         if announcement.event.name in OFFERS and announcement.follows and held:

@@ -24,8 +24,9 @@ def demo(
     voice: Annotated[str | None, typer.Option(help="guide or quiet: show what that level speaks.")] = None,
 ) -> None:
     """Teach a practice box and play a whole game, with no hardware."""
-    from companion.announce.narrator import LEVELS, Narrator
+    from companion.announce.narrator import Narrator
     from companion.announce.outlets import Printer
+    from companion.engine.saying import LEVELS
     from companion.practice.demo import Demo, teach_practice_box
     from companion.storage.box import Box
     from companion.storage.toml_files import one_of

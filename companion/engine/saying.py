@@ -28,6 +28,7 @@ class Cue(Enum):
 
 
 SoundEffect = Literal["siren", "splash", "miaow", "cheer"]
+LEVELS = ("guide", "quiet")  # of the voice
 # always: spoken at both levels of the voice. guide: at that level only. lesson and once: there too, only until the
 # family knows it. choice: a lesson that is a question, and that the table can answer as well as a button.
 Need = Literal["always", "guide", "lesson", "once", "choice"]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from companion.announce.narrator import OFFERS
 from companion.engine.drawing import RED, SEAT_ANIMALS, WHITE, Drawing, Shapes, box
 from companion.engine.rules import Event, event
 from companion.table import corrections
@@ -12,8 +13,6 @@ from companion.table.state import Asked
 from companion.table.table import Scene
 from companion.web.pictures import picture_of
 from companion.words import language
-
-SAID_BY_THE_BUTTONS = ("either", "offer")  # the page shows the choices themselves
 
 
 def state_of(scene: Scene) -> dict[str, Any]:
@@ -34,7 +33,7 @@ def state_of(scene: Scene) -> dict[str, Any]:
 
 
 def _said(scene: Scene) -> list[Event]:
-    said = [told for told in scene.said if told.name not in SAID_BY_THE_BUTTONS]
+    said = [told for told in scene.said if told.name not in OFFERS]  # the page shows the choices themselves
     if said and said[-1].name == "goodbye":
         return said
     # What stands on the table stays on the page, whatever was said since.
