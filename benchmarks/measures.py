@@ -21,8 +21,8 @@ from companion.storage.box import Box
 from companion.storage.saving import save_bytes
 from companion.table import orders
 from companion.teaching import shelf
-from companion.vision.sight import Silent
-from companion.vision.stillness import Watcher
+from companion.vision.motion.stillness import Watcher
+from companion.vision.spec.sight import Silent
 from companion.web.home import Home
 from companion.web.pairing import Pairing
 from companion.web.server import listen, serving

@@ -21,7 +21,7 @@ from companion.storage.box import Box
 from companion.table.table import Table
 from companion.teaching import shelf
 from companion.teaching.subjects import DIE, die_of
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 from companion.words import _, language
 from hardware import health
 from hardware.cameras import Camera

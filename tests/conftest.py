@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from companion.practice.demo import teach_practice_box
 from companion.storage.box import Box
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 from companion.words import speak_in
 from tests.helpers import SEED
 

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from calibration.images import Array, Image
-from companion.vision.dice import finding
-from companion.vision.geometry import (
+from companion.vision.core.geometry import (
     UNIT_CORNERS,
     Pose,
     centre_of,
@@ -21,6 +20,7 @@ from companion.vision.geometry import (
     stretching,
     transform,
 )
+from companion.vision.dice import finding
 from training import solids
 from training.camera import photographed
 from training.prints import Swatches, any_colour, near_colour, noise, scribble

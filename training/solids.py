@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from calibration.images import Array, Image
-from companion.vision.geometry import UNIT_CORNERS, Pose, pose_at
+from companion.vision.core.geometry import UNIT_CORNERS, Pose, pose_at
 from training.prints import Colour, Swatches, any_colour, near_colour, scribble
 
 SPRITE_PIXELS, FACE_PIXELS = 64, 35

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from calibration.images import Array, Image
-from companion.vision.networks import against_table
+from companion.vision.core.networks import against_table
 from training.camera import photographed
 from training.prints import Colour, Swatches, any_colour, near_colour, scribble
 

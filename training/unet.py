@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from calibration.images import Array
-from companion.vision.networks import STRIDE, WEIGHTS
+from companion.vision.core.networks import STRIDE, WEIGHTS
 
 log = logging.getLogger(__name__)
 

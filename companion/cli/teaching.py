@@ -46,7 +46,7 @@ def read(
     from companion.storage.box import Box
     from companion.storage.saving import save_bytes
     from companion.teaching import shelf, subjects
-    from companion.vision.marks import draw_marks
+    from companion.vision.spec.marks import draw_marks
 
     kept_in = Box(box)
     reader, lens = shelf.reader_of(kept_in, subjects.subject_named(game)), kept_in.lens()

@@ -19,7 +19,7 @@ def watch(
     from companion.cli.devices import camera_for, opened
     from companion.settings import load_settings
     from companion.storage.box import Box
-    from companion.vision.stillness import Watcher
+    from companion.vision.motion.stillness import Watcher
 
     watcher = Watcher()
     with opened(camera_for(source, load_settings(Box(box)), frames_a_photo=1)) as camera:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from companion.engine.game import Game
     from companion.engine.guide import Page
-    from companion.vision.sight import Sight
+    from companion.vision.spec.sight import Sight
 
 NAMES = ("flash", "ambulance", "cat")
 

@@ -17,7 +17,7 @@ from companion.storage.box import Box
 from companion.table import orders
 from companion.table.table import Table
 from companion.teaching import shelf
-from companion.vision.sight import Progress
+from companion.vision.spec.sight import Progress
 from hardware.panel import Pins
 from hardware.panel.gpio import HOLD_SECONDS, GpioPanel
 

@@ -6,7 +6,7 @@ from calibration.images import jpeg_bytes
 from companion.storage.saving import save_bytes
 from companion.table.recording import Evidence
 from companion.table.table import Scene
-from companion.vision.marks import draw_marks
+from companion.vision.spec.marks import draw_marks
 
 JPEG_QUALITY = 80
 

@@ -16,7 +16,7 @@ from companion.teaching.examples import Example
 from companion.teaching.subjects import die_of
 from companion.vision.cameras import SOUND, CheckedReader, Flaws
 from companion.vision.dice.reader import DieReader
-from companion.vision.sight import Reader
+from companion.vision.spec.sight import Reader
 
 
 @dataclass(frozen=True)

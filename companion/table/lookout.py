@@ -7,8 +7,8 @@ from calibration.images import Image, Point
 from companion.engine.rulings import Outline
 from companion.table.eyes import Look
 from companion.table.state import Circumstances
-from companion.vision.cover import Plate
-from companion.vision.geometry import corners_of, outline_of
+from companion.vision.core.geometry import corners_of, outline_of
+from companion.vision.motion.background import BackgroundModel
 
 BUSY_LOOK_SECONDS = 1.5  # how long a change waits for hands to leave the game's things, before it is read around them
 RACE_LOOK_SECONDS = 0.4  # how late the nozzle's landing may be noticed
@@ -31,7 +31,7 @@ class Interest:
 
 class Lookout:
     def __init__(self) -> None:
-        self._plate = Plate()
+        self._plate = BackgroundModel()
         self._now: float | None = None
         self._looked_at = self._viewed_at = self._clear_at = 0.0
         self._changed_at: float | None = None  # the first change since the last look

@@ -8,7 +8,7 @@ from calibration.aim import Flaw
 from companion.engine.rules import Action, Event
 from companion.engine.rulings import Fault, Outline, Question, Referee, Ruling, Throw
 from companion.table.match import Match
-from companion.vision.sight import Reading
+from companion.vision.spec.sight import Reading
 
 AGREEING_LOOKS = 2  # before a fault, a question or a remark is believed
 UNSURE_LOOKS = 3  # before a doubt becomes a question

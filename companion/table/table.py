@@ -34,8 +34,8 @@ from companion.table.upkeep import Announce, Granted, Learning, Trouble, Wish
 from companion.table.waiting import Waiting
 from companion.teaching.shelf import is_taught
 from companion.vision.cameras import flaw_words
-from companion.vision.geometry import outline_of
-from companion.vision.sight import Reading
+from companion.vision.core.geometry import outline_of
+from companion.vision.spec.sight import Reading
 from companion.words import speak_in
 from hardware.cameras import Frame
 

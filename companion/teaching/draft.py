@@ -18,10 +18,10 @@ from companion.teaching.draft_file import Answer, DraftFile, Kept, Shot, Trial, 
 from companion.teaching.draft_lessons import as_lesson, reopened, sorted_into_folders
 from companion.teaching.examples import ExampleFolder
 from companion.teaching.subjects import sight_of
-from companion.vision.carrying import carried
-from companion.vision.quality import blurred_words, is_blurred, part_around
-from companion.vision.sight import FolderWarning, Silent
-from companion.vision.steps import (
+from companion.vision.core.quality import blurred_words, is_blurred, part_around
+from companion.vision.register.point_transfer import carried
+from companion.vision.spec.sight import FolderWarning, Silent
+from companion.vision.spec.steps import (
     Found,
     Key,
     OddAnswer,

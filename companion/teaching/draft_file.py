@@ -16,8 +16,8 @@ from calibration.photos import WORKING_PIXELS, Photo
 from calibration.problems import is_too_new
 from companion.storage.box import check_format
 from companion.storage.saving import save_bytes, saving, set_aside
-from companion.vision.marks import Mark
-from companion.vision.steps import Key
+from companion.vision.spec.marks import Mark
+from companion.vision.spec.steps import Key
 
 FORMAT = 1
 NAME = "draft.json"

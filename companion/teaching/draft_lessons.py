@@ -14,7 +14,7 @@ from companion.storage.lessons import ANSWERS, Lesson
 from companion.storage.saving import saving
 from companion.storage.toml_files import HINTS, plain, read_document
 from companion.teaching.draft_file import Answer, DraftFile, Kept, Shot, step_of
-from companion.vision.steps import NOTHING, Given, Key, PhotoStep, PickStep, Step, TapStep
+from companion.vision.spec.steps import NOTHING, Given, Key, PhotoStep, PickStep, Step, TapStep
 
 TABLE = "table"  # no step asks for the empty table, but a lesson from a folder may have it
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from calibration.images import Image
 from companion.teaching.examples import Example, ExampleFolder, fits
-from companion.vision.sight import Learner, Reader
-from companion.vision.templates import Template
+from companion.vision.core.templates import Template
+from companion.vision.spec.sight import Learner, Reader
 
 # Every example is one more comparison at each reading. Beyond these, the oldest makes room.
 MOST_OF_A_LABEL, MOST_EXAMPLES = 6, 120

@@ -13,7 +13,7 @@ from companion.teaching.examples import ExampleFolder
 from companion.teaching.pupil import Pupil
 from companion.teaching.subjects import sight_of
 from companion.vision.cameras import CheckedReader
-from companion.vision.sight import Progress, Reader, Silent
+from companion.vision.spec.sight import Progress, Reader, Silent
 
 _LOCKS: dict[str, threading.Lock] = {}  # by subject
 _UNSAVED: dict[Path, tuple[str, Any]] = {}  # the keys and models that the disk refused, by their cache's path

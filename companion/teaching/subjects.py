@@ -5,7 +5,7 @@ from typing import Any
 
 from calibration.errors import BadInput
 from companion import games
-from companion.vision.sight import Sight
+from companion.vision.spec.sight import Sight
 
 DIE = "-die"
 

@@ -14,13 +14,13 @@ import numpy as np
 
 from calibration.aim import Flaw
 from calibration.images import Image
-from companion.vision.geometry import Pyramid, enlarging, stretching, turned
-from companion.vision.photometry import correlation, texture
-from companion.vision.quality import DARKEST_LEVELS, is_dark, too_dark_words
-from companion.vision.register import align, capture
-from companion.vision.sight import Reader, Reading
-from companion.vision.templates import MEDIUM, Detection, Grid
-from companion.vision.track import Snapshot
+from companion.vision.core.geometry import Pyramid, enlarging, stretching, turned
+from companion.vision.core.photometry import correlation, texture
+from companion.vision.core.quality import DARKEST_LEVELS, is_dark, too_dark_words
+from companion.vision.core.templates import MEDIUM, Detection, Grid
+from companion.vision.motion.change import Snapshot
+from companion.vision.register.aligner import align, capture
+from companion.vision.spec.sight import Reader, Reading
 from companion.words import _
 
 R = TypeVar("R", bound=Reading)

@@ -12,9 +12,9 @@ from starlette.responses import JSONResponse, Response
 from calibration.images import Image, fit_within
 from companion.teaching.shelf import reader_of
 from companion.teaching.subjects import subject_named
-from companion.vision.marks import COLOURS, INK, close_up, draw_marks
-from companion.vision.parts import InParts, Part
-from companion.vision.sight import Reading
+from companion.vision.spec.marks import COLOURS, INK, close_up, draw_marks
+from companion.vision.spec.parts import InParts, Part
+from companion.vision.spec.sight import Reading
 from companion.web.home import PHONE_PIXELS, Home, inline
 
 NUMBER_SHARE = 0.04  # of the picture's width, as a radius: 12 pixels on the smallest phone

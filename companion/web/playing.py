@@ -17,7 +17,7 @@ from calibration.errors import BadInput
 from companion.table import orders
 from companion.table.recording import recordings_in
 from companion.table.table import Scene
-from companion.vision.marks import close_up
+from companion.vision.spec.marks import close_up
 from companion.web.checking import Checking
 from companion.web.cuttings import Cuttings
 from companion.web.guard import json_of

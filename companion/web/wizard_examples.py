@@ -15,8 +15,8 @@ from companion.storage.saving import saving
 from companion.teaching.draft import Draft
 from companion.teaching.draft_lessons import answers_in, names_for
 from companion.teaching.subjects import DIE
-from companion.vision.marks import Mark, close_up
-from companion.vision.steps import PhotoStep, TapStep
+from companion.vision.spec.marks import Mark, close_up
+from companion.vision.spec.steps import PhotoStep, TapStep
 
 STEP_PIXELS = 8
 THING_LEVELS = 30  # far above the pretend sensor's noise

@@ -17,7 +17,7 @@ from companion.practice.demo import Demo, teach_practice_box
 from companion.storage.box import Box
 from companion.table import orders
 from companion.teaching import shelf
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 
 MOVES = 4  # so that there is something on the table
 SLACK_PIXELS = 2

@@ -20,7 +20,7 @@ from companion.table.lines import line
 from companion.table.match import Match
 from companion.table.replay import replay
 from companion.teaching.subjects import die_of
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 from companion.web.state import state_of
 from companion.words import LANGUAGES, speak_in
 from tests.helpers import SEED, Ear, press_through, random_move, setup_of

@@ -16,7 +16,7 @@ from companion.table import orders
 from companion.table.lookout import Interest, Lookout
 from companion.table.replay import replay
 from companion.table.table import Table
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 from hardware.cameras import Frame
 from tests.games.ambulance.tables import fitting, photo_of, table_with
 from tests.helpers import Ear

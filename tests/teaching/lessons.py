@@ -9,7 +9,7 @@ from calibration.photos import load_photo
 from companion.games import NAMES, game_named
 from companion.storage.lessons import Lesson
 from companion.teaching.draft import Draft
-from companion.vision.steps import PhotoStep, TapStep
+from companion.vision.spec.steps import PhotoStep, TapStep
 from tests.helpers import SEED
 
 

@@ -16,7 +16,7 @@ from companion.storage.box import Box
 from companion.storage.lessons import Lesson
 from companion.teaching import cache, shelf
 from companion.teaching.draft_lessons import NOTHING, _nested
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 from tests.helpers import SEED
 
 

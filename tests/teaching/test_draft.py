@@ -21,8 +21,8 @@ from companion.teaching import shelf
 from companion.teaching.draft import MOST_HINTS, Draft, OutOfDate
 from companion.teaching.draft_lessons import as_lesson, sorted_into_folders
 from companion.teaching.earlier import bring_back
-from companion.vision.sight import FolderWarning, Sight
-from companion.vision.steps import NOTHING, Found, OddAnswer, PhotoStep, WrongAnswer
+from companion.vision.spec.sight import FolderWarning, Sight
+from companion.vision.spec.steps import NOTHING, Found, OddAnswer, PhotoStep, WrongAnswer
 from tests.helpers import SEED
 from tests.teaching.lessons import answers_of, blurred, drafted, drawn_lessons
 

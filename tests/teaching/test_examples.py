@@ -14,7 +14,7 @@ from companion.storage.lessons import Lesson
 from companion.teaching import pupil, shelf
 from companion.teaching.examples import MOST_PIXELS, Example, ExampleFolder
 from companion.teaching.pupil import MOST_OF_A_LABEL, Pupil
-from companion.vision.templates import Template
+from companion.vision.core.templates import Template
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
 

@@ -4,10 +4,10 @@ import pytest
 
 from companion.games.flash.practice.art import Art
 from companion.practice.stage import WIDTH, placed, put
-from companion.vision.boards.board import Board
-from companion.vision.boards.search import BoardFinder, learn_boards
-from companion.vision.geometry import Pyramid, between, corners_of, shifting
-from companion.vision.templates import Detection
+from companion.vision.core.geometry import Pyramid, between, corners_of, shifting
+from companion.vision.core.templates import Detection
+from companion.vision.register.board import Board
+from companion.vision.register.search import BoardFinder, learn_boards
 from tests.games.mishaps import CLOTHS, Clothed, shot
 
 THING = np.pad(Art(1).board(0), ((14, 14), (14, 14), (0, 0)))

@@ -6,8 +6,8 @@ import numpy as np
 from companion.vision.cards.finder import CardFinder
 from companion.vision.cards.numbers import numbers_on
 from companion.vision.cards.pack import BACK, TaughtCatalogue, learn_pack
-from companion.vision.geometry import Pyramid, degrees_of, pose_at
-from companion.vision.register import align, occlusion_masked
+from companion.vision.core.geometry import Pyramid, degrees_of, pose_at
+from companion.vision.register.aligner import align, occlusion_masked
 from tests.vision.drawn import cloth
 
 INKS = (60, 60, 200), (40, 190, 230), (200, 110, 50), (160, 60, 130)

@@ -18,13 +18,13 @@ from companion.practice.paint import INK, Canvas
 from companion.practice.stage import placed, put
 from companion.storage.lessons import Lesson
 from companion.vision.cameras import CheckedReader
+from companion.vision.core.templates import Template
 from companion.vision.dice import finding
 from companion.vision.dice.lesson import learn_die
 from companion.vision.dice.photos import candidates_in
 from companion.vision.dice.reader import DieReader
 from companion.vision.dice.sight import die_sight
-from companion.vision.sight import Silent
-from companion.vision.templates import Template
+from companion.vision.spec.sight import Silent
 from tests.vision.drawn import CLOTHS, Die, cloth, photograph, save
 
 TRAY, MIDDLE = (400, 300), (200, 150)

@@ -1,8 +1,8 @@
 import cv2
 import numpy as np
 
-from companion.vision.differencing import Thumbnail
-from companion.vision.geometry import Pyramid
+from companion.vision.core.geometry import Pyramid
+from companion.vision.motion.differencing import Thumbnail
 from tests.vision.drawn import cloth, photograph
 
 NUMBER = np.array([(890, 480), (930, 480), (930, 520), (890, 520)])

@@ -15,7 +15,7 @@ from companion.storage.lessons import Lesson
 from companion.vision.joints.ends import find_ends
 from companion.vision.joints.meeting import edges_of, joints_among
 from companion.vision.pieces.sight import PiecesReader, learn
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 from tests.vision import rivers
 from tests.vision.drawn import cloth, photograph
 

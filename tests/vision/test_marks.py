@@ -1,6 +1,6 @@
 import numpy as np
 
-from companion.vision.marks import COLOURS, Mark, close_up
+from companion.vision.spec.marks import COLOURS, Mark, close_up
 
 PHOTO = np.zeros((1000, 2000, 3), np.uint8)
 PHOTO[:, 1000:] = 200

@@ -11,7 +11,7 @@ from companion.practice.paint import INK, PAPER, Canvas
 from companion.practice.stage import placed, put
 from companion.storage.lessons import Lesson
 from companion.vision.pieces.sight import PiecesReader, learn
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 from tests.vision.drawn import CLOTHS, cloth, photograph, save
 
 TABLE = (720, 520)

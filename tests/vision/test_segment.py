@@ -6,10 +6,10 @@ import pytest
 
 from companion.games.ambulance.practice.art import art_of
 from companion.practice.stage import HEIGHT, WIDTH, placed, put
-from companion.vision.geometry import Pyramid, between, corners_of, pose_at, transform
-from companion.vision.segment.figures import figure_template
-from companion.vision.segment.rectangles import spread_in
-from companion.vision.segment.things import Thing
+from companion.vision.core.geometry import Pyramid, between, corners_of, pose_at, transform
+from companion.vision.detect.figures import figure_template
+from companion.vision.detect.instances import Instance
+from companion.vision.detect.rectangles import spread_in
 from tests.games.mishaps import CLOTHS, Clothed, shot
 
 pytestmark = pytest.mark.slow
@@ -92,5 +92,5 @@ def test_a_figures_template_leaves_out_its_flank_and_the_pale_cloth_beside_it(de
     put(scene, top, (300, 300), degrees, thick=0)
     loose = transform(pose_at((300, 300), 1, degrees), [(-32, -20), (32, -20), (32, 44), (-32, 44)])
     spread = SimpleNamespace(found=SimpleNamespace(photo=Pyramid(shot(scene))), to_table=np.eye(3))
-    template = figure_template("ambulance", spread, Thing(loose, loose), 1)
+    template = figure_template("ambulance", spread, Instance(loose, loose), 1)
     assert template.pyramid.size == pytest.approx((59, 33), abs=6)  # within its inked rim; the flank would add 12

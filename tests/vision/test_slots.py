@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from companion.storage.lessons import Lesson
-from companion.vision.geometry import linearised, pose_at, transform
+from companion.vision.core.geometry import linearised, pose_at, transform
 from companion.vision.slots.learn import SetOut, learn_slots
 from companion.vision.slots.lighting import Lighting
 from companion.vision.slots.reader import SlotReader

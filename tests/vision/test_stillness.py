@@ -7,7 +7,7 @@ import pytest
 from companion.games.flash.practice.players import FlashPractice
 from companion.practice.hands import Hand
 from companion.practice.stage import Sensor
-from companion.vision.stillness import Watcher
+from companion.vision.motion.stillness import Watcher
 
 TABLE = FlashPractice(4, 3).draw()
 

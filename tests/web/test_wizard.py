@@ -13,8 +13,8 @@ from companion.storage.box import Box
 from companion.storage.lessons import Lesson
 from companion.teaching import draft, shelf
 from companion.teaching.examples import Example
-from companion.vision.sight import Sight
-from companion.vision.steps import Found, PhotoStep
+from companion.vision.spec.sight import Sight
+from companion.vision.spec.steps import Found, PhotoStep
 from companion.web.wizard import lessons_on_offer
 from companion.words import LANGUAGES, speak_in
 from tests.helpers import SEED

@@ -10,13 +10,13 @@ from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.reading import DAMAGED, WORKING, Card, Streets
 from companion.storage.lessons import Lesson
 from companion.vision.cards.two_sided import TwoSidedCards
-from companion.vision.geometry import outline_of
-from companion.vision.marks import Mark
-from companion.vision.quality import check_sharp
-from companion.vision.segment.things import Thing
-from companion.vision.sight import FolderWarning, Progress
-from companion.vision.steps import Found, Given, PhotoStep
-from companion.vision.templates import Template
+from companion.vision.core.geometry import outline_of
+from companion.vision.core.quality import check_sharp
+from companion.vision.core.templates import Template
+from companion.vision.detect.instances import Instance
+from companion.vision.spec.marks import Mark
+from companion.vision.spec.sight import FolderWarning, Progress
+from companion.vision.spec.steps import Found, Given, PhotoStep
 from companion.words import _
 
 PHOTO = "lights"
@@ -68,9 +68,9 @@ def _look(lesson: Lesson, name: str, given: Given) -> Found:
     return Found(_("I see two warning lights, and take the left one for the working one."), marks)
 
 
-def _cut(lesson: Lesson) -> list[tuple[Template, Thing]]:
+def _cut(lesson: Lesson) -> list[tuple[Template, Instance]]:
     from companion.games.ambulance.lesson.layout import card_pictures  # only teaching needs the segmenter
-    from companion.vision.segment.rectangles import spread_of
+    from companion.vision.detect.rectangles import spread_of
 
     spread = spread_of(lesson, PHOTO, 2, coloured=True)
     if len(spread.rectangles) != 2:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from companion.vision.cards.pack import Pack
-from companion.vision.templates import Template
+from companion.vision.core.templates import Template
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from typing import Any, Literal
 from calibration.images import Point
 from companion.games.ambulance.deck import HOSPITAL, SIDES, STREETS, Ends
 from companion.games.ambulance.deck_words import card_label, card_words
+from companion.vision.core.templates import Detection
 from companion.vision.joints import meeting
 from companion.vision.joints.meeting import Edge
-from companion.vision.marks import Mark, Tone
-from companion.vision.sight import Locate
-from companion.vision.templates import Detection
+from companion.vision.spec.marks import Mark, Tone
+from companion.vision.spec.sight import Locate
 from companion.words import _
 
 # Only this far away is a card plainly not meant to join.

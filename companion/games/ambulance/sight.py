@@ -7,8 +7,8 @@ from companion.games.ambulance.lights import TableAndLightsReader, learn_lights,
 from companion.games.ambulance.model import Model
 from companion.games.ambulance.reading import Streets
 from companion.storage.lessons import Lesson
-from companion.vision.sight import Progress, Sight
-from companion.vision.steps import Step
+from companion.vision.spec.sight import Progress, Sight
+from companion.vision.spec.steps import Step
 
 
 def _learn(lesson: Lesson, progress: Progress) -> Model:

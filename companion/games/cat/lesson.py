@@ -8,9 +8,9 @@ from companion.games.cat.house import House
 from companion.games.cat.reader import reading_of
 from companion.games.cat.rules import FIRES, SPOTS, TRUCK, Size
 from companion.storage.lessons import ANSWERS, Lesson
-from companion.vision.sight import FolderWarning, Progress
 from companion.vision.slots.learn import NotSeen, SetOut, learn_slots
 from companion.vision.slots.plan import size_within
+from companion.vision.spec.sight import FolderWarning, Progress
 from companion.words import _
 
 HOUSE, PIECES = "house", "pieces"

@@ -4,10 +4,10 @@ from calibration.images import Image, is_grey
 from companion.games.cat.house import House
 from companion.games.cat.reading import HouseReading
 from companion.games.cat.rules import FIRES, SPOTS
-from companion.vision.geometry import outline_of
-from companion.vision.marks import Mark
-from companion.vision.quality import grey_words, is_dark, too_dark_words
+from companion.vision.core.geometry import outline_of
+from companion.vision.core.quality import grey_words, is_dark, too_dark_words
 from companion.vision.slots.reader import Occupancy, SlotReader
+from companion.vision.spec.marks import Mark
 from companion.words import _
 
 

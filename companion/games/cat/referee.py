@@ -23,7 +23,7 @@ from companion.games.cat.rules import (
     Size,
     State,
 )
-from companion.vision.geometry import outline_of
+from companion.vision.core.geometry import outline_of
 
 # From this space on, unseen turns can have taken him up to the cat and back.
 NEAR_THE_CAT = CAT_SPACE - 2 * max(STEPS.values())

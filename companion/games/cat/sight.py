@@ -6,8 +6,8 @@ from companion.games.cat.house import House
 from companion.games.cat.lesson import learn_house
 from companion.games.cat.reader import HouseReader
 from companion.games.cat.reading import HouseReading
-from companion.vision.sight import Sight
-from companion.vision.steps import Step
+from companion.vision.spec.sight import Sight
+from companion.vision.spec.steps import Step
 
 
 def _steps() -> Sequence[Step]:

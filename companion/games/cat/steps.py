@@ -11,12 +11,12 @@ from companion.games.cat.lesson import HOUSE, LEAST_HOUSE_PIXELS, LEAST_TAP_GAP,
 from companion.games.cat.rules import CAT_SPACE, FIRES, GROUND_FLOOR, ROOF, SPOTS
 from companion.games.cat.spots import fires_among, in_order, is_on_the_truck, things_on_house
 from companion.storage.lessons import Lesson
-from companion.vision.geometry import outline_of
-from companion.vision.marks import Mark
-from companion.vision.segment.largest import largest_in
+from companion.vision.core.geometry import outline_of
+from companion.vision.detect.largest import largest_in
 from companion.vision.slots.learn import sharp_photo
 from companion.vision.slots.plan import size_within
-from companion.vision.steps import (
+from companion.vision.spec.marks import Mark
+from companion.vision.spec.steps import (
     Found,
     Given,
     Key,

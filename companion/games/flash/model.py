@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from calibration.images import Array
-from companion.vision.boards.search import BoardModel
+from companion.vision.register.search import BoardModel
 from companion.vision.rows.marker import Marker
 from companion.vision.rows.row import EmptyBoard, Row
 from companion.vision.rows.tiles import Tiles

@@ -6,11 +6,11 @@ from math import dist
 from typing import Any, Literal
 
 from calibration.images import Point
+from companion.vision.core.templates import Detection
 from companion.vision.joints.meeting import verdict_on
-from companion.vision.marks import Mark, Tone
-from companion.vision.parts import Part
-from companion.vision.sight import Locate
-from companion.vision.templates import Detection
+from companion.vision.spec.marks import Mark, Tone
+from companion.vision.spec.parts import Part
+from companion.vision.spec.sight import Locate
 from companion.words import _
 
 Verdict = Literal["complete", "broken", "short", "unsure"]

@@ -6,8 +6,8 @@ from companion.games.flash.model import Model
 from companion.games.flash.reader import FlashReader
 from companion.games.flash.reading import Reading
 from companion.storage.lessons import Lesson
-from companion.vision.sight import Progress, Sight
-from companion.vision.steps import Step
+from companion.vision.spec.sight import Progress, Sight
+from companion.vision.spec.steps import Step
 
 
 def _learn(lesson: Lesson, progress: Progress) -> Model:

@@ -7,11 +7,11 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from companion.vision.geometry import Pose, Pyramid, anisotropy_of, inverse, pose_at, transform
-from companion.vision.photometry import correlation
-from companion.vision.propose.dense import DenseSearch
-from companion.vision.register import agreement, align
-from companion.vision.templates import COARSE, MEDIUM, SURE, Detection, Template
+from companion.vision.core.geometry import Pose, Pyramid, anisotropy_of, inverse, pose_at, transform
+from companion.vision.core.photometry import correlation
+from companion.vision.core.templates import COARSE, MEDIUM, SURE, Detection, Template
+from companion.vision.detect.dense import DenseSearch
+from companion.vision.register.aligner import agreement, align
 
 # It is a block, seen from another side wherever it stands, so it never matches as well as a flat card does.
 LEAST_CORRELATION, PLAIN_CORRELATION = 0.55, 0.72

@@ -10,14 +10,14 @@ import cv2
 import numpy as np
 
 from companion.vision.cards.pack import BACK, Pack, TaughtCatalogue
-from companion.vision.classify import SMALL_MARK_CORRELATION, Catalogue, Classifier, is_among
-from companion.vision.geometry import Pose, Pyramid, Window, anisotropy_of, centre_of, shifting
-from companion.vision.photometry import correlation, texture
+from companion.vision.classify.catalogue import SMALL_MARK_CORRELATION, Catalogue, Classifier, is_among
+from companion.vision.core.geometry import Pose, Pyramid, Window, anisotropy_of, centre_of, shifting
+from companion.vision.core.photometry import correlation, texture
+from companion.vision.core.templates import COARSE, FINE, MEDIUM, Detection, Template
+from companion.vision.detect.dense import DenseSearch
+from companion.vision.detect.discs import FAINT_DISC, PLAIN_DISC, DiscMatch, DiscSearch
 from companion.vision.pieces.search import MOST_OVERLAP
-from companion.vision.propose.dense import DenseSearch
-from companion.vision.propose.discs import FAINT_DISC, PLAIN_DISC, DiscMatch, DiscSearch
-from companion.vision.register import CLEAR_CORRELATION, align, occlusion_masked
-from companion.vision.templates import COARSE, FINE, MEDIUM, Detection, Template
+from companion.vision.register.aligner import CLEAR_CORRELATION, align, occlusion_masked
 
 # A card's uncovered part must be this alike, and its score, which pays for cover, that high.
 LEAST_CORRELATION, LEAST_SCORE = 0.72, 0.52

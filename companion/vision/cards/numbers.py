@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image, Point
-from companion.vision.geometry import centred
-from companion.vision.register import align
-from companion.vision.templates import Template
+from companion.vision.core.geometry import centred
+from companion.vision.core.templates import Template
+from companion.vision.register.aligner import align
 
 PIXELS, GLYPH_PIXELS = 64, 14  # across a card that shows its number large; and the height at which numbers are compared
 HEIGHTS = np.geomspace(0.07, 0.4, 13)  # that a number may have on a card, in sides

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from calibration.images import Image
-from companion.vision.classify import Calibration, Catalogue, calibrate, is_among
-from companion.vision.geometry import Pose, inverse
-from companion.vision.pairwise import Comparison
-from companion.vision.propose.discs import DiscBank, learn_discs
-from companion.vision.register import align, capture
-from companion.vision.templates import FINE, Detection, Template
+from companion.vision.classify.catalogue import Calibration, Catalogue, calibrate, is_among
+from companion.vision.classify.pairwise import Comparison
+from companion.vision.core.geometry import Pose, inverse
+from companion.vision.core.templates import FINE, Detection, Template
+from companion.vision.detect.discs import DiscBank, learn_discs
+from companion.vision.register.aligner import align, capture
 
 BACK = "back"
 DISC_PIXELS = 9  # across a card: enough to show the run of its road

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.geometry import Pyramid, pose_at
-from companion.vision.photometry import box_mean, energy, log_opponent
+from companion.vision.core.geometry import Pyramid, pose_at
+from companion.vision.core.photometry import box_mean, energy, log_opponent
+from companion.vision.core.templates import MEDIUM, SURE, Detection, Template
 from companion.vision.pieces.search import MOST_OVERLAP
-from companion.vision.templates import MEDIUM, SURE, Detection, Template
 
 PIXELS = 16  # across a card
 PATTERN_PIXELS = 1.5  # a blur of this width evens out a pattern that repeats four times across the card

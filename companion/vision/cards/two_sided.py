@@ -9,12 +9,12 @@ from itertools import islice
 from statistics import median
 
 from calibration.images import Image
-from companion.vision.geometry import Pyramid, Window
+from companion.vision.core.geometry import Pyramid, Window
+from companion.vision.core.templates import FINE, Detection, Template
+from companion.vision.detect.discs import DiscSearch, learn_discs
+from companion.vision.motion.change import Snapshot, changed_windows
 from companion.vision.pieces.search import apart
-from companion.vision.propose.discs import DiscSearch, learn_discs
-from companion.vision.register import align, capture
-from companion.vision.templates import FINE, Detection, Template
-from companion.vision.track import Snapshot, changed_windows
+from companion.vision.register.aligner import align, capture
 
 PATTERNS, DISC_PIXELS = 16, 9
 SNAPSHOT_SHRINK = 8

@@ -7,12 +7,22 @@ from functools import cached_property
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.classify import Calibration, Catalogue, Classifier, calibrate
-from companion.vision.confidence import Separation
-from companion.vision.geometry import Pose, Pyramid, Size, anisotropy_of, centred, inverse, pose_at, side_of, turned
-from companion.vision.photometry import log_opponent, texture
-from companion.vision.register import align, capture
-from companion.vision.templates import COARSE, MEDIUM, Detection, Grid, Template
+from companion.vision.classify.catalogue import Calibration, Catalogue, Classifier, calibrate
+from companion.vision.classify.confidence import Separation
+from companion.vision.core.geometry import (
+    Pose,
+    Pyramid,
+    Size,
+    anisotropy_of,
+    centred,
+    inverse,
+    pose_at,
+    side_of,
+    turned,
+)
+from companion.vision.core.photometry import log_opponent, texture
+from companion.vision.core.templates import COARSE, MEDIUM, Detection, Grid, Template
+from companion.vision.register.aligner import align, capture
 
 # A template is the middle of a face, as the rim is rounded, and shows highlights and the table.
 PRINTED_SHARE = 0.88

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision import networks
-from companion.vision.confidence import logistic
-from companion.vision.geometry import (
+from companion.vision.classify.confidence import logistic
+from companion.vision.core import networks
+from companion.vision.core.geometry import (
     Pose,
     Pyramid,
     Window,
@@ -26,9 +26,9 @@ from companion.vision.geometry import (
     side_of,
     turned,
 )
-from companion.vision.photometry import log_opponent
-from companion.vision.templates import SURE, Detection, Template
-from companion.vision.track import EDGE_STEP, Snapshot
+from companion.vision.core.photometry import log_opponent
+from companion.vision.core.templates import SURE, Detection, Template
+from companion.vision.motion.change import EDGE_STEP, Snapshot
 
 # The finder knows faces between these widths, does best near the middle one, and answers for cells of that width.
 FOUND_PIXELS, BEST_PIXELS, CELL_PIXELS = (8, 30), 14, 8

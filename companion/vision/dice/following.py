@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from companion.vision.core.geometry import Pyramid, Window
 from companion.vision.dice.faces import TEMPLATE_PIXELS, Die, Faces, leans
 from companion.vision.dice.finding import face_widths, slant_of
 from companion.vision.dice.search import BETTER_MATCH, FIRM_SIZE, Roll, Search
-from companion.vision.differencing import Thumbnail
-from companion.vision.geometry import Pyramid, Window
-from companion.vision.track import Snapshot, changed_windows
+from companion.vision.motion.change import Snapshot, changed_windows
+from companion.vision.motion.differencing import Thumbnail
 
 AROUND_FACES = 1.2  # of a change: all of the die that made it, and some table
 # A die may be missed as it falls, so once it is lost the table is searched again: one of these strips a frame.

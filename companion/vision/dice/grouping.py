@@ -8,7 +8,7 @@ from statistics import median
 import numpy as np
 
 from calibration.images import Array
-from companion.vision.classify import Catalogue
+from companion.vision.classify.catalogue import Catalogue
 from companion.vision.dice.faces import ROUGH_PIXELS, best_fit
 from companion.vision.dice.lesson import SAME_FACE, SAME_LOOK
 from companion.vision.dice.photos import Candidate

@@ -8,15 +8,15 @@ import numpy as np
 from calibration.errors import BadInput
 from calibration.images import is_grey
 from companion.storage.lessons import Lesson
-from companion.vision.classify import Catalogue
-from companion.vision.confidence import TAIL_SHARE
+from companion.vision.classify.catalogue import Catalogue
+from companion.vision.classify.confidence import TAIL_SHARE
+from companion.vision.core.geometry import anisotropy_of, inverse, pose_at, turned
+from companion.vision.core.templates import Detection, Template
 from companion.vision.dice import finding
 from companion.vision.dice.faces import ROUGH_PIXELS, Die, Face, Faces, best_fit, body_hue, calibrated, leans
 from companion.vision.dice.photos import Candidate, candidates_in, check, no_die_words
-from companion.vision.geometry import anisotropy_of, inverse, pose_at, turned
-from companion.vision.register import align
-from companion.vision.sight import FolderWarning, Progress
-from companion.vision.templates import Detection, Template
+from companion.vision.register.aligner import align
+from companion.vision.spec.sight import FolderWarning, Progress
 from companion.words import _
 
 # Correlations: two rolls of one face reach the first, and only the very picture the second.

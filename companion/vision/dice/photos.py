@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from companion.storage.lessons import Lesson
-from companion.vision import quality
+from companion.vision.core import quality
+from companion.vision.core.geometry import Pose, Pyramid, Size, centred, corners_of, inverse, overlap, pose_at
+from companion.vision.core.templates import MEDIUM, Detection, Template
 from companion.vision.dice import finding
 from companion.vision.dice.faces import TEMPLATE_PIXELS, cut, printed
-from companion.vision.geometry import Pose, Pyramid, Size, centred, corners_of, inverse, overlap, pose_at
-from companion.vision.templates import MEDIUM, Detection, Template
 from companion.words import _
 
 MOST_CANDIDATES = 3

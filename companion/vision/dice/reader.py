@@ -1,14 +1,14 @@
 """Reads the top face of a taught die."""
 
 from calibration.images import Image, is_grey
-from companion.vision import quality
+from companion.vision.core import quality
+from companion.vision.core.geometry import Pyramid
+from companion.vision.core.templates import Detection, Template
 from companion.vision.dice import finding
 from companion.vision.dice.faces import BLOT_CORRELATION, Die, Faces, FaceTemplate, cut, leans
 from companion.vision.dice.following import Follower
 from companion.vision.dice.reading import DieReading
 from companion.vision.dice.search import BETTER_MATCH, Roll, Search
-from companion.vision.geometry import Pyramid
-from companion.vision.templates import Detection, Template
 from companion.words import _
 
 SMALL_SHARE = 0.45  # of the taught width

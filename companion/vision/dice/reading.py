@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from calibration.images import Point
-from companion.vision.marks import Mark
-from companion.vision.sight import Locate
-from companion.vision.templates import Detection
+from companion.vision.core.templates import Detection
+from companion.vision.spec.marks import Mark
+from companion.vision.spec.sight import Locate
 from companion.words import _
 
 

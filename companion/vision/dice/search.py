@@ -7,7 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from companion.vision.confidence import logistic
+from companion.vision.classify.confidence import logistic
+from companion.vision.core.geometry import UNIT_CORNERS, Pose, Pyramid, Window, anisotropy_of, pose_at, side_of, turned
+from companion.vision.core.photometry import log_opponent
+from companion.vision.core.templates import Detection
 from companion.vision.dice import finding
 from companion.vision.dice.faces import (
     BLOT_CORRELATION,
@@ -19,9 +22,6 @@ from companion.vision.dice.faces import (
     cut,
     printed,
 )
-from companion.vision.geometry import UNIT_CORNERS, Pose, Pyramid, Window, anisotropy_of, pose_at, side_of, turned
-from companion.vision.photometry import log_opponent
-from companion.vision.templates import Detection
 
 # Of a network's confidence. From the second, the finder is believed even if a finger hides part of the die.
 LIKELY, PLAIN_PLACE = 0.55, 0.85

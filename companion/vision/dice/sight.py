@@ -8,8 +8,8 @@ from companion.vision.dice.lesson import learn_die
 from companion.vision.dice.reader import DieReader
 from companion.vision.dice.reading import DieReading
 from companion.vision.dice.steps import die_steps
-from companion.vision.sight import Progress, Sight
-from companion.vision.steps import Step
+from companion.vision.spec.sight import Progress, Sight
+from companion.vision.spec.steps import Step
 
 
 def die_sight(faces: Callable[[], Mapping[str, str]] | None) -> Sight[Die, DieReading]:

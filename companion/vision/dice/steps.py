@@ -7,13 +7,24 @@ from functools import partial
 
 from calibration.images import Image
 from companion.storage.lessons import Lesson
+from companion.vision.core.memo import per_photo
+from companion.vision.core.templates import Detection
+from companion.vision.detect.largest import largest_in
 from companion.vision.dice.grouping import MOST_ROLLS, alike_rolls, show_one_face
 from companion.vision.dice.photos import KEPT_FACES, Candidate, candidates_in, check
-from companion.vision.marks import Mark
-from companion.vision.memo import per_photo
-from companion.vision.segment.largest import largest_in
-from companion.vision.steps import NOTHING, Found, Given, Option, PhotoStep, Pick, PickStep, Step, Tally, WrongAnswer
-from companion.vision.templates import Detection
+from companion.vision.spec.marks import Mark
+from companion.vision.spec.steps import (
+    NOTHING,
+    Found,
+    Given,
+    Option,
+    PhotoStep,
+    Pick,
+    PickStep,
+    Step,
+    Tally,
+    WrongAnswer,
+)
 from companion.words import _, listed
 
 ROLLS = "rolls"

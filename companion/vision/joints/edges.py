@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.classify import CALIBRATION_VIEWS, COPY_SHORTFALL, Catalogue
-from companion.vision.confidence import Separation, logistic, spoilt, spoilt_view
-from companion.vision.geometry import Pose, Pyramid, centred, pose_at, stretching
-from companion.vision.joints.perceptron import Perceptron, fit_perceptron
-from companion.vision.photometry import in_grey, log_opponent
-from companion.vision.register import align
-from companion.vision.templates import MEDIUM, Detection, Template
+from companion.vision.classify.catalogue import CALIBRATION_VIEWS, COPY_SHORTFALL, Catalogue
+from companion.vision.classify.confidence import Separation, augmented, augmented_view, logistic
+from companion.vision.classify.perceptron import Perceptron, fit_perceptron
+from companion.vision.core.geometry import Pose, Pyramid, centred, pose_at, stretching
+from companion.vision.core.photometry import in_grey, log_opponent
+from companion.vision.core.templates import MEDIUM, Detection, Template
+from companion.vision.register.aligner import align
 
 PIXELS = 40  # a piece is squeezed into a square this wide; a hose is then four pixels
 DEPTH = slice(1, 7)  # the outermost pixel is half the neighbour's, and further in a road or a hose bends away
@@ -62,7 +62,7 @@ def views_of(templates: Sequence[Template], in_a_row: bool = False) -> Views:
             quarters = int(random.integers(2)) * 2 if in_a_row else int(random.integers(4))
             beside = _jittered(templates[int(random.integers(len(templates)))], random)
             view = np.rot90(_astray(np.rot90(view, quarters), beside, random), -quarters)
-        views.append((template.label, _shrunk(spoilt(view, random))))
+        views.append((template.label, _shrunk(augmented(view, random))))
     return views
 
 
@@ -116,7 +116,7 @@ class EdgeFit:
 def _naming(templates: Sequence[Template], edges: Mapping[str, Kinds]) -> Separation:
     random, catalogue, right, wrong = np.random.default_rng(0), Catalogue(templates), [], [0.0]
     for template in (templates[n * len(templates) // CALIBRATION_VIEWS] for n in range(CALIBRATION_VIEWS)):
-        view, pose = spoilt_view(template, MEDIUM, random)
+        view, pose = augmented_view(template, MEDIUM, random)
         own = align(view, template, pose, MEDIUM, 2)
         right.append(own.correlation - COPY_SHORTFALL)
         listed = (Detection(*guess[1:]) for guess in catalogue.shortlist(view, template, [pose], 24))

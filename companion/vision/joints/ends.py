@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.photometry import NOISE_CONTRAST, log_opponent
+from companion.vision.core.photometry import NOISE_CONTRAST, log_opponent
 
 ROWS = 40  # of a tile: a hose is then about four pixels wide, and its positions six or more apart
 LEAST_COLUMNS = 30  # a narrower tile is stretched, since its line bends away within a pixel or two

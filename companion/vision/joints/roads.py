@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.photometry import log_opponent
+from companion.vision.core.photometry import log_opponent
 
 PIXELS = 48  # across a card
 # The strip in which a road is compared, in pixels: clear of the rim, and too shallow for a curve to have begun.

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from companion.vision.geometry import Pyramid, centred
-from companion.vision.photometry import texture
-from companion.vision.templates import COARSE, Detection
+from companion.vision.core.geometry import Pyramid, centred
+from companion.vision.core.photometry import texture
+from companion.vision.core.templates import COARSE, Detection
 
 # A piece has an outline, and a cloth's pattern runs on past it. So much of the surroundings is compared too.
 MARGIN_SIDES = 0.25

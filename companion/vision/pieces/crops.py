@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.photometry import energy, log_opponent
-from companion.vision.templates import RIM_SIDES
+from companion.vision.core.photometry import energy, log_opponent
+from companion.vision.core.templates import RIM_SIDES
 
 PIXELS = 64
 # A crop may be this loose, and off its middle by that many of those pixels.

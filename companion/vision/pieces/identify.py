@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
-from companion.vision.classify import (
+from companion.vision.classify.catalogue import (
     LISTED_CORRELATION,
     PIXEL_STEP,
     SMALL_MARK_CORRELATION,
@@ -17,13 +17,13 @@ from companion.vision.classify import (
     is_among,
     log_misprint,
 )
-from companion.vision.confidence import Separation
-from companion.vision.geometry import Pyramid, anisotropy_of, pose_at, shifting, stretching
-from companion.vision.pairwise import Comparison
+from companion.vision.classify.confidence import Separation
+from companion.vision.classify.pairwise import Comparison
+from companion.vision.core.geometry import Pyramid, anisotropy_of, pose_at, shifting, stretching
+from companion.vision.core.templates import COARSE, MEDIUM, Detection
+from companion.vision.pieces.open_set import coloured_like
 from companion.vision.pieces.search import is_a_gap
-from companion.vision.pieces.strangers import coloured_like
-from companion.vision.register import align, occlusion_masked
-from companion.vision.templates import COARSE, MEDIUM, Detection
+from companion.vision.register.aligner import align, occlusion_masked
 
 # A match this good, with nothing on it, has no better relative that its shortlist does not include.
 PLAIN_CORRELATION = 0.85

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from calibration.images import Point
+from companion.vision.core.templates import Detection
 from companion.vision.joints.meeting import Joint, Verdict
-from companion.vision.marks import Mark, Tone
-from companion.vision.sight import Locate
-from companion.vision.templates import Detection
+from companion.vision.spec.marks import Mark, Tone
+from companion.vision.spec.sight import Locate
 from companion.words import _, listed, ngettext
 
 

@@ -7,8 +7,8 @@ from itertools import islice
 import numpy as np
 
 from calibration.images import Array, Image, Point
-from companion.vision.classify import Catalogue
-from companion.vision.geometry import (
+from companion.vision.classify.catalogue import Catalogue
+from companion.vision.core.geometry import (
     UNIT_CORNERS,
     UNIT_SIDES,
     Pose,
@@ -20,12 +20,12 @@ from companion.vision.geometry import (
     stretching,
     transform,
 )
+from companion.vision.core.plane import TopView
+from companion.vision.core.templates import COARSE, MEDIUM, Detection, Template
+from companion.vision.detect.discs import FAINT_DISC, PLAIN_DISC, DiscBank, DiscMatch, DiscSearch
+from companion.vision.detect.keypoints import Keypoints, guess_poses
 from companion.vision.pieces.cloth import AROUND_SIDES, WITHIN_SIDES, repeats
-from companion.vision.plane import TopView
-from companion.vision.propose.discs import FAINT_DISC, PLAIN_DISC, DiscBank, DiscMatch, DiscSearch
-from companion.vision.propose.keypoints import Keypoints, guess_poses
-from companion.vision.register import align, occlusion_masked
-from companion.vision.templates import COARSE, MEDIUM, Detection, Template
+from companion.vision.register.aligner import align, occlusion_masked
 
 # Smaller than this, in pixels or as a share of the photo's longer side, a piece shows no print to tell it by.
 LEAST_SIDE_PIXELS, LEAST_SIDE_SHARE = 24, 1 / 50

@@ -9,22 +9,22 @@ import numpy as np
 from calibration.errors import BadInput
 from calibration.images import Image, fit_within, is_grey
 from companion.storage.lessons import Lesson
-from companion.vision.classify import Calibration, Classifier, calibrate
-from companion.vision.geometry import outline_of
+from companion.vision.classify.catalogue import Calibration, Classifier, calibrate
+from companion.vision.core.geometry import outline_of
+from companion.vision.core.photometry import energy
+from companion.vision.core.plane import TopView
+from companion.vision.core.quality import grey_words
+from companion.vision.core.templates import FINE, MEDIUM, SURE, Detection, Template
+from companion.vision.detect.discs import DiscBank, learn_discs
+from companion.vision.detect.keypoints import Keypoints, learn_keypoints
 from companion.vision.joints.edges import EdgeModel, EdgeReader, Kinds, learn_edges, unoccluded
 from companion.vision.joints.meeting import edges_of, joints_among
-from companion.vision.photometry import energy
 from companion.vision.pieces.crops import common_mask, trimmed
 from companion.vision.pieces.identify import identify
+from companion.vision.pieces.open_set import coloured_like, without_paper
 from companion.vision.pieces.reading import Piece, Pieces
 from companion.vision.pieces.search import find, places_beside
-from companion.vision.pieces.strangers import coloured_like, without_paper
-from companion.vision.plane import TopView
-from companion.vision.propose.discs import DiscBank, learn_discs
-from companion.vision.propose.keypoints import Keypoints, learn_keypoints
-from companion.vision.quality import grey_words
-from companion.vision.sight import Progress, Sight
-from companion.vision.templates import FINE, MEDIUM, SURE, Detection, Template
+from companion.vision.spec.sight import Progress, Sight
 from companion.words import _
 
 # Enough for the finest comparison, and for keypoints.

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.photometry import LIGHT_SIDES, Palette, box_mean, correlation, energy, log_opponent
+from companion.vision.core.photometry import LIGHT_SIDES, Palette, box_mean, correlation, energy, log_opponent
 from companion.vision.rows.row import TILE_ROWS
 from companion.vision.rows.strip import Strip
 

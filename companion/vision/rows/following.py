@@ -7,12 +7,12 @@ from typing import Generic, TypeVar
 import cv2
 import numpy as np
 
-from companion.vision.boards.search import BoardFinder, BoardModel
-from companion.vision.geometry import Pyramid, enlarging, filled
+from companion.vision.core.geometry import Pyramid, enlarging, filled
+from companion.vision.core.templates import Detection
+from companion.vision.motion.change import Snapshot, without_specks
+from companion.vision.register.search import BoardFinder, BoardModel
 from companion.vision.rows.row import EmptyBoard, Row
 from companion.vision.rows.strip import Strip
-from companion.vision.templates import Detection
-from companion.vision.track import Snapshot, without_specks
 
 R = TypeVar("R")
 

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.boards.board import Board
-from companion.vision.boards.refine import likest, refiner_of
-from companion.vision.geometry import Pyramid, Size, between, corners_of, filled, inverse, transform
-from companion.vision.photometry import Palette, log_opponent
-from companion.vision.plane import USUAL_STRAIN, rectangle_strains
-from companion.vision.segment.rectangles import Spread
-from companion.vision.templates import Detection
+from companion.vision.core.geometry import Pyramid, Size, between, corners_of, filled, inverse, transform
+from companion.vision.core.photometry import Palette, log_opponent
+from companion.vision.core.plane import USUAL_STRAIN, rectangle_strains
+from companion.vision.core.templates import Detection
+from companion.vision.detect.rectangles import Spread
+from companion.vision.register.board import Board
+from companion.vision.register.refine import likest, refiner_of
 
 ROOM_HEIGHTS = 0.1  # kept around a board's picture, for its outline to show
 HEIGHT_PIXELS = 160  # of a board's picture: more than it is ever compared at

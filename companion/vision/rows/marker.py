@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from companion.vision.confidence import Separation
-from companion.vision.geometry import Pose, Pyramid, Window, anisotropy_of, side_of
-from companion.vision.photometry import correlation
-from companion.vision.propose.dense import DenseSearch
-from companion.vision.register import align
+from companion.vision.classify.confidence import Separation
+from companion.vision.core.geometry import Pose, Pyramid, Window, anisotropy_of, side_of
+from companion.vision.core.photometry import correlation
+from companion.vision.core.templates import Detection, Template
+from companion.vision.detect.dense import DenseSearch
+from companion.vision.register.aligner import align
 from companion.vision.rows.strip import Strip
-from companion.vision.templates import Detection, Template
 
 # Across it: when it is searched for, when it is judged, and for a second try at aligning. Its finer print is lost in a
 # dim room.

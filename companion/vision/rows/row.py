@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.boards.board import Board
-from companion.vision.geometry import Pose, Pyramid, Size, filled, inverse, pose_at, shifting, transform
-from companion.vision.photometry import in_grey
+from companion.vision.core.geometry import Pose, Pyramid, Size, filled, inverse, pose_at, shifting, transform
+from companion.vision.core.photometry import in_grey
+from companion.vision.register.board import Board
 from companion.vision.slots.lighting import SHRINK, Lighting
 
 TILE_ROWS = 40  # a hose is then about four pixels wide, and its positions six or more apart

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Point, is_grey
-from companion.vision.geometry import Pyramid, Size, transform
-from companion.vision.photometry import box_mean, in_grey, log_opponent, texture
-from companion.vision.register import agreement
+from companion.vision.core.geometry import Pyramid, Size, transform
+from companion.vision.core.photometry import box_mean, in_grey, log_opponent, texture
+from companion.vision.core.templates import Detection
+from companion.vision.register.aligner import agreement
 from companion.vision.rows.row import TILE_ROWS, EmptyBoard, Row
-from companion.vision.templates import Detection
 
 CLIPPED_LEVELS = 245
 SHADOW_HUE = 0.1  # in logarithms: a shadow is lit by the room, which is a little unlike the lamp

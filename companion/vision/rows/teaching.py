@@ -8,22 +8,22 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.boards.board import Board
-from companion.vision.classify import COPY_SHORTFALL
-from companion.vision.confidence import Separation, spoilt_view
-from companion.vision.geometry import Pyramid, Size, between, corners_of, filled, inverse, shifting, transform
+from companion.vision.classify.catalogue import COPY_SHORTFALL
+from companion.vision.classify.confidence import Separation, augmented_view
+from companion.vision.core.geometry import Pyramid, Size, between, corners_of, filled, inverse, shifting, transform
+from companion.vision.core.photometry import correlation, in_grey, log_opponent
+from companion.vision.core.templates import COARSE, Template
+from companion.vision.detect.instances import Instance
+from companion.vision.detect.rectangles import Spread, upright
 from companion.vision.joints.edges import MOST_LOOK, EdgeFit, EdgeReader, Kinds, greyed_views, views_of
 from companion.vision.joints.ends import Ends
-from companion.vision.photometry import correlation, in_grey, log_opponent
-from companion.vision.register import align
+from companion.vision.register.aligner import align
+from companion.vision.register.board import Board
 from companion.vision.rows.marker import PIXELS as MARKER_PIXELS
 from companion.vision.rows.marker import Marker, MarkerReader
 from companion.vision.rows.row import TILE_ROWS, Row
 from companion.vision.rows.strip import Strip
 from companion.vision.rows.tiles import TileReader, Tiles, both_sides, kinds_of
-from companion.vision.segment.rectangles import Spread, upright
-from companion.vision.segment.things import Thing
-from companion.vision.templates import COARSE, Template
 
 # Against the size at which a starting tile is as wide as the others, since its photo was taken from another distance.
 START_SCALES = np.exp(np.linspace(-0.16, 0.16, 9))
@@ -110,7 +110,7 @@ class Starts:
     others: Array  # and of the likeliest other end that it has, left or right
 
 
-def sorted_starts(spread: Spread, starts: Sequence[Thing], tiles: Tiles, example: Strip) -> Starts:
+def sorted_starts(spread: Spread, starts: Sequence[Instance], tiles: Tiles, example: Strip) -> Starts:
     """A starting tile may be taller than the row, and its photo was taken from any distance.
 
     Where the row crosses it, and how large it is, shows in two things: the five ends are at the five positions, and one
@@ -143,7 +143,7 @@ def sorted_starts(spread: Spread, starts: Sequence[Thing], tiles: Tiles, example
     return best[1]
 
 
-def marker_template(spread: Spread, thing: Thing, scale: float) -> Template:
+def marker_template(spread: Spread, thing: Instance, scale: float) -> Template:
     across, down = (max(6, round(side * scale)) for side in spread.size_of(thing))
     to_photo = between(corners_of((across, down)), thing.corners)
     mask = filled(transform(inverse(to_photo), thing.outline), (across, down)) * np.uint8(255)
@@ -175,7 +175,7 @@ def learn_marker(template: Template, others: Sequence[Image]) -> Marker:
         for other in others
         for found in reader.matches(Pyramid(other), (0, 0, other.shape[1], other.shape[0]))
     ]
-    views = (spoilt_view(template, min(template.pyramid.size), random) for _ in range(MARKER_VIEWS))
+    views = (augmented_view(template, min(template.pyramid.size), random) for _ in range(MARKER_VIEWS))
     right = [align(view, template, pose, MARKER_PIXELS, 2).correlation - COPY_SHORTFALL for view, pose in views]
     return Marker(template, Separation.measured(wrong or [0], right, least_gap=0.15))
 

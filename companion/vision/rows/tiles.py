@@ -8,16 +8,25 @@ from functools import cached_property
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.classify import COPY_SHORTFALL, LISTED_CORRELATION, Catalogue
-from companion.vision.confidence import Separation
-from companion.vision.geometry import Pose, anisotropy_of, degrees_of, inverse, pose_at, shifting, side_of, transform
+from companion.vision.classify.catalogue import COPY_SHORTFALL, LISTED_CORRELATION, Catalogue
+from companion.vision.classify.confidence import Separation
+from companion.vision.core.geometry import (
+    Pose,
+    anisotropy_of,
+    degrees_of,
+    inverse,
+    pose_at,
+    shifting,
+    side_of,
+    transform,
+)
+from companion.vision.core.photometry import Palette, energy, log_opponent
+from companion.vision.core.templates import MEDIUM, SURE, Detection, Template
 from companion.vision.joints.edges import MOST_LOOK, EdgeModel, EdgeReader, Kinds
-from companion.vision.photometry import Palette, energy, log_opponent
-from companion.vision.register import align, occlusion_masked
+from companion.vision.register.aligner import align, occlusion_masked
 from companion.vision.rows.floor import Floor, detail_of
 from companion.vision.rows.row import TILE_ROWS
 from companion.vision.rows.strip import Strip
-from companion.vision.templates import MEDIUM, SURE, Detection, Template
 
 NO_END = "none"  # it sorts after the positions, and so is the last kind
 PIXELS = 22  # across a tile, when it is aligned

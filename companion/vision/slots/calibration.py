@@ -7,13 +7,13 @@ import numpy as np
 from numpy.random import Generator
 
 from calibration.images import Array
-from companion.vision.confidence import TAIL_SHARE, Separation, spoilt
-from companion.vision.geometry import pose_at
+from companion.vision.classify.confidence import TAIL_SHARE, Separation, augmented
+from companion.vision.core.geometry import pose_at
+from companion.vision.core.templates import Template
 from companion.vision.slots.figures import Figure, FigureReader
 from companion.vision.slots.plan import Locator, Plan
 from companion.vision.slots.reader import unexplained
 from companion.vision.slots.tokens import BARE, TRIES, Pictures, Token, TokenCalibration, TokenReader, drawn_over
-from companion.vision.templates import Template
 
 VIEWS = 6
 LEAST_GAP = 0.3  # in correlation or likeness, between a stranger and the piece itself
@@ -42,7 +42,7 @@ def calibrate(
             [_other_side(figures[0].template, random), *strangers], [stand, *elsewhere], strict=False
         ):
             picture = _put(picture, Token(template, np.asarray(template.mask)), at, random)
-        scene = lighting.scene(spoilt(picture, random), np.ones(picture.shape[:2], bool))
+        scene = lighting.scene(augmented(picture, random), np.ones(picture.shape[:2], bool))
         weighed = [reader.weigh(Pictures(scene), at, TRIES[0]) for at in slots]
         for label, evidence in zip(labels, weighed, strict=True):
             if label == STRANGER:

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from calibration.images import Array
-from companion.vision.geometry import Pose, Pyramid, centred, inverse, pose_at, side_of
-from companion.vision.photometry import energy
+from companion.vision.core.geometry import Pose, Pyramid, centred, inverse, pose_at, side_of
+from companion.vision.core.photometry import energy
+from companion.vision.core.templates import Detection, Template
 from companion.vision.slots.lighting import CHANGE_LEVELS
 from companion.vision.slots.things import thing_near
 from companion.vision.slots.tokens import TRIES, Pictures, Token, TokenSearch
-from companion.vision.templates import Detection, Template
 
 ROUNDS = 3
 ROOM = 1.25  # of a token's picture, beside the circle around what is known of it: more may come to light

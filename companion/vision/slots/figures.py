@@ -12,14 +12,14 @@ import cv2
 import numpy as np
 
 from calibration.images import Array
-from companion.vision.confidence import Separation
-from companion.vision.geometry import Pyramid, pose_at
-from companion.vision.photometry import log_opponent
-from companion.vision.register import align
+from companion.vision.classify.confidence import Separation
+from companion.vision.core.geometry import Pyramid, pose_at
+from companion.vision.core.photometry import log_opponent
+from companion.vision.core.templates import COARSE, Detection, Template
+from companion.vision.register.aligner import align
 from companion.vision.slots.lighting import Scene
 from companion.vision.slots.plan import PIECE_RADIUS
 from companion.vision.slots.things import joined, unshadowed
-from companion.vision.templates import COARSE, Detection, Template
 
 MOST_COLOURS = 5  # a coat, a helmet, a face, and what is printed on them
 LEAST_COLOUR_SHARE = 0.06  # of a figure: less is the blur between two others

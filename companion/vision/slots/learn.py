@@ -9,8 +9,9 @@ import numpy as np
 
 from calibration.images import Array, Image, Point
 from companion.storage.lessons import Lesson
-from companion.vision.geometry import Pyramid, inverse, transform
-from companion.vision.quality import check_sharp, lesson_photo
+from companion.vision.core.geometry import Pyramid, inverse, transform
+from companion.vision.core.quality import check_sharp, lesson_photo
+from companion.vision.core.templates import Detection
 from companion.vision.slots.calibration import calibrate
 from companion.vision.slots.congealing import learn_token
 from companion.vision.slots.figures import Figure, learn_figure
@@ -28,7 +29,6 @@ from companion.vision.slots.reader import Occupancy, SlotModel, SlotReader, unex
 from companion.vision.slots.slant import falloff, printed_alike, rectifying
 from companion.vision.slots.things import joined, thing_near, unshadowed
 from companion.vision.slots.tokens import Pictures, Token
-from companion.vision.templates import Detection
 
 LEAST_THING_PIXELS = 30  # of the plan; less is noise
 REACH = 0.6  # of the way to the next place: what lies farther off is not on this one

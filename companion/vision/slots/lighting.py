@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.geometry import Pyramid, corners_of, filled, inverse, transform
-from companion.vision.photometry import channel_sum, energy, thrice
+from companion.vision.core.geometry import Pyramid, corners_of, filled, inverse, transform
+from companion.vision.core.photometry import channel_sum, energy, thrice
 
 BRIGHT_LEVELS = 215  # the board's light parts, so that a threshold in levels means the same in every lesson
 SHRINK = 4  # light needs no detail

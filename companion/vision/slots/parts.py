@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array
-from companion.vision.photometry import channel_sum
+from companion.vision.core.photometry import channel_sum
 from companion.vision.slots.lighting import CHANGE_LEVELS, Scene, Step
 
 # Of a board, in lines too thin to be things. Noise and shadows leave less; a part two pixels off leaves more.

@@ -6,10 +6,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.boards.board import Board
-from companion.vision.boards.refine import Refiner, likest
-from companion.vision.boards.search import BoardFinder, BoardModel, learn_boards
-from companion.vision.geometry import (
+from companion.vision.core.geometry import (
     Pyramid,
     corners_of,
     filled,
@@ -20,9 +17,12 @@ from companion.vision.geometry import (
     stretching,
     transform,
 )
+from companion.vision.core.templates import Detection
+from companion.vision.register.board import Board
+from companion.vision.register.refine import Refiner, likest
+from companion.vision.register.search import BoardFinder, BoardModel, learn_boards
 from companion.vision.slots.lighting import SHRINK, Lighting, Scene
 from companion.vision.slots.parts import is_out_of_place, putting_back
-from companion.vision.templates import Detection
 
 HULL_PIXELS = 240  # the root of the area within the places, at which a small token is about twenty pixels wide
 # Pixels around the places. The first is nearly always board. The second holds a leaning figure, and may be table.

@@ -8,8 +8,8 @@ import numpy as np
 
 from calibration.images import Array, Point
 from companion.storage.lessons import Lesson
-from companion.vision.geometry import Pyramid, transform
-from companion.vision.quality import lesson_photo
+from companion.vision.core.geometry import Pyramid, transform
+from companion.vision.core.quality import lesson_photo
 from companion.vision.slots.learn import LEAST_THING_PIXELS, board_view
 from companion.vision.slots.plan import PIECE_RADIUS, draw_plan
 from companion.vision.slots.things import joined, unshadowed

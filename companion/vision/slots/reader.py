@@ -6,16 +6,16 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image, is_grey
-from companion.vision.confidence import Separation
-from companion.vision.differencing import Thumbnail
-from companion.vision.geometry import Pyramid, pose_at
-from companion.vision.quality import is_dark
+from companion.vision.classify.confidence import Separation
+from companion.vision.core.geometry import Pyramid, pose_at
+from companion.vision.core.quality import is_dark
+from companion.vision.core.templates import Detection
+from companion.vision.motion.change import Snapshot
+from companion.vision.motion.differencing import Thumbnail
 from companion.vision.slots.figures import Figure, FigureReader
 from companion.vision.slots.lighting import Scene
 from companion.vision.slots.plan import Locator, Plan, View
 from companion.vision.slots.tokens import BARE, Pictures, Token, TokenCalibration, TokenReader, erase
-from companion.vision.templates import Detection
-from companion.vision.track import Snapshot
 
 DARKEST_GAIN = 0.1  # beside the lesson; below it, noise looks like things
 MOST_HIDDEN = 0.4  # of a slot's middle, by the figure

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.geometry import Pose, Pyramid, Size, centred, linearised, pose_at
-from companion.vision.photometry import log_opponent
-from companion.vision.register import align
-from companion.vision.templates import COARSE, Template
+from companion.vision.core.geometry import Pose, Pyramid, Size, centred, linearised, pose_at
+from companion.vision.core.photometry import log_opponent
+from companion.vision.core.templates import COARSE, Template
+from companion.vision.register.aligner import align
 
 FOCAL_SIDES = 0.8  # of a photo's longer side. Phones and webcams have 0.65 to 1.
 USUAL_TILT_RADIANS = 0.4

@@ -14,13 +14,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from calibration.images import Array, Image
-from companion.vision.confidence import Separation
-from companion.vision.geometry import Pose, Pyramid, centred, inverse, pose_at, stretching, transform
-from companion.vision.pairwise import Comparison
-from companion.vision.photometry import correlation, energy, texture, thrice
-from companion.vision.register import align
+from companion.vision.classify.confidence import Separation
+from companion.vision.classify.pairwise import Comparison
+from companion.vision.core.geometry import Pose, Pyramid, centred, inverse, pose_at, stretching, transform
+from companion.vision.core.photometry import correlation, energy, texture, thrice
+from companion.vision.core.templates import Detection, Template
+from companion.vision.register.aligner import align
 from companion.vision.slots.lighting import CHANGE_LEVELS, Scene
-from companion.vision.templates import Detection, Template
 
 BARE = ""  # the label of a slot with nothing on it
 ROUGH_PIXELS = 14  # across a token's picture, when every turn and place is tried

@@ -12,7 +12,7 @@ from companion.games.ambulance.practice.roads import course, squares
 from companion.games.ambulance.sight import SIGHT
 from companion.practice.stage import HEIGHT, WIDTH, Sensor
 from companion.storage.lessons import Lesson
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 from tests.helpers import SEED
 
 

@@ -11,7 +11,7 @@ from companion.games.ambulance.sight import SIGHT
 from companion.practice.paint import PAPER
 from companion.practice.stage import HEIGHT, WIDTH, write_answers
 from companion.storage.lessons import Lesson
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 from tests.games.ambulance.tables import checks, flowers, learnt, photo_of, said, spread, table_with, truth_of
 
 pytestmark = pytest.mark.slow

@@ -16,10 +16,10 @@ from companion.practice.hands import Hand
 from companion.practice.stage import put
 from companion.storage.box import Box
 from companion.teaching.shelf import model_of
-from companion.vision.geometry import Pyramid, pose_at
-from companion.vision.marks import draw_marks
-from companion.vision.plane import TopView
-from companion.vision.templates import Template
+from companion.vision.core.geometry import Pyramid, pose_at
+from companion.vision.core.plane import TopView
+from companion.vision.core.templates import Template
+from companion.vision.spec.marks import draw_marks
 from tests.games.ambulance.tables import (
     checks,
     fitting,

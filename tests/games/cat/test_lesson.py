@@ -14,7 +14,7 @@ from companion.games.cat.reader import HouseReader
 from companion.games.cat.steps import PATH, steps
 from companion.practice.stage import placed
 from companion.storage.lessons import Lesson
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 from tests.games.mishaps import CLOTHS, Clothed, shot
 from tests.helpers import SEED
 

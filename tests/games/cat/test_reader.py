@@ -13,7 +13,7 @@ from companion.practice.stage import put
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
 from companion.teaching.shelf import model_of
-from companion.vision.sight import Silent
+from companion.vision.spec.sight import Silent
 from tests.games.flash.tables import drawn, laid
 from tests.games.mishaps import BLIND, CLOTHS, REFRAMINGS, Clothed, glare, shadow, shot, sleeve, smeared
 from tests.helpers import SEED

@@ -17,17 +17,17 @@ from companion.games.flash.practice.layout import MIDDLE, Board, Piece, all_piec
 from companion.games.flash.reader import FlashReader
 from companion.practice.stage import Stage, put
 from companion.storage.lessons import Lesson
-from companion.vision.boards.board import Board as Frame
-from companion.vision.boards.search import BoardFinder
-from companion.vision.geometry import Pyramid
+from companion.vision.core.geometry import Pyramid
+from companion.vision.core.templates import Template
+from companion.vision.detect.instances import Segmentation
 from companion.vision.joints.edges import EdgeReader
 from companion.vision.joints.ends import Ends
+from companion.vision.register.board import Board as Frame
+from companion.vision.register.search import BoardFinder
 from companion.vision.rows.strip import Strip
 from companion.vision.rows.teaching import learn_tiles, trued
 from companion.vision.rows.tiles import kinds_of
-from companion.vision.segment.things import Segmentation
-from companion.vision.sight import Silent
-from companion.vision.templates import Template
+from companion.vision.spec.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, sure, truths
 from tests.games.mishaps import CLOTHS, Clothed, shot
 from tests.helpers import SEED

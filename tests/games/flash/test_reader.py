@@ -15,11 +15,11 @@ from companion.practice.stage import put
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
 from companion.teaching.shelf import model_of
-from companion.vision.boards.search import BoardFinder
+from companion.vision.core.templates import Template
+from companion.vision.register.search import BoardFinder
 from companion.vision.rows.floor import Floor
 from companion.vision.rows.tiles import kinds_of
-from companion.vision.sight import Silent
-from companion.vision.templates import Template
+from companion.vision.spec.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, reading_of, sure, told, truth, truths
 from tests.games.mishaps import BLIND, CLOTHS, REFRAMINGS, Clothed, glare, shadow, shot, sleeve, smeared
 from tests.helpers import SEED

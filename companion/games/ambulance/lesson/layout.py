@@ -7,10 +7,10 @@ import numpy as np
 from calibration.errors import Retake
 from calibration.images import Array, Image
 from companion.storage.lessons import Lesson
-from companion.vision.geometry import inverse, transform
-from companion.vision.quality import check_sharp
-from companion.vision.segment.rectangles import Spread, is_piece, spread_of, upright
-from companion.vision.segment.things import Thing
+from companion.vision.core.geometry import inverse, transform
+from companion.vision.core.quality import check_sharp
+from companion.vision.detect.instances import Instance
+from companion.vision.detect.rectangles import Spread, is_piece, spread_of, upright
 from companion.words import _
 
 COLUMNS, ROWS = 5, 3
@@ -46,7 +46,7 @@ def miscounted(lesson: Lesson, name: str, count: int) -> Retake:
     return lesson.needs_tap(name, why) if 0 < count < COLUMNS * ROWS else lesson.retake(name, why)
 
 
-def in_columns(lesson: Lesson, name: str, spread: Spread, columns: int) -> tuple[list[Thing], Array]:
+def in_columns(lesson: Lesson, name: str, spread: Spread, columns: int) -> tuple[list[Instance], Array]:
     """The cards of the first so many columns, column by column; and where the next column's would lie in the photo."""
     # The whole grid may lie a little askew. The steps between neighbours show by how much.
     centres = transform(spread.to_table, [thing.centre for thing in spread.rectangles]) @ [1, 1j]
@@ -64,7 +64,7 @@ def in_columns(lesson: Lesson, name: str, spread: Spread, columns: int) -> tuple
     return [spread.rectangles[number] for number in order.ravel()], places
 
 
-def card_pictures(spread: Spread, cards: Sequence[Thing], size: Array) -> list[Image]:
+def card_pictures(spread: Spread, cards: Sequence[Instance], size: Array) -> list[Image]:
     """Each upright as it lay. `size` is their shorter and longer side."""
     short, long = size
     width = min(round(short), KEPT_SIDE_PIXELS)

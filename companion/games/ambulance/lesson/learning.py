@@ -21,7 +21,7 @@ from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.rules import reachable
 from companion.storage.lessons import Lesson
 from companion.vision.cards.pack import BACK, learn_pack, same_prints
-from companion.vision.sight import FolderWarning, Progress
+from companion.vision.spec.sight import FolderWarning, Progress
 from companion.words import _
 
 # Street cards have a few kinds of road in every turn; the others are nearly all alike at first sight.

@@ -18,10 +18,10 @@ from companion.games.ambulance.lesson.layout import (
 )
 from companion.storage.lessons import Lesson
 from companion.vision.cards.pack import BACK, same_prints, twins_in
-from companion.vision.segment.figures import figure_template
-from companion.vision.segment.rectangles import enlarged, rectangle_over, thing_near
-from companion.vision.segment.things import Thing
-from companion.vision.templates import Template
+from companion.vision.core.templates import Template
+from companion.vision.detect.figures import figure_template
+from companion.vision.detect.instances import Instance
+from companion.vision.detect.rectangles import enlarged, rectangle_over, thing_near
 from companion.words import _
 
 STREETS_PHOTO, EMERGENCIES_PHOTO = "streets", "emergencies"
@@ -35,7 +35,7 @@ OTHER_SIZE = 1.12
 class Cards:
     """Of one size, by name."""
 
-    places: dict[str, Thing]
+    places: dict[str, Instance]
     pictures: dict[str, Image]
     side: float  # the shorter one, in the pixels of the photo of the streets
 
@@ -44,7 +44,7 @@ class Cards:
 class Extras:
     """What lies beside the emergency cards."""
 
-    places: tuple[Thing, ...]
+    places: tuple[Instance, ...]
     street_back: Image
     ambulance: Template
 

@@ -14,10 +14,10 @@ from companion.games.ambulance.lesson.packs import (
 )
 from companion.storage.lessons import Lesson
 from companion.vision.cards.pack import BACK
-from companion.vision.geometry import outline_of
-from companion.vision.marks import Mark
-from companion.vision.memo import per_photo
-from companion.vision.steps import NOTHING, Found, Given, Option, PhotoStep, Pick, PickStep, Step, WrongAnswer
+from companion.vision.core.geometry import outline_of
+from companion.vision.core.memo import per_photo
+from companion.vision.spec.marks import Mark
+from companion.vision.spec.steps import NOTHING, Found, Given, Option, PhotoStep, Pick, PickStep, Step, WrongAnswer
 from companion.words import _
 
 PAINTS = dict(zip(COLOURS, ("#e0352b", "#ffd21f", "#2f7de1", "#9a4fd0"), strict=True))

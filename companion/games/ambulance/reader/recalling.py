@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from companion.games.ambulance.reader.scene import Scene
 from companion.vision.cards.figure import Figure, card_under
-from companion.vision.geometry import Pose, inverse
+from companion.vision.core.geometry import Pose, inverse
+from companion.vision.core.templates import SURE, Detection
 from companion.vision.pieces.search import MOST_OVERLAP
-from companion.vision.templates import SURE, Detection
 
 # Cards of a road lie one side apart, or a little more; a card in the next row but one does not count.
 NEIGHBOUR_SIDES = 1.6

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from companion.games.ambulance.deck import HOSPITAL, STREETS
 from companion.vision.cards.pack import BACK
-from companion.vision.plane import TopView
-from companion.vision.templates import Detection
+from companion.vision.core.plane import TopView
+from companion.vision.core.templates import Detection
 
 ALL_CARDS = len(STREETS) + 1  # with the hospital
 

@@ -12,11 +12,11 @@ from companion.vision.cards.figure import Figure
 from companion.vision.cards.finder import PATIENT, QUICK, THOROUGH, CardFinder, Effort, least_correlation
 from companion.vision.cards.pack import BACK
 from companion.vision.cards.plain_backs import PlainBacks
-from companion.vision.geometry import Pose, Window, anisotropy_of, pose_at
-from companion.vision.plane import FORGIVEN_STRAIN, TopView
-from companion.vision.propose.discs import DiscSearch
-from companion.vision.register import CLEAR_CORRELATION
-from companion.vision.templates import Detection
+from companion.vision.core.geometry import Pose, Window, anisotropy_of, pose_at
+from companion.vision.core.plane import FORGIVEN_STRAIN, TopView
+from companion.vision.core.templates import Detection
+from companion.vision.detect.discs import DiscSearch
+from companion.vision.register.aligner import CLEAR_CORRELATION
 
 # A disc search finds cards that are this much larger or smaller than it expects, by about half a step.
 SIZE_STEP = 1.18

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from companion.games.ambulance.deck import BILLBOARDS, SIDES, Ends
 from companion.games.ambulance.reading import Card, Streets
-from companion.vision.geometry import outline_of
-from companion.vision.templates import Detection
+from companion.vision.core.geometry import outline_of
+from companion.vision.core.templates import Detection
 
 
 def as_cards(found: Sequence[Detection], ends: Ends) -> tuple[Card, ...]:

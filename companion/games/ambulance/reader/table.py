@@ -14,12 +14,12 @@ from companion.games.ambulance.reader.sorting import as_cards, with_billboards_i
 from companion.games.ambulance.reading import Streets
 from companion.vision.cards.figure import card_under
 from companion.vision.cards.pack import BACK
-from companion.vision.differencing import Differences, Thumbnail
-from companion.vision.geometry import Pyramid, outline_of, transform
-from companion.vision.plane import TopView
-from companion.vision.quality import is_dark, too_dark_words
-from companion.vision.templates import Detection, Template
-from companion.vision.track import Snapshot, changed_windows
+from companion.vision.core.geometry import Pyramid, outline_of, transform
+from companion.vision.core.plane import TopView
+from companion.vision.core.quality import is_dark, too_dark_words
+from companion.vision.core.templates import Detection, Template
+from companion.vision.motion.change import Snapshot, changed_windows
+from companion.vision.motion.differencing import Differences, Thumbnail
 
 # Beyond this share of changed table, or so many changed places, starting afresh is quicker.
 MOST_CHANGED_SHARE, MOST_WINDOWS = 0.6, 12

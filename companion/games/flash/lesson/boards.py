@@ -5,10 +5,10 @@ import numpy as np
 from calibration.images import Array
 from companion.games.flash.model import MOST_BOARDS
 from companion.storage.lessons import Lesson
-from companion.vision.geometry import Pyramid
-from companion.vision.quality import check_sharp, lesson_photo
-from companion.vision.rows.frames import Frames, cut_frames
-from companion.vision.segment.rectangles import (
+from companion.vision.core.geometry import Pyramid
+from companion.vision.core.quality import check_sharp, lesson_photo
+from companion.vision.detect.instances import sides_of
+from companion.vision.detect.rectangles import (
     Spread,
     empty_table,
     is_piece,
@@ -16,7 +16,7 @@ from companion.vision.segment.rectangles import (
     things_around,
     upright,
 )
-from companion.vision.segment.things import sides_of
+from companion.vision.rows.frames import Frames, cut_frames
 from companion.words import _
 
 LONGEST_HOSES = range(3, 16)  # tiles

@@ -12,11 +12,12 @@ from companion.games.flash.lesson.tiles import cut_starts, cut_tiles, tile_pictu
 from companion.games.flash.model import POSITIONS, TILES_IN_A_BOX, Model
 from companion.games.flash.reader import FlashReader
 from companion.storage.lessons import Lesson
-from companion.vision.boards.board import Board
-from companion.vision.boards.search import BoardModel, learn_boards
-from companion.vision.geometry import Pyramid, scale_of
+from companion.vision.core.geometry import Pyramid, scale_of
+from companion.vision.core.photometry import in_grey
+from companion.vision.core.templates import Detection
 from companion.vision.joints.ends import find_ends
-from companion.vision.photometry import in_grey
+from companion.vision.register.board import Board
+from companion.vision.register.search import BoardModel, learn_boards
 from companion.vision.rows.row import TILE_ROWS, Row
 from companion.vision.rows.strip import Strip
 from companion.vision.rows.teaching import (
@@ -31,8 +32,7 @@ from companion.vision.rows.teaching import (
     with_starts,
 )
 from companion.vision.rows.tiles import Tiles
-from companion.vision.sight import Progress
-from companion.vision.templates import Detection
+from companion.vision.spec.sight import Progress
 from companion.words import _
 
 LEAST_TILES = 12  # fewer do not show what the ends have in common

@@ -11,15 +11,15 @@ from companion.games.flash.lesson.learning import LEAST_CLEAR_SHARE, LEAST_TILES
 from companion.games.flash.lesson.tiles import cut_tiles, tile_pictures
 from companion.games.flash.model import POSITIONS
 from companion.storage.lessons import Lesson
-from companion.vision.geometry import Pyramid, between, corners_of
+from companion.vision.core.geometry import Pyramid, between, corners_of
+from companion.vision.core.memo import per_photo
+from companion.vision.core.photometry import correlation
+from companion.vision.core.templates import Template
+from companion.vision.detect.instances import Instance, quadrilateral, sides_of
+from companion.vision.detect.rectangles import upright
 from companion.vision.joints.ends import find_ends
-from companion.vision.memo import per_photo
-from companion.vision.photometry import correlation
-from companion.vision.register import align
+from companion.vision.register.aligner import align
 from companion.vision.rows.row import TILE_ROWS
-from companion.vision.segment.rectangles import upright
-from companion.vision.segment.things import Thing, quadrilateral, sides_of
-from companion.vision.templates import Template
 
 # Hoses end at all five positions about equally often. What every card has in one place, such as a road, does not.
 MOST_AT_ONE_POSITION = 0.4
@@ -31,8 +31,8 @@ SAME_PRINT = 0.9  # correlation
 
 @dataclass(frozen=True)
 class Sample:
-    tiles: list[Thing]
-    others: list[Thing]
+    tiles: list[Instance]
+    others: list[Instance]
     shape: float  # the shorter side, in longer ones
     pictures: list[Image]  # with the longer side upright
 
@@ -74,7 +74,7 @@ def are_hose_tiles(sample: Sample, earlier: Sequence[Sample]) -> bool:
     return False
 
 
-def lie_in_a_row(things: Sequence[Thing]) -> bool:
+def lie_in_a_row(things: Sequence[Instance]) -> bool:
     """To within a tile."""
     centres = np.array([thing.centre for thing in things])
     across = np.linalg.svd(centres - centres.mean(axis=0))[2][-1]

@@ -19,13 +19,13 @@ from companion.games.flash.lesson.sampling import are_hose_tiles, empty_boards, 
 from companion.games.flash.lesson.tiles import cut_starts
 from companion.games.flash.model import MOST_BOARDS, POSITIONS, TILES_IN_A_BOX
 from companion.storage.lessons import Lesson
-from companion.vision.geometry import outline_of
-from companion.vision.marks import Mark, Tone
-from companion.vision.memo import per_photo
-from companion.vision.quality import check_sharp, part_around
-from companion.vision.segment.largest import largest_in
-from companion.vision.segment.things import Thing
-from companion.vision.steps import (
+from companion.vision.core.geometry import outline_of
+from companion.vision.core.memo import per_photo
+from companion.vision.core.quality import check_sharp, part_around
+from companion.vision.detect.instances import Instance
+from companion.vision.detect.largest import largest_in
+from companion.vision.spec.marks import Mark, Tone
+from companion.vision.spec.steps import (
     Found,
     Given,
     Key,
@@ -198,5 +198,5 @@ def _numbers(numbers: range) -> list[Option]:
     return [Option(number, str(number)) for number in numbers]
 
 
-def _outlined(things: Iterable[Thing], tone: Tone) -> list[Mark]:
+def _outlined(things: Iterable[Instance], tone: Tone) -> list[Mark]:
     return [Mark(outline_of(thing.corners), tone) for thing in things]

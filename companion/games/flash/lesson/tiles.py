@@ -8,11 +8,11 @@ import numpy as np
 from calibration.images import Image
 from companion.games.flash.model import POSITIONS
 from companion.storage.lessons import Lesson
-from companion.vision.geometry import Size
-from companion.vision.quality import check_sharp
+from companion.vision.core.geometry import Size
+from companion.vision.core.quality import check_sharp
+from companion.vision.detect.instances import Instance
+from companion.vision.detect.rectangles import Spread, is_piece, spread_of
 from companion.vision.rows.teaching import tile_picture
-from companion.vision.segment.rectangles import Spread, is_piece, spread_of
-from companion.vision.segment.things import Thing
 from companion.words import _
 
 CRUMB_SHARE = 0.25  # of a tile's area; anything smaller is ignored
@@ -31,7 +31,7 @@ def cut_tiles(lesson: Lesson, name: str) -> Spread:
     return replace(spread, others=others)
 
 
-def cut_starts(lesson: Lesson) -> tuple[Spread, list[Thing], list[Thing]]:
+def cut_starts(lesson: Lesson) -> tuple[Spread, list[Instance], list[Instance]]:
     """The starting tiles from the left, and what may be the nozzle; the likeliest first."""
     taps = lesson.hints("starts")
     spread = spread_of(lesson, "starts", POSITIONS)

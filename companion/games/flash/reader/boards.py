@@ -7,15 +7,15 @@ from math import atan2, degrees
 from calibration.images import Array
 from companion.games.flash.model import Model
 from companion.games.flash.reading import BoardReading, Ends, first_bad_joint
-from companion.vision.boards.refine import SURELY_EXACT
-from companion.vision.geometry import Pose, centre_of, filled, shifting, stretching
+from companion.vision.core.geometry import Pose, centre_of, filled, shifting, stretching
+from companion.vision.core.templates import Template
+from companion.vision.register.refine import SURELY_EXACT
 from companion.vision.rows.floor import Floor
 from companion.vision.rows.marker import MarkerReader
 from companion.vision.rows.row import TILE_ROWS
 from companion.vision.rows.strip import Strip
 from companion.vision.rows.teaching import greyed
 from companion.vision.rows.tiles import BEYOND_DOUBT, SURE_UNNAMED, Tile, TileReader, offset_of
-from companion.vision.templates import Template
 from companion.words import _
 
 # A hydrant leans over the place behind it, and casts a shadow there.

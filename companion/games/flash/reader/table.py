@@ -8,11 +8,11 @@ from calibration.images import Image
 from companion.games.flash.model import MOST_BOARDS, Model
 from companion.games.flash.reader.boards import BoardReader
 from companion.games.flash.reading import BoardReading, Reading
-from companion.vision.geometry import Pyramid
-from companion.vision.quality import is_dark, too_dark_words
+from companion.vision.core.geometry import Pyramid
+from companion.vision.core.quality import is_dark, too_dark_words
+from companion.vision.core.templates import Detection, Template
 from companion.vision.rows.following import Boards, Seen
 from companion.vision.rows.tiles import with_example
-from companion.vision.templates import Detection, Template
 from companion.words import _
 
 LEAST_BARE_CORRELATION = 0.45  # of a board on which no tile is seen: a checked cloth can be nearly as like a frame

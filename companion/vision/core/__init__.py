@@ -1,0 +1,1 @@
+"""Geometry, colour, templates and photo checks: what every stage uses."""

@@ -1,0 +1,1 @@
+"""Proposes where things lie in a photo."""

@@ -1,0 +1,1 @@
+"""The background, the hands, and what has changed."""

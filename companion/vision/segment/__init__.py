@@ -1,1 +1,0 @@
-"""The separate things in a lesson's photo, from that photo alone."""
