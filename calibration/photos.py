@@ -39,12 +39,16 @@ class Photo:
     def from_file(self, points: Array) -> Array:
         """Where points of the file lie in `image`."""
         scaled = np.asarray(points, np.float64).reshape(-1, 2) * self.scale
-        return self.lens.straighten_points(scaled) if self.lens else scaled
+        return self.lens.straighten_points(scaled) if self.lens and len(scaled) else scaled
+
+    def to_file(self, points: Array) -> Array:
+        """Where points of `image` lie in the file."""
+        rows = np.asarray(points, np.float64).reshape(-1, 2)
+        return (self.lens.bend_points(rows) if self.lens and len(rows) else rows) / self.scale
 
     def in_file(self, point: Point) -> list[int]:
-        """Where a point of `image` lies in the file."""
-        points = np.array([point], np.float64)
-        x, y = (self.lens.bend_points(points) if self.lens else points)[0] / self.scale
+        """The file's pixel under a point of `image`."""
+        x, y = self.to_file(np.array(point))[0]
         return [round(x), round(y)]
 
 

@@ -16,6 +16,7 @@ import platformdirs
 from calibration.errors import BadInput
 from calibration.lens import Lens
 from calibration.problems import Problem, is_too_new
+from companion.storage.findings import FINDINGS
 from companion.storage.lessons import Lesson
 from companion.storage.saving import CannotSave, save_bytes, saving, sync_folder
 
@@ -67,6 +68,8 @@ class Box:
             with saving(f"the lesson in {self.folder}"):
                 for path in lesson.files():
                     save_bytes(draft / path.relative_to(lesson.folder), path.read_bytes())
+                if lesson.findings.has_news:
+                    save_bytes(draft / FINDINGS, lesson.findings.content())
                 draft.rename(kept)
                 sync_folder(shelf)
         finally:
@@ -105,6 +108,13 @@ class Box:
         self.create()
         content = json.dumps({"format": FORMAT, **asdict(lens)}, indent=1).encode()
         save_over(self.folder / LENS, content, self.stored_lens)
+
+
+def keep_findings(lesson: Lesson) -> None:
+    """Beside a stored lesson that lacked some. A full or read-only box does without."""
+    if lesson.findings.has_news and not lesson.findings.is_unreadable and lesson.folder.is_dir():
+        with suppress(CannotSave):
+            save_bytes(lesson.folder / FINDINGS, lesson.findings.content())
 
 
 def default_folder() -> Path:

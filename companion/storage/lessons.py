@@ -1,7 +1,9 @@
 """A lesson: the folder of photos and answers with which a family teaches one thing."""
 
 import zlib
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -11,6 +13,7 @@ from calibration.errors import BadInput, NeedsTap, Retake
 from calibration.images import Array, Image, Point
 from calibration.lens import Lens
 from calibration.photos import Photo, load_photo, photos_in
+from companion.storage.findings import FINDINGS, Findings, Points, Source
 
 if TYPE_CHECKING:
     from companion.storage.toml_files import Form
@@ -22,12 +25,16 @@ MOST_PHOTOS = 120
 
 
 class Lesson:
-    """Photos go by their name without a suffix, in any letter case: `boards`, `tiles-2`, `ace/1`."""
+    """Photos go by their name without a suffix, in any letter case: `boards`, `tiles-2`, `ace/1`.
 
-    def __init__(self, folder: Path, lens: Lens | None = None) -> None:
+    An `accepted` lesson is a stored one that is learnt again. It is learnt as well as it allows, and never refused.
+    """
+
+    def __init__(self, folder: Path, lens: Lens | None = None, accepted: bool = False) -> None:
         if not folder.is_dir():
             raise BadInput(f"There is no lesson folder {folder}. Check its name.")
-        self.folder = folder
+        self.folder, self.accepted = folder, accepted
+        self._mappings: dict[str, Photo] = {}  # without their pixels
         self._lens = lens
         self._paths: dict[str, Path] = {}
         inner = sorted(path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__")))
@@ -61,8 +68,32 @@ class Lesson:
         """It changes with that photo, the taps that help with it, and the lens."""
         if not self.has(name):
             return None
-        content = self._paths[name.lower()].read_bytes()
-        return len(content), zlib.crc32(content), tuple(self._hinted(name)), repr(self._lens)
+        return repr((self.source(name), self._lens))
+
+    def source(self, name: str) -> Source:
+        content = self.path_of(name).read_bytes()
+        return Source(len(content), zlib.crc32(content), [[float(x), float(y)] for x, y in self._hinted(name)])
+
+    @cached_property
+    def findings(self) -> Findings:
+        return Findings(self.folder / FINDINGS)
+
+    def found(self, name: str, find: Callable[[], Mapping[str, Array]], what: str = "things") -> Points:
+        """Named (n, 2) points of `photo(name)`, in order: those stored with the lesson, or else those of `find`.
+
+        `what` tells apart several searches of one photo.
+        """
+        if name.lower() not in self._mappings:
+            self._load(name)
+        mapping, source = self._mappings[name.lower()], self.source(name)
+        if what not in self.findings.of(name.lower(), source):
+            self.findings.add(name.lower(), source, what, {key: mapping.to_file(at) for key, at in find().items()})
+        return {key: mapping.from_file(at) for key, at in self.findings.of(name.lower(), source)[what].items()}
+
+    def object_to(self, name: str, why: str) -> None:
+        """Refuses a photo for its quality, which is judged only at the moment of teaching."""
+        if not self.accepted:
+            raise self.retake(name, why)
 
     def taps(self, name: str, points: object) -> Array:
         """Taps on that photo's file, as rows of x and y in the pixels of `photo(name)`."""
@@ -104,8 +135,8 @@ class Lesson:
 
     def files(self) -> list[Path]:
         """All that is worth keeping of the folder."""
-        answers = self.answers_path()
-        return [*self._paths.values(), *([answers] if answers else [])]
+        others = self.answers_path(), self.folder / FINDINGS
+        return [*self._paths.values(), *(path for path in others if path and path.is_file())]
 
     def _hinted(self, name: str) -> list[Point]:
         path = self.answers_path()
@@ -123,4 +154,6 @@ class Lesson:
     def _load(self, name: str) -> Photo:
         if not self.has(name):
             raise BadInput(f"{self.folder} has no photo {name}.jpg. Take it and put it there.")
-        return load_photo(self._paths[name.lower()], self._lens)
+        photo = load_photo(self._paths[name.lower()], self._lens)
+        self._mappings[name.lower()] = replace(photo, image=np.empty((0, 0, 3), np.uint8))
+        return photo

@@ -1,4 +1,4 @@
-"""Keeps what was learnt from a lesson, until the lesson or the code that learnt it changes."""
+"""Keeps what was learnt from a lesson, until the lesson or the code and weights that learnt it change."""
 
 import dataclasses
 import enum
@@ -26,6 +26,7 @@ def store(path: Path, key: str, model: object) -> None:
         for name, module in list(sys.modules.items())
         if name.startswith(LEARNING_CODE) and module.__file__
     ]
+    sources += sorted(path.relative_to(ROOT).as_posix() for path in (ROOT / "companion").rglob("*.onnx"))
     index = {"key": key, "sources": sources, "code": _fingerprint(sources), "model": _flatten(model, arrays)}
     content = io.BytesIO()
     np.savez(content, index=np.frombuffer(json.dumps(index).encode(), np.uint8), **arrays)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from calibration.errors import BadInput
-from companion.storage.box import Box
+from companion.storage.box import Box, keep_findings
 from companion.storage.lessons import Lesson
 from companion.storage.saving import CannotSave
 from companion.teaching import cache
@@ -55,12 +55,14 @@ def model_of(box: Box, subject: str, progress: Progress | None = None) -> Any:
 
 def _learn_again(box: Box, subject: str, folder: Path, progress: Progress) -> Any:
     try:
-        return sight_of(subject).learn(Lesson(folder, box.lens()), progress)
+        model = sight_of(subject).learn(lesson := Lesson(folder, box.lens(), accepted=True), progress)
     except BadInput:
         if box.lens() is None:
             raise
         # It worked without this lens, so it was taken through another one or reaches past the straightened view.
-        return sight_of(subject).learn(Lesson(folder), progress)
+        model = sight_of(subject).learn(lesson := Lesson(folder, accepted=True), progress)
+    keep_findings(lesson)
+    return model
 
 
 def reader_of(box: Box, subject: str) -> CheckedReader[Any]:

@@ -44,9 +44,9 @@ def lesson_photo(lesson: Lesson, name: str, coloured: bool = False) -> Image:
     """The photo, unless it is too dark, or grey where colours are needed."""
     photo = lesson.photo(name)
     if is_dark(photo):
-        raise lesson.retake(name, _("it is too dark. Switch on more light."))
+        lesson.object_to(name, _("it is too dark. Switch on more light."))
     if coloured and is_grey(photo):
-        raise lesson.retake(name, _("it is grey, and I need to see the colours."))
+        lesson.object_to(name, _("it is grey, and I need to see the colours."))
     return photo
 
 
@@ -67,7 +67,7 @@ def is_blurred(part: Image, finest_pixels: float) -> bool:
 
 def check_sharp(lesson: Lesson, name: str, part: Image, finest_pixels: float) -> None:
     if is_blurred(part, finest_pixels):
-        raise lesson.retake(name, blurred_words())
+        lesson.object_to(name, blurred_words())
 
 
 def part_around(photo: Image, points: Array) -> Image:
