@@ -8,7 +8,7 @@ from companion.games.ambulance.practice.art import art_of
 from companion.practice.stage import HEIGHT, WIDTH, placed, put
 from companion.vision.core.geometry import Pyramid, between, corners_of, pose_at, transform
 from companion.vision.detect.figures import figure_template
-from companion.vision.detect.instances import Instance
+from companion.vision.detect.instances import Instance, Segmentation
 from companion.vision.detect.rectangles import spread_in
 from tests.games.mishaps import CLOTHS, Clothed, shot
 
@@ -64,8 +64,24 @@ def test_a_stripe_of_the_tables_colour_does_not_cut_a_card_in_two():
 
 def test_a_tap_brings_in_a_card_that_is_all_but_the_colour_of_the_cloth():
     scene = laid((200, 200, 200), places=PLACES[1:])
+    cv2.line(scene, (475, 300), (525, 360), (120, 120, 120), 5)  # only its print shows
     assert len(spread_in(shot(scene), 15).rectangles) == 14
     assert_found(spread_in(shot(scene), 15, [PLACES[0]]), PLACES, slack=65)
+
+
+@pytest.mark.parametrize("cloth", ["checks", "stripes", (200, 200, 200)])
+def test_a_tap_on_the_bare_table_brings_in_nothing(cloth):
+    spread = spread_in(shot(laid(cloth, places=PLACES[1:])), 15, [PLACES[0]])
+    assert_found(spread, PLACES[1:])
+    assert not any(thing.holds(PLACES[0]) for thing in spread.others)
+
+
+def test_an_outline_may_be_longer_than_opencv_samples_at_once():
+    found = Segmentation(Pyramid(np.zeros((32, 32, 3), np.uint8)), 1, (0, 0, 32, 32), None)
+    comb = np.full((400, 400, 2), (0, 0.4), np.float32)
+    comb[5:-5, 5:-5:8, 0] = comb[5, 5:-5, 0] = 1
+    found._chances = Pyramid(comb)
+    assert [len(thing.outline) > 2**15 for thing in found.things()] == [True]
 
 
 @pytest.mark.parametrize("cloth", ["checks", "stripes", (90, 120, 160)])

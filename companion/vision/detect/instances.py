@@ -17,6 +17,7 @@ SIDES_PIXELS = (48, 30, 72)  # across the usual thing; it was trained on 17 to 8
 LEAST_AREA_PIXELS = 40  # of what the network gets; anything smaller is a crumb
 # The mean chance of a rim along an outline. A patch of light or of the cloth's pattern has hardly any rim.
 LEAST_RIM = 0.22
+MOST_RIM_POINTS = 30_000  # OpenCV samples no longer a row, and a board's lines have a longer outline
 PATTERN_PIXELS = 7  # of a halved photo, over which it is held against one of the empty table
 SAME_VIEW_CORRELATION = 0.6
 # From the usual thing, in its sides: beyond the piece that it may be printed on, and still in the same light.
@@ -95,7 +96,8 @@ class Segmentation:
                 continue
             box = np.s_[max(0, y - 4) : y + height + 4, max(0, x - 4) : x + width + 4]
             outline = _outline(labels[box], label, on_thing[box]) + np.array([box[1].start, box[0].start], np.float32)
-            if cv2.remap(on_rim, outline[None], None, cv2.INTER_LINEAR).mean() >= LEAST_RIM:
+            along = outline[None, :: 1 + len(outline) // MOST_RIM_POINTS].copy()
+            if along.size and cv2.remap(on_rim, along, None, cv2.INTER_LINEAR).mean() >= LEAST_RIM:
                 outline, margin = transform(self._to_photo, outline), self._shrink
                 whole = bool(((outline > margin) & (outline < np.subtract(self.photo.size, 1 + margin))).all())
                 things.append(Instance(outline, quadrilateral(outline, self._shrink), whole))
@@ -177,7 +179,7 @@ def _outline(labels: Array, label: int, on_thing: Array) -> Array:
     own, other = (cv2.distanceTransform((~core).view(np.uint8), cv2.DIST_L2, 3) for core in cores)
     fine = cv2.resize(on_thing * (own <= np.minimum(other, 2.5)), None, fx=3, fy=3) > 0.5
     outlines = cv2.findContours(fine.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    outline = max(outlines, key=cv2.contourArea).reshape(-1, 2)
+    outline = max(outlines, key=cv2.contourArea, default=np.zeros(0)).reshape(-1, 2)
     return np.asarray((outline - 1) / 3, np.float32)
 
 

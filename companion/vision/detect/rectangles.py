@@ -23,6 +23,7 @@ from companion.vision.core.geometry import (
     shifting,
     transform,
 )
+from companion.vision.core.photometry import Palette, energy, log_opponent
 from companion.vision.core.plane import plane_of, rectangle_strains
 from companion.vision.core.quality import lesson_photo
 from companion.vision.detect.instances import Instance, Segmentation, segmentations, sides_of
@@ -46,7 +47,10 @@ LEAST_FIT = 0.65
 BRIDGED_PIXELS = (0, 1, 5, 9)
 BETTER = 1.15  # times the area of clean rectangles that another way to part things has to find
 TIDY_SHARE = 0.25  # of the rectangles' area: so much else may lie beside them
-TAP_SIDES = 0.6  # of a rectangle: so much is taken for a thing around a tap on nothing
+TAP_SIDES = 0.6  # of a rectangle: so much is taken for a thing around a tap that no outline holds
+TABLE_SIDES = 3  # so far around a tap, the table shows what it is like
+# A colour on less of the table is not its own. Even a small figure gives that share of a tap's place such colours.
+RARE_SHARE, LEAST_NEW_SHARE = 0.001, 0.04
 
 
 @dataclass(frozen=True)
@@ -129,6 +133,7 @@ def spread_in(
 def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -> Spread:
     rectangles, others = list(spread.rectangles), list(spread.others)
     reach = TAP_SIDES * float(spread.size[0])
+    taps = [tap for tap in np.reshape(taps, (-1, 2)) if not _is_bare(spread, tap)]
     others += [
         Instance(*[tap + reach * UNIT_CORNERS] * 2)
         for tap in taps
@@ -147,6 +152,26 @@ def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -
             rectangles.append(thing)
     others = [other for other in others if not any(thing.holds(other.centre) for thing in rectangles)]
     return replace(spread, rectangles=rectangles, others=others)
+
+
+def _is_bare(spread: Spread, at: Array) -> bool:
+    """Whether a rectangle's room there has no colour and no edge that the table around it lacks."""
+    if any(thing.holds(at) for thing in spread.rectangles):
+        return False
+    size = (2 * TABLE_SIDES * SEARCH_PIXELS,) * 2
+    to_photo = pose_at(at, spread.size[0]) @ centred(size, SEARCH_PIXELS)
+    colours = log_opponent(spread.found.photo.supersample(to_photo, size))
+    taken = np.zeros(size, np.uint8)
+    for thing in spread.rectangles:
+        taken |= filled(transform(inverse(to_photo), thing.corners), size)
+    free = cv2.dilate(taken, None, iterations=3) == 0  # clear of their shadows
+    away = np.hypot(*np.indices(size) - size[0] / 2) / SEARCH_PIXELS
+    near, table = free & (away < TAP_SIDES), free & (away > spread.size[1] / spread.size[0])
+    if not near.any() or not table.any():
+        return False
+    steps = np.sqrt(energy(cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, None)))
+    new = (Palette(colours[table]).share(colours) < RARE_SHARE) | (steps > 2 * np.quantile(steps[table], 0.9))
+    return bool(new[near].mean() < LEAST_NEW_SHARE)
 
 
 def _parts(spread: Spread, thing: Instance) -> list[Instance]:
