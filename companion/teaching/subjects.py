@@ -1,4 +1,4 @@
-"""All that can be taught: each game, each game's own die, any die, and loose pieces."""
+"""All that can be taught: each game, each game's own die, any die, loose pieces, and any board."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,6 +8,7 @@ from companion import games
 from companion.vision.spec.sight import Sight
 
 DIE = "-die"
+GAME_FREE = "die", "pieces", "board"
 
 
 def die_of(game: str) -> str:
@@ -16,7 +17,7 @@ def die_of(game: str) -> str:
 
 def subjects() -> list[str]:
     dice = [die_of(name) for name in games.NAMES if games.game_named(name).faces()]
-    return [*games.NAMES, *dice, "die", "pieces"]
+    return [*games.NAMES, *dice, *GAME_FREE]
 
 
 def known(name: str, valid: Iterable[str]) -> str:
@@ -32,7 +33,7 @@ def known(name: str, valid: Iterable[str]) -> str:
 
 
 def subject_named(name: str) -> str:
-    return name if name in (*games.NAMES, "die", "pieces") else known(name, subjects())
+    return name if name in (*games.NAMES, *GAME_FREE) else known(name, subjects())
 
 
 def sight_of(subject: str) -> Sight[Any, Any]:
@@ -42,6 +43,10 @@ def sight_of(subject: str) -> Sight[Any, Any]:
         from companion.vision.pieces.sight import SIGHT
 
         return SIGHT
+    if subject == "board":
+        from companion.vision.board.sight import BOARD
+
+        return BOARD
     from companion.vision.dice.sight import die_sight
 
     return die_sight(None if subject == "die" else games.game_named(subject.removesuffix(DIE)).faces)

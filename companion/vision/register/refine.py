@@ -66,10 +66,10 @@ class Stage:
 
 
 def stages_of(board: Board) -> tuple[Stage, ...]:
-    return tuple(_stage(board, pixels, most) for pixels, most in zip(STAGE_PIXELS, STAGE_POINTS, strict=True))
+    return tuple(stage_of(board, pixels, most) for pixels, most in zip(STAGE_PIXELS, STAGE_POINTS, strict=True))
 
 
-def _stage(board: Board, pixels: int, most: int) -> Stage:
+def stage_of(board: Board, pixels: int, most: int) -> Stage:
     shrink = float(np.sqrt(board.solid.size)) / pixels
     size = (round(board.size[0] / shrink), round(board.size[1] / shrink))
     fields = [edge_field(Pyramid(board.on(table)).sample(enlarging(shrink), size)) for table in ANY_TABLES]

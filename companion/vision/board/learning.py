@@ -1,0 +1,152 @@
+"""Learns a board from a photo of it empty, and its pieces from photos that say what is on each place."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from calibration.images import Array, Point
+from companion.storage.lessons import Lesson
+from companion.vision.board.cutouts import Cutout, cut_outs, things_on
+from companion.vision.board.locating import FOUND, Appearance, Locator, learn_appearance
+from companion.vision.board.plan import OUTER_MARGIN, PITCH_PIXELS, SPAN_PIXELS, Plan, draw_plan, span_of
+from companion.vision.board.synthesis import Example, Synthesiser
+from companion.vision.board.upright import Rectifier, Upright
+from companion.vision.classify.places import CROP_PIXELS, PIECE_PIXELS, PlaceClassifier, features, fit_classifier
+from companion.vision.core.geometry import UNIT_CORNERS, Pose, Pyramid, between, inverse, transform
+from companion.vision.core.quality import check_sharp, lesson_photo, part_around
+from companion.vision.core.templates import Detection
+
+MOST_BLUR_PIXELS = 1.6  # where the places span SPAN_PIXELS[0], as a sigma: a small token's print is gone
+REACH_PITCHES = 0.75  # from a place: a tall figure leans that far
+LARGEST_PLAN_PIXELS = 1400
+# Made-up views: so many in any case, more for each kind and each place, and no more than the last.
+LEAST_VIEWS, VIEWS_A_KIND, VIEWS_A_PLACE, MOST_VIEWS = 1200, 350, 8, 8000
+
+
+@dataclass(frozen=True)
+class BoardLesson:
+    """What a game, or a lesson's answers, declare."""
+
+    empty: str  # the photo of the empty board
+    taps: Array  # (n, 2): its places, in that photo
+    photos: Mapping[str, Mapping[int, str]]  # for each other photo, the kind on each occupied place
+    homes: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the places of a kind, unless it goes anywhere
+    figures: Collection[str] = ()  # the kinds that may show a side which the lesson does not
+
+
+@dataclass(frozen=True)
+class TaughtBoard:
+    plan: Plan
+    appearance: Appearance
+    kinds: tuple[str, ...]
+    classifier: PlaceClassifier
+
+
+class NotSeen(Exception):
+    """A photo does not show the board, or not all of it. It is for the game to put that into words."""
+
+    def __init__(self, photo: str, cut_off: bool) -> None:
+        super().__init__(photo)
+        self.photo, self.cut_off = photo, cut_off
+
+
+def sharp_photo(lesson: Lesson, name: str, places: Array | Sequence[Point] | None = None) -> Pyramid:
+    """The photo, unless it is dark, or blurred among those places."""
+    photo = lesson_photo(lesson, name)
+    # A board fills about half of a photo's height.
+    part, span = photo, min(photo.shape[:2]) / 2
+    if places is not None:
+        shown = np.clip(places, 0, photo.shape[1::-1])
+        part, span = part_around(photo, shown), span_of(shown)
+    if span > SPAN_PIXELS[0] / 4 and min(part.shape[:2]) > PITCH_PIXELS:
+        check_sharp(lesson, name, part, MOST_BLUR_PIXELS * max(1, span / SPAN_PIXELS[0]))
+    return Pyramid(photo)
+
+
+class Survey:
+    """A lesson's board, and what lies on it in each photo. Raises NotSeen."""
+
+    def __init__(self, lesson: Lesson, declared: BoardLesson) -> None:
+        self._lesson, self._declared = lesson, declared
+        empty = sharp_photo(lesson, declared.empty, declared.taps)
+        self.plan = draw_plan(empty, declared.taps)
+        self.appearance = learn_appearance(self.plan, empty)
+        template = self.appearance.landmarks.templates[0]
+        self.boards = {name: Detection(template, self._pose_in(name)) for name in declared.photos}
+        self._look(REACH_PITCHES * float(np.quantile(self.plan.pitches, 0.75)))
+        if widths := self.sizes("width"):
+            factor = min(PIECE_PIXELS / max(widths.values()), LARGEST_PLAN_PIXELS / max(self.plan.size))
+            self.plan = self.plan.resized(empty, factor)
+            self._look(REACH_PITCHES * PIECE_PIXELS * 1.1)
+
+    def sizes(self, measure: str) -> dict[str, float]:
+        """The usual width or area of each kind that shows, on the plan."""
+        found: dict[str, list[float]] = {}
+        for name, cutouts in self.cutouts.items():
+            for place, cutout in cutouts.items():
+                found.setdefault(self._declared.photos[name][place], []).append(getattr(cutout, measure))
+        return {kind: float(np.median(each)) for kind, each in found.items()}
+
+    def things_in(self, name: str) -> list[Cutout]:
+        widest = 2 * max(self.sizes("width").values(), default=float(np.median(self.plan.pitches)))
+        return things_on(self.views[name], self.plan.within(OUTER_MARGIN), widest)
+
+    def learn(self) -> TaughtBoard:
+        declared, places, random = self._declared, self.plan.places, np.random.default_rng(0)
+        kinds = tuple(dict.fromkeys(kind for on in declared.photos.values() for kind in on.values()))
+        examples = []
+        for name, on in declared.photos.items():
+            taken = np.array([*places, *(cutout.at for cutout in self.cutouts[name].values())])
+            apart = (
+                one for one in self.things_in(name) if np.linalg.norm(taken - one.at, axis=1).min() > 0.7 * PIECE_PIXELS
+            )
+            strays = [one for one in apart if one.width > PIECE_PIXELS / 2]
+            labels = {place: kinds.index(kind) + 1 for place, kind in on.items()}
+            examples.append(Example(self.views[name], labels, self.cutouts[name], strays))
+        homes = [np.array(declared.homes.get(kind, range(len(places)))) for kind in kinds]
+        figures = [kinds.index(kind) + 1 for kind in declared.figures]
+        prints = features(crops_at(examples[0].view.empty, places))
+        views = Synthesiser(self.plan, examples, homes, figures, random).views()
+        count = min(LEAST_VIEWS + VIEWS_A_KIND * len(kinds) + VIEWS_A_PLACE * len(places), MOST_VIEWS)
+        classifier = fit_classifier(
+            ((crop, prints[n], label) for crop, n, label in views), len(kinds) + 2, count, random
+        )
+        return TaughtBoard(self.plan, self.appearance, kinds, classifier)
+
+    def _pose_in(self, name: str) -> Pose:
+        """Stored with the lesson, as four points of the empty board's photo and where they lie in this one."""
+        lesson, empty, taps = self._lesson, self._declared.empty, self._declared.taps
+        square = (taps.min(axis=0) + taps.max(axis=0)) / 2 + UNIT_CORNERS * span_of(taps)
+        square = lesson.found(empty, lambda: {"square": square}, "board")["square"]
+
+        def find() -> dict[str, Array]:
+            photo = Pyramid(lesson_photo(lesson, name))
+            board = Locator(self.appearance).likeliest(photo)
+            to_photo = board.pose @ inverse(self.plan.pose)
+            sharp_photo(lesson, name, transform(to_photo, taps) if board.correlation >= FOUND else None)
+            if not lesson.accepted and (board.correlation < FOUND or not photo.shows(transform(to_photo, taps)).all()):
+                raise NotSeen(name, cut_off=board.correlation >= FOUND)
+            return {"square": transform(to_photo, square)}
+
+        here = lesson.found(name, find, f"board {lesson.source(empty).crc32}")["square"]
+        return np.asarray(between(square, here) @ self.plan.pose)
+
+    def _look(self, reach: float) -> None:
+        rectifier = Rectifier(self.plan)
+        self.views: dict[str, Upright] = {}
+        self.cutouts: dict[str, dict[int, Cutout]] = {}
+        for name, on in self._declared.photos.items():
+            view = self.views[name] = rectifier.upright(Pyramid(self._lesson.photo(name)), self.boards[name].pose)
+            at = {place: self.plan.places[place] for place in on}
+            # A tap shows a piece that lies far off its place.
+            for tap in self._lesson.hints(name):
+                point = transform(inverse(self.plan.to_photo(self.boards[name].pose)), tap)[0]
+                if on:
+                    at[min(on, key=lambda place: float(np.linalg.norm(self.plan.places[place] - point)))] = point
+            self.cutouts[name] = cut_outs(view, at, reach)
+
+
+def crops_at(picture: Array, points: Array) -> Array:
+    return np.array([cv2.getRectSubPix(picture, (CROP_PIXELS, CROP_PIXELS), at) for at in points.tolist()])

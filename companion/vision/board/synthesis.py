@@ -1,0 +1,193 @@
+"""Made-up views of a board's places: the lesson's own pieces, cut out and laid elsewhere, in other light."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from calibration.images import Array
+from companion.vision.board.cutouts import Cutout
+from companion.vision.board.plan import Plan
+from companion.vision.board.upright import Upright
+from companion.vision.classify.augment import blots, occluded, pasted, relit
+from companion.vision.classify.places import CROP_PIXELS, PIECE_PIXELS
+from companion.vision.core.geometry import pose_at, shifting, transform
+from companion.vision.core.photometry import channel_sum, log_opponent
+
+T = TypeVar("T")
+
+EMPTY = 0  # the first class. The kinds follow, and the last is for a hand, a stranger, or a piece half off its place.
+EMPTY_CHANCE, UNCLEAR_CHANCE = 0.28, 0.14
+POSE_SLACK_PIXELS = 0.6  # by which the board is laid off its plan
+LIGHT_LEFT = 0.7  # of the usual variation of light, once a view is in the lesson's light
+# Children lay a piece off its place by about this share of its width, and still plainly nearer to it than to any other.
+OFF_WIDTHS, NEARER = 0.16, 0.5
+HALF_OFF_WIDTHS, BESIDE_WIDTHS = (0.55, 0.75), (0.9, 1.2)
+LEAST_COHERENCE = 0.3  # of the print's edges about a place, for it to be oblong; a piece is then laid along it
+WHOLE_SHARE = 0.7  # of a kind's usual area: a smaller cut-out has lost parts that are like the print
+CAMOUFLAGE = 0.35  # a distance of log-opponent colours, within which a piece is hard to tell from the print
+MIDDLE = np.full(2, (CROP_PIXELS - 1) / 2)
+
+
+@dataclass(frozen=True)
+class Example:
+    """One of the lesson's photos."""
+
+    view: Upright
+    on: Mapping[int, int]  # the class on each occupied place
+    cutouts: Mapping[int, Cutout]
+    strays: Sequence[Cutout]  # things that lie on no place
+
+
+@dataclass(frozen=True)
+class _Kind:
+    real: list[tuple[Upright, int]]  # where the lesson shows it
+    cutouts: list[tuple[int, Cutout]]  # with the place that each came from
+    shares: Array  # of its made-up views, for each place
+    is_figure: bool
+
+
+class Synthesiser:
+    def __init__(
+        self, plan: Plan, examples: Sequence[Example], homes: Sequence[Array], figures: Sequence[int], random: Generator
+    ) -> None:
+        """`homes` has the places of each kind. `figures` are the classes that may show another side."""
+        self._places, self._examples, self._random = plan.places, examples, random
+        self._empty = examples[0].view.empty
+        self._grains = _grains(self._empty, plan.places)
+        self._kinds = [self._kind(label, own, label in figures) for label, own in enumerate(homes, 1)]
+        self._shares = np.array([kind.shares for kind in self._kinds])
+        self._strays = [stray for one in examples for stray in one.strays]
+
+    def views(self) -> Iterator[tuple[Array, int, int]]:
+        """Without end: a crop, its place, and its class."""
+        random, count = self._random, len(self._kinds)
+        shares = [EMPTY_CHANCE, *[(1 - EMPTY_CHANCE - UNCLEAR_CHANCE) / count] * count, UNCLEAR_CHANCE]
+        anywhere = self._shares.mean(axis=0) + 0.5 / len(self._places)
+        while True:
+            label = int(random.choice(count + 2, p=shares))
+            kind = self._kinds[label - 1] if 0 < label <= count else None
+            # The more real views there are of a kind, the less has to be made up.
+            if kind and (random.random() < 0.5 * len(kind.real) / (len(kind.real) + 6) or not kind.cutouts):
+                view, place = self._any(kind.real)
+                crop = self._crop(view.picture, place)[0]
+            else:
+                place = int(random.choice(len(self._places), p=kind.shares if kind else anywhere / anywhere.sum()))
+                crop = self._made_up(place, label, kind)
+            yield relit(crop, random, LIGHT_LEFT), place, label
+
+    def _kind(self, label: int, homes: Array, is_figure: bool) -> _Kind:
+        real = [(one.view, place) for one in self._examples for place, its in one.on.items() if its == label]
+        cutouts = [pair for one in self._examples for pair in one.cutouts.items() if one.on[pair[0]] == label]
+        shares = np.isin(np.arange(len(self._places)), homes).astype(float)
+        if cutouts:
+            least = WHOLE_SHARE * np.median([cutout.area for _, cutout in cutouts])
+            cutouts = [pair for pair in cutouts if pair[1].area >= least]
+            # Hard examples: most is to be learnt where the print has the piece's own colour.
+            own = np.median([_colour_at(cutout.picture, cutout.centre) for _, cutout in cutouts], axis=0)
+            apart = np.linalg.norm([_colour_at(self._empty, at) - own for at in self._places], axis=1)
+            shares *= 1 + 8 * np.exp(-np.square(apart / CAMOUFLAGE))
+        return _Kind(real, cutouts, shares / shares.sum(), is_figure)
+
+    def _made_up(self, place: int, label: int, kind: _Kind | None) -> Array:
+        random, example = self._random, self._any(self._examples)
+        bare = place not in example.on and example.view.shown[tuple(self._places[place, ::-1].astype(int))]
+        real = bare and random.random() < 0.7
+        crop, to_crop = self._crop(example.view.picture if real else self._empty, place)
+        crowd = random.random() * (random.random() < (0.3 if real else 0.8))
+        for other in np.flatnonzero(np.linalg.norm(self._places - self._places[place], axis=1) < CROP_PIXELS).tolist():
+            if other != place and not (real and other in example.on) and random.random() < crowd:
+                crop = self._piece(crop, other, transform(to_crop, self._places[other])[0] + self._off(other))
+        if random.random() < 0.3 and (beside := self._free_point(place, BESIDE_WIDTHS)) is not None:
+            crop = self._stranger(crop, beside) if random.random() < 0.7 else self._piece(crop, place, beside)
+        at = MIDDLE + self._off(place)
+        if kind is None:
+            return crop if label == EMPTY else self._unclear(crop, place, at)
+        if kind.is_figure and random.random() < 0.4:  # it carries something, or stands on it
+            crop = self._stranger(crop, at + self._off(place), 0.7)
+        return self._piece(crop, place, at, kind)
+
+    def _unclear(self, crop: Array, place: int, at: Array) -> Array:
+        chance = self._random.random()
+        if chance < 0.15 and (half_off := self._free_point(place, HALF_OFF_WIDTHS)) is not None:
+            return self._piece(crop, place, half_off)
+        if chance < 0.55:
+            return self._stranger(crop, at)
+        crop = self._piece(crop, place, at) if self._random.random() < 0.5 else crop
+        return occluded(crop, self._random, MIDDLE, 0.6 * PIECE_PIXELS)
+
+    def _crop(self, picture: Array, place: int) -> tuple[Array, Array]:
+        """With the homography to it from the plan."""
+        x, y = self._places[place] + self._random.normal(0, POSE_SLACK_PIXELS, 2)
+        to_crop = pose_at(MIDDLE, np.exp(self._random.normal(0, 0.01)), self._random.normal(0, 1)) @ shifting(-x, -y)
+        return cv2.warpAffine(picture, to_crop[:2], (CROP_PIXELS,) * 2, borderMode=cv2.BORDER_REPLICATE), to_crop
+
+    def _piece(self, crop: Array, place: int, at: Array, kind: _Kind | None = None) -> Array:
+        """Of that kind, or of any that goes on that place."""
+        random = self._random
+        kind = kind or self._any([one for one in self._kinds if one.shares[place]] or self._kinds)
+        if not kind.cutouts:
+            return crop
+        source, cutout = self._any(kind.cutouts)
+        picture = cutout.picture * np.float32(np.exp(random.normal(0, 0.08)))
+        degrees = self._any([0.0, 90.0 * random.integers(4), random.uniform(0, 360)])
+        grains = self._grains[[place, source]]
+        if np.abs(grains).min() > LEAST_COHERENCE and random.random() < 0.7:
+            degrees = np.angle(grains[0] / grains[1], deg=True) / 2 + 180 * random.integers(2)
+        if kind.is_figure and random.random() < 0.3:  # a side that the lesson did not show
+            spot = np.rint(cutout.centre + random.normal(0, cutout.width / 3, 2)).astype(int)
+            cv2.circle(picture, spot, round(cutout.width * random.uniform(0.15, 0.35)), random.uniform(0, 230, 3), -1)
+        return self._laid(crop, cutout, picture, pose_at(at, 1, degrees), 0.09 if kind.is_figure else 0.04)
+
+    def _stranger(self, crop: Array, at: Array, size: float = 1) -> Array:
+        """Something that was not taught: a stray thing of the lesson's, or any shape in any colours."""
+        random = self._random
+        if self._strays and random.random() < 0.4:
+            stray = self._any(self._strays)
+            return self._laid(crop, stray, stray.picture, pose_at(at, 1, random.uniform(0, 360)), 0.08)
+        corners = MIDDLE + random.uniform(-0.55, 0.55, (12, 2)) * size * PIECE_PIXELS * random.uniform(0.6, 1.2, 2)
+        mask = cv2.fillConvexPoly(np.zeros(crop.shape[:2], np.float32), cv2.convexHull(corners.astype(np.int32)), 1)
+        # In one of the print's own colours, it shows only by hiding the rest.
+        hides = random.random() < 0.15 and crop[mask > 0].std(axis=0).max() > 30
+        stuff = blots(crop.shape, random, self._any(crop[mask > 0]) if hides else None)
+        return pasted(crop, stuff, cv2.blur(mask, (2, 2)), shifting(*(at - MIDDLE)), self._shadow())
+
+    def _laid(self, crop: Array, cutout: Cutout, picture: Array, pose: Array, stretch: float) -> Array:
+        strain = pose_at((0, 0), np.exp(self._random.normal(0, stretch)), self._random.normal(0, 6))
+        strain[:2, :2] += self._random.normal(0, stretch / 2, (2, 2))
+        move = pose @ strain @ shifting(*-cutout.centre)
+        return pasted(crop, picture, self._any(cutout.masks), move, self._shadow())
+
+    def _shadow(self) -> Array:
+        return np.array([*self._random.normal(0, self._any([1.5, 1.5, 5]), 2), self._random.uniform(0, 0.5)])
+
+    def _off(self, place: int) -> Array:
+        offsets = self._random.normal(0, OFF_WIDTHS * PIECE_PIXELS, (8, 2)) * np.linspace(1, 0.1, 8)[:, None]
+        away = np.linalg.norm(self._places[:, None] - self._places[place] - offsets, axis=2)
+        return np.asarray(offsets[(away[place] < NEARER * np.delete(away, place, axis=0).min(axis=0)).argmax()])
+
+    def _free_point(self, place: int, widths: tuple[float, float]) -> Array | None:
+        """In the crop, that far from its middle; unless another place is nearer to it."""
+        way = self._random.uniform(0, 2 * np.pi)
+        offset = PIECE_PIXELS * self._random.uniform(*widths) * np.array([np.cos(way), np.sin(way)])
+        nearest = np.linalg.norm(self._places - self._places[place] - offset, axis=1).argmin()
+        return MIDDLE + offset if nearest == place else None
+
+    def _any(self, choices: Sequence[T]) -> T:
+        return choices[int(self._random.integers(len(choices)))]
+
+
+def _colour_at(picture: Array, at: Array) -> Array:
+    return np.asarray(log_opponent(cv2.getRectSubPix(picture, (5, 5), at)).mean(axis=(0, 1)))
+
+
+def _grains(empty: Array, places: Array) -> Array:
+    """The structure tensor about each place, as a complex number: twice its angle, and its coherence."""
+    across, down = (cv2.Sobel(empty, -1, *way, scale=1 / 8) for way in ((1, 0), (0, 1)))
+    parts = cv2.merge([channel_sum(part) for part in (across * across, down * down, across * down)])
+    x, y = np.rint(places).astype(int).T
+    xx, yy, xy = cv2.GaussianBlur(parts, (0, 0), PIECE_PIXELS / 5)[y, x].T
+    return np.asarray((xx - yy + 2j * xy) / (xx + yy + 10))

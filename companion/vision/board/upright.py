@@ -1,0 +1,152 @@
+"""A board as one photo shows it, laid on its plan and put into the lesson's light."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from calibration.images import Array
+from companion.vision.board.plan import INNER_MARGIN, Plan, shown_in
+from companion.vision.core.geometry import Pose, Pyramid
+from companion.vision.core.photometry import channel_sum, energy, thrice
+
+BRIGHT_LEVELS = 200  # the board's light parts, so that a number of levels means the same in every lesson
+SHRINK = 4  # light needs no detail
+# In pixels of the shrunken picture, ever more local: from eight pieces to two.
+LIGHT_WIDTHS = (61, 31, 21, 15)
+TRUST_LEVELS = (50, 30, 20, 16)  # a pixel that is so far from the print's colour counts a quarter
+ON_A_PLACE = 0.1  # the first trust in a pixel where things are usually put
+# Ridge regression, in squared levels: with little to go by there is no glare, and the camera is the lesson's.
+GLARE_STIFFNESS, CAMERA_STIFFNESS = 0.02, 150
+BEND_WIDTH = 21  # of the shrunken picture: a lens, a fold or a seam moves so much of the board alike
+REACH_STEPS = 3  # of two pixels each way: a part of the board lies up to a fifth of a piece out of place
+MOVE_COST, BEND_STIFFNESS = 0.05, 8  # of a window's mismatch a step, and in squared levels: a plain wall stays put
+DEEPEST_SHADOW = 0.5
+
+
+@dataclass(frozen=True)
+class Upright:
+    """All pictures are (h, w, 3) float levels, of the plan's size."""
+
+    picture: Array
+    empty: Array
+    shown: Array  # (h, w), true within the photo
+    gain: float  # how bright the photo is beside the lesson
+
+    @cached_property
+    def change(self) -> Array:
+        """(h, w): by how many levels each pixel is unlike any of the print within a pixel of it."""
+        return self._beyond_the_print(self.picture)
+
+    @cached_property
+    def solid_change(self) -> Array:
+        """The same, with what may be a shadow excused."""
+        ratio = channel_sum(self.picture * self.empty) / (energy(self.empty) + 1)
+        return np.asarray(
+            np.minimum(self._beyond_the_print(self.picture / thrice(ratio.clip(DEEPEST_SHADOW, 1))), self.change)
+        )
+
+    def _beyond_the_print(self, picture: Array) -> Array:
+        seen, empty = (cv2.GaussianBlur(each, (3, 3), 0.7) for each in (picture, self.empty))
+        nearest = cv2.min(cv2.max(seen, cv2.erode(empty, None)), cv2.dilate(empty, None))
+        return np.asarray(cv2.sqrt(energy(seen - nearest)) * self.shown)
+
+
+class Rectifier:
+    """A photo is the print through a colour matrix, times a smooth gain, plus a smooth veil of glare."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self.board = plan, plan.within(INNER_MARGIN)
+        bright = BRIGHT_LEVELS / max(float(np.percentile(plan.empty[self.board].max(axis=1), 90)), 1)
+        self.empty = plan.empty * np.float32(bright)
+        self._small, self._inside = _shrunk(self.empty), _shrunk(self.board.astype(np.float32))
+        self._usually_bare = np.ones_like(self._inside)
+        for at, pitch in zip(plan.places, plan.pitches, strict=True):
+            cv2.circle(
+                self._usually_bare, (at / SHRINK).astype(int), round(min(0.4 * pitch, 16) / SHRINK), ON_A_PLACE, -1
+            )
+        self._half, soft = _halved(self.empty), cv2.GaussianBlur(self.empty, (5, 5), 1)
+        across, down = self._slopes = [cv2.Sobel(soft, -1, *way, scale=1 / 8) for way in ((1, 0), (0, 1))]
+        products = across * across, across * down, down * down
+        self._stiffness = _shrunk(cv2.merge([channel_sum(product) for product in products]))
+        self._pixels = np.ascontiguousarray(np.indices(plan.size, np.float32).T)
+
+    def upright(self, photo: Pyramid, pose: Pose) -> Upright:
+        size, to_photo = self._plan.size, self._plan.to_photo(pose)
+        seen, shown = photo.supersample(to_photo, size).astype(np.float32), shown_in(photo, to_photo, size)
+        inside = self._inside * (_shrunk(shown.astype(np.float32)) > 0.99) + 1e-6
+        colours, gain, veil = self._light(_shrunk(seen), inside)
+        lit = cv2.transform(
+            (seen - thrice(cv2.resize(veil, size))) / thrice(cv2.resize(gain, size)), np.linalg.inv(colours)
+        )
+        level = float(np.median(gain) * colours.sum() / 3)
+        return Upright(self._unbent(lit.clip(0, 255), inside), self.empty, shown & self._plan.shown, level)
+
+    def _light(self, seen: Array, inside: Array) -> tuple[Array, Array, Array]:
+        """Iteratively reweighted least squares, so that what lies on the board has no say."""
+        weights, empty = inside * self._usually_bare, self._small
+        sample = weights >= weights.max() / 2
+        colours = np.diag(np.median((seen[sample] + 4) / (empty[sample] + 4), axis=0))
+        for width, slack in zip(LIGHT_WIDTHS, TRUST_LEVELS, strict=True):
+            print_ = cv2.transform(empty, colours)
+            count, sums, squares, level, products = (
+                _around(weights * plane, width) + 1e-3 * cv2.mean(weights * plane)[0]
+                for plane in (3, channel_sum(print_), energy(print_), channel_sum(seen), channel_sum(print_ * seen))
+            )
+            share = sums / (squares + 1e-9)
+            veil = (level - share * products) / (count * (1 + GLARE_STIFFNESS) - share * sums)
+            gain = np.maximum((products - veil * sums) / (squares + 1e-9), 0.05)
+            even = (seen - thrice(veil)) / thrice(gain)
+            off = energy(even - print_) * float(3 / colours.sum()) ** 2
+            weights = inside / np.square(1 + off / slack**2)
+            pull, rows = (empty * thrice(weights)).reshape(-1, 3).T, empty.reshape(-1, 3)
+            hold = CAMERA_STIFFNESS * weights.sum() * np.eye(3)
+            lamp = np.diag(np.diag(pull @ even.reshape(-1, 3)) / (np.diag(pull @ rows) + 1e-6)).clip(0) + 1e-3 * np.eye(
+                3
+            )
+            colours = np.linalg.solve(pull @ rows + hold, pull @ even.reshape(-1, 3) + hold @ lamp).T
+        return colours, gain, veil
+
+    def _unbent(self, seen: Array, inside: Array) -> Array:
+        """Block matching moves each part of the board back, and a step of Lucas–Kanade makes that exact."""
+        flow = self._matched(seen)
+        apart = cv2.GaussianBlur(self._moved(seen, flow) - self.empty, (5, 5), 1)
+        trust = inside / np.square(1 + _shrunk(energy(apart)) / TRUST_LEVELS[1] ** 2)
+        xx, xy, yy = cv2.split(_around(self._stiffness * thrice(trust), BEND_WIDTH))
+        x, y = (_around(_shrunk(channel_sum(apart * way)) * trust, BEND_WIDTH) for way in self._slopes)
+        xx, yy = xx + BEND_STIFFNESS, yy + BEND_STIFFNESS
+        step = cv2.merge([(xy * y - yy * x) / (xx * yy - xy * xy), (xy * x - xx * y) / (xx * yy - xy * xy)])
+        return self._moved(seen, flow + cv2.resize(step, self._plan.size))
+
+    def _matched(self, seen: Array) -> Array:
+        """(h, w, 2): the flow, to about a pixel."""
+        padded = cv2.copyMakeBorder(_halved(seen), *[REACH_STEPS] * 4, cv2.BORDER_REPLICATE)
+        moves, (height, width) = np.argwhere(np.ones((2 * REACH_STEPS + 1,) * 2)), self._half.shape[:2]
+        costs = []
+        for y, x in moves:
+            off = cv2.cvtColor(cv2.absdiff(padded[y : y + height, x : x + width], self._half), cv2.COLOR_BGR2GRAY)
+            off = cv2.threshold(off, TRUST_LEVELS[1], 0, cv2.THRESH_TRUNC)[1]
+            cells = cv2.resize(off, None, None, 1 / SHRINK, 1 / SHRINK, cv2.INTER_AREA).astype(np.float32)
+            costs.append(_around(cells, BEND_WIDTH // 4 * 2 + 1))
+        moves = moves - REACH_STEPS
+        costs_ = (np.array(costs) + 1) * (1 + MOVE_COST * np.hypot(*moves.T))[:, None, None]
+        # A mean of the best few moves is finer than their step.
+        weights = (costs_.min(axis=0) / costs_) ** 24
+        flow = 2 * np.tensordot(weights, moves[:, ::-1], (0, 0)) / weights.sum(axis=0)[..., None]
+        return np.asarray(cv2.resize(flow.astype(np.float32), self._plan.size))
+
+    def _moved(self, picture: Array, flow: Array) -> Array:
+        return np.asarray(cv2.remap(picture, self._pixels + flow, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
+
+
+def _shrunk(picture: Array) -> Array:
+    return np.asarray(cv2.resize(picture, None, fx=1 / SHRINK, fy=1 / SHRINK, interpolation=cv2.INTER_AREA))
+
+
+def _around(plane: Array, width: int) -> Array:
+    return np.asarray(cv2.blur(cv2.blur(plane, (width, width)), (width // 2 | 1,) * 2))
+
+
+def _halved(picture: Array) -> Array:
+    return np.asarray(cv2.pyrDown(cv2.convertScaleAbs(picture)))
