@@ -71,7 +71,7 @@ def play(game: str, seed: int, folder: Path) -> Played:
             while table.scene.mode != "over" and not demo.family.disagreements:
                 frame, looks, before = demo.family.capture(), table.scene.looks, table.session
                 seconds = _timed(partial(table.see, frame))
-                if not watcher.see(frame.image, frame.seconds).still and table.session is not before:
+                if not watcher.is_still(frame.image, frame.seconds) and table.session is not before:
                     played.racing.append(seconds)
                 elif table.scene.looks != looks:
                     played.looks.append(seconds)

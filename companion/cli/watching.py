@@ -24,7 +24,7 @@ def watch(
     watcher = Watcher()
     with opened(camera_for(source, load_settings(Box(box)), frames_a_photo=1)) as camera:
         for number, frame in enumerate(iter(camera.capture, None)):
-            table = "still" if watcher.see(frame.image, frame.seconds).still else "busy"
+            table = "still" if watcher.is_still(frame.image, frame.seconds) else "busy"
             print(json.dumps({"frame": number, "table": table}) if as_json else f"{number}: {table}", flush=True)
 
 

@@ -7,7 +7,6 @@ from calibration.images import Image, Point
 from companion.engine.rulings import Outline
 from companion.table.eyes import Look
 from companion.table.state import Circumstances
-from companion.vision.core.geometry import corners_of, outline_of
 from companion.vision.motion.background import BackgroundModel
 
 BUSY_LOOK_SECONDS = 1.5  # how long a change waits for hands to leave the game's things, before it is read around them
@@ -27,6 +26,7 @@ class Interest:
     needed: Sequence[Outline] = ()  # for the move that is due
     another_look: bool = False
     races: bool = False
+    rolls: bool = False  # a die is thrown in it
 
 
 class Lookout:
@@ -53,17 +53,15 @@ class Lookout:
             self._lapse, self._viewed_at = self._lapse or now - self._viewed_at >= LAPSE_SECONDS, now
         if (glance.changed or glance.tumbles) and self._changed_at is None:
             self._changed_at = now
-        still, hidden_for = (
-            not plate.is_worked_on(interest.things or [_whole(frame)]),
-            plate.hidden_for(interest.needed),
-        )
+        things, hidden_for = interest.things or [plate.middle()], plate.hidden_for(interest.needed)
+        still = not plate.is_worked_on(things) or plate.is_handed_over(things)
         if not still:
             self._busy = [*(self._busy if self._disturbed else ()), frame][-MOST_BUSY_FRAMES:]
         self._disturbed |= not still
         self._clear_at = self._clear_at if hidden_for else now
         self.in_the_way = still and min(hidden_for, now - self._clear_at) > IN_THE_WAY_SECONDS
         # What tumbles is about to stop. A look before that would find the die nowhere.
-        tumbling = bool(glance.tumbles) and now - (self._changed_at or now) < BUSY_LOOK_SECONDS and not interest.races
+        tumbling = interest.rolls and glance.tumbles and now - (self._changed_at or now) < BUSY_LOOK_SECONDS
         if (
             tumbling
             or not plate.is_ready
@@ -97,7 +95,3 @@ class Lookout:
         if interest.races:
             return self._changed_at is not None and waited >= RACE_LOOK_SECONDS - 1e-6
         return self._changed_at is not None and now - self._changed_at >= BUSY_LOOK_SECONDS
-
-
-def _whole(frame: Image) -> Outline:
-    return outline_of(corners_of((frame.shape[1], frame.shape[0])))

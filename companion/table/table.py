@@ -198,7 +198,8 @@ class Table:
         die = eyes.rolls.places if eyes.rolls else []
         things = [outline_of(found.corners) for found in reading.detections] if reading else []
         needed = [*(memory.referee.needed(match.state, reading) if reading else ()), *die * roll_is_due(match)]
-        interest = Interest(things and things + die, needed, session.wants_look, match.game.races(match.state))
+        races = match.game.races(match.state)
+        interest = Interest(things and things + die, needed, session.wants_look, races, bool(eyes.rolls) and not races)
         self._interest = session, interest
         return interest
 

@@ -21,7 +21,7 @@ from companion.teaching.draft_file import Pixel
 from companion.teaching.earlier import bring_back, earlier_lesson
 from companion.teaching.shelf import examples_of, is_taught
 from companion.teaching.subjects import die_of
-from companion.vision.motion.trigger import Trigger
+from companion.vision.motion.stillness import Trigger
 from companion.vision.spec.marks import close_up
 from companion.vision.spec.steps import Key, PhotoStep, WrongAnswer
 from companion.web.guard import json_of

@@ -68,6 +68,20 @@ def test_a_bumped_camera_is_no_hand():
     assert Film().show([bumped] * 8)[-1].circumstances.covered == ()
 
 
+def test_a_move_is_seen_although_the_next_hand_comes_before_the_last_has_left():
+    laid = cv2.circle(TABLE.copy(), (700, 930), 30, (200, 40, 200), -1)
+    film, both = Film(), with_hand(with_hand(laid, (640, 1000)), (1250, 960))
+    assert not film.show([with_hand(TABLE, (700, 900)), with_hand(laid, (690, 880)), both], 0.05)
+    (look,) = film.show([with_hand(laid, (1250, y)) for y in (940, 920, 900)], 0.05)
+    assert look.circumstances.still
+    assert np.abs(look.image.astype(int) - laid)[850:1010, 600:1300].mean() < 4
+
+
+def test_a_piece_that_the_border_cuts_is_no_arm():
+    standing = cv2.ellipse(TABLE.copy(), (900, 50), (45, 80), 0, 0, 360, (200, 40, 200), -1)
+    assert Film().show([standing] * 3)[-1].circumstances.covered == ()
+
+
 def test_a_gap_in_the_film_is_a_lapse():
     assert [look.circumstances.lapse for look in Film().show([TABLE], 10)] == [True]
 

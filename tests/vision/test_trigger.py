@@ -3,7 +3,7 @@ from random import Random
 from companion.games.cat.practice.layout import Layout
 from companion.practice.hands import Hand
 from companion.practice.stage import Sensor
-from companion.vision.motion.trigger import Trigger
+from companion.vision.motion.stillness import Trigger
 
 
 def test_it_fires_once_for_each_roll_and_never_under_a_hand_or_at_a_tumbling_die():
