@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import cv2
 import numpy as np
 import pytest
@@ -9,7 +7,7 @@ from companion.practice.stage import HEIGHT, WIDTH, placed, put
 from companion.vision.core.geometry import Pyramid, between, corners_of, pose_at, transform
 from companion.vision.detect.figures import figure_template
 from companion.vision.detect.instances import Instance, Segmentation
-from companion.vision.detect.rectangles import spread_in
+from companion.vision.detect.rectangles import spread_in, squared
 from tests.games.mishaps import CLOTHS, Clothed, shot
 
 pytestmark = pytest.mark.slow
@@ -55,6 +53,14 @@ def test_a_whisker_does_not_widen_a_card():
     cv2.line(scene, (460, 280), (425, 275), GREEN, 3)
     first = min(spread_in(shot(scene), 15).rectangles, key=lambda thing: sum(thing.centre))
     assert first.size == pytest.approx((80, 130), abs=2)
+
+
+def test_a_corner_that_is_astray_is_put_back():
+    spread = spread_in(shot(laid((200, 200, 200))), 15)
+    card = spread.rectangles[0]
+    astray = card.corners + np.array([(0, 0), (7, -8), (0, 0), (0, 0)])
+    assert squared(spread, card) is card
+    assert squared(spread, Instance(astray, astray)).corners == pytest.approx(card.corners, abs=2)
 
 
 def test_a_stripe_of_the_tables_colour_does_not_cut_a_card_in_two():
@@ -107,6 +113,5 @@ def test_a_figures_template_leaves_out_its_flank_and_the_pale_cloth_beside_it(de
     put(scene, flank, placed((0, 12), (300, 300), degrees), degrees, thick=0)
     put(scene, top, (300, 300), degrees, thick=0)
     loose = transform(pose_at((300, 300), 1, degrees), [(-32, -20), (32, -20), (32, 44), (-32, 44)])
-    spread = SimpleNamespace(found=SimpleNamespace(photo=Pyramid(shot(scene))), to_table=np.eye(3))
-    template = figure_template("ambulance", spread, Instance(loose, loose), 1)
+    template = figure_template("ambulance", Pyramid(shot(scene)), np.eye(3), loose, 1)
     assert template.pyramid.size == pytest.approx((59, 33), abs=6)  # within its inked rim; the flank would add 12

@@ -115,6 +115,7 @@ def picture(label: Event, asking: Event, state: State, model: "Model") -> Shapes
             fan = [
                 cutting(f"{pack}-{label['kind']}-{number}", (50 + 21 * way, 46 + 6 * abs(way)), (42, 42), 14 * way)
                 for number, way in enumerate((-1, 0, 1), 1)
+                if f"{label['kind']}-{number}" in (state.emergencies if pack == "call" else state.streets)
             ]
             return [paint] if asking.name == "which_end" else [paint, *fan]
         case "kind":

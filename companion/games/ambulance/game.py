@@ -1,9 +1,10 @@
 """The ambulance game, as the table knows it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from companion.engine.game import Game, Scoreboard, Tally
 from companion.games.ambulance import corrections, questions, rules
+from companion.games.ambulance.deck import HOUSES
 from companion.games.ambulance.deck_words import card_words
 from companion.games.ambulance.drawing import ARTIST
 from companion.games.ambulance.phrases import PHRASES, faces
@@ -36,6 +37,12 @@ def scoreboard(state: rules.State) -> Scoreboard:
     )
 
 
+def taught(model: "Model") -> dict[str, Any]:
+    colours = {card: list(ends.values()) for card, ends in model.ends.items()}
+    lost = [house for house in HOUSES if house not in model.emergencies.templates]
+    return {"colours": colours} | ({"lost_emergencies": lost} if lost else {})
+
+
 def practice(seed: int, players: int) -> "PracticeTable[rules.State]":
     from companion.games.ambulance.practice.players import AmbulancePractice
 
@@ -48,7 +55,7 @@ GAME: Game[rules.State, "Model", Streets] = Game(
     icon="🚑",
     players=rules.PLAYERS,
     actions=rules.ACTIONS,
-    taught=lambda model: {"colours": {card: list(ends.values()) for card, ends in model.ends.items()}},
+    taught=taught,
     start=rules.start,
     apply=rules.apply,
     is_over=rules.is_over,

@@ -4,16 +4,15 @@ from dataclasses import replace
 from statistics import median
 
 from calibration.errors import Retake
-from calibration.images import Image
+from calibration.images import Array, Image
 from companion.games.ambulance.model import Model
 from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.reading import DAMAGED, WORKING, Card, Streets
 from companion.storage.lessons import Lesson
 from companion.vision.cards.two_sided import TwoSidedCards
-from companion.vision.core.geometry import outline_of
+from companion.vision.core.geometry import Pyramid, outline_of
 from companion.vision.core.quality import check_sharp
 from companion.vision.core.templates import Template
-from companion.vision.detect.instances import Instance
 from companion.vision.spec.marks import Mark
 from companion.vision.spec.sight import FolderWarning, Progress
 from companion.vision.spec.steps import Found, Given, PhotoStep
@@ -42,7 +41,7 @@ class TableAndLightsReader(TableReader):
 def learn_lights(lesson: Lesson, progress: Progress) -> tuple[Template, ...]:
     """A poor photo of them spoils no lesson."""
     try:
-        return tuple(template for template, _thing in _cut(lesson)) if lesson.has(PHOTO) else ()
+        return tuple(template for template, _corners in _cut(lesson)) if lesson.has(PHOTO) else ()
     except Retake as retake:
         until = _("Until then, I ask about the warning lights.")
         progress.warn(FolderWarning(f"{retake} {until}", f"{_('Take the photo of the warning lights again.')} {until}"))
@@ -58,23 +57,28 @@ def _look(lesson: Lesson, name: str, given: Given) -> Found:
     from companion.vision.cards.pack import same_prints
 
     sides = _cut(lesson)
-    marks = [Mark(outline_of(thing.corners), "right" if side.label == WORKING else "plain") for side, thing in sides]
-    for side, _thing in sides:
+    marks = [Mark(outline_of(corners), "right" if side.label == WORKING else "plain") for side, corners in sides]
+    for side, _corners in sides:
         check_sharp(lesson, name, side.picture, FINEST_SIDES * min(side.picture.shape[:2]))
-    if any(same_prints({side.label: side.picture for side, _thing in sides})):
+    if any(same_prints({side.label: side.picture for side, _corners in sides})):
         return Found(_("These two look the same. Turn the right one to its damaged side."), marks, odd=True)
-    if any(max(thing.size) > LONGEST_WIDTHS * min(thing.size) for _side, thing in sides):
+    if any(max(side.extent) > LONGEST_WIDTHS for side, _corners in sides):
         return Found(_("I need two warning light cards in it, with a gap between them."), marks, odd=True)
     return Found(_("I see two warning lights, and take the left one for the working one."), marks)
 
 
-def _cut(lesson: Lesson) -> list[tuple[Template, Instance]]:
-    from companion.games.ambulance.lesson.layout import card_pictures  # only teaching needs the segmenter
+def _cut(lesson: Lesson) -> list[tuple[Template, Array]]:
+    """Each side with its corners, which the lesson keeps under its label."""
+    from companion.games.ambulance.lesson.layout import card_pictures, levelled  # only teaching needs these
     from companion.vision.detect.rectangles import spread_of
 
-    spread = spread_of(lesson, PHOTO, 2, coloured=True)
-    if len(spread.rectangles) != 2:
-        raise lesson.retake(PHOTO, _("I need two warning light cards in it, with a gap between them."))
-    things = sorted(spread.rectangles, key=lambda thing: float(thing.centre[0]))
-    pictures = card_pictures(spread, things, spread.size)
-    return list(zip(map(Template, (WORKING, DAMAGED), pictures), things, strict=True))
+    def find() -> dict[str, Array]:
+        things = sorted(spread_of(lesson, PHOTO, 2, coloured=True).rectangles, key=lambda thing: thing.centre[0])
+        if len(things) != 2:
+            raise lesson.retake(PHOTO, _("I need two warning light cards in it, with a gap between them."))
+        return {WORKING: things[0].corners, DAMAGED: things[1].corners}
+
+    found, photo = lesson.found(PHOTO, find), Pyramid(lesson.photo(PHOTO))
+    corners = list(found.values())
+    to_table, size = levelled(photo, corners)
+    return list(zip(map(Template, found, card_pictures(photo, to_table, corners, size)), corners, strict=True))

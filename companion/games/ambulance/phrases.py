@@ -139,7 +139,9 @@ PHRASES: Phrases = {
     "cannot_see_colours": lambda e, name: Saying(_("This photo is grey, and I need to see the colours.")),
     "cannot_see_cards": lambda e, name: Saying(_("I can't see the street cards.")),
     "cannot_see_card": lambda e, name: Saying(_("I can't make out one of the street cards.")),
-    "cannot_count_cards": lambda e, name: Saying(_("I don't count 14 street cards. Are they all in view?")),
+    "cannot_count_cards": lambda e, name: Saying(
+        _("I don't count the right number of street cards. Are they all in view?")
+    ),
     "cannot_see_road_end": lambda e, name: Saying(_("I can't see the end of the road.")),
     "cannot_see_emergency": lambda e, name: Saying(_("I can't tell which emergency card is turned up.")),
     "cannot_see_ambulance": lambda e, name: Saying(_("I can't see which card the ambulance is on.")),

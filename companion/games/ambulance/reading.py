@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from calibration.images import Point
-from companion.games.ambulance.deck import HOSPITAL, SIDES, STREETS, Ends
+from companion.games.ambulance.deck import HOSPITAL, SIDES, Ends
 from companion.games.ambulance.deck_words import card_label, card_words
 from companion.vision.core.templates import Detection
 from companion.vision.joints import meeting
@@ -110,7 +110,7 @@ class Streets:
     def counted(self) -> bool:
         """Whether every street card is in view, and no card too many."""
         names = [card.name for card in self.cards if card.name != HOSPITAL]
-        return len(set(names)) == len(names) == len(STREETS) - len(self.backs)
+        return len(set(names)) == len(names) == len(self.ends) - 1 - len(self.backs)
 
     @property
     def trouble(self) -> Trouble | None:
@@ -171,7 +171,7 @@ def trouble_words(trouble: Trouble) -> str:
         "no_cards": _("I can't see the street cards."),
         "no_hospital": _("I can't see the hospital."),
         "unclear_card": _("I can't make out one of the street cards."),
-        "card_count": _("I don't count 14 street cards. Are they all in view?"),
+        "card_count": _("I don't count the right number of street cards. Are they all in view?"),
         "gap": _("Push the cards of the road close together."),
         "emergency": _("I can't tell which emergency card is turned up."),
         "ambulance": _("I can't see which card the ambulance is on."),

@@ -55,6 +55,7 @@ class AmbulanceReferee:
             return self
         misread = self.misread_cards & ({card.name for card in reading.cards} - set(state.road))
         table, known = seen(state, reading, misread), replace(self, misread_cards=misread)
+        known = replace(known, cards=min(self.cards, len(state.streets)))
         if table.ambulance not in (None, self.misread_stop):
             known = replace(known, misread_stop=None)
         if not view.lapse:
@@ -64,7 +65,7 @@ class AmbulanceReferee:
         elif table.ambulance:
             known = replace(known, parked=state.road)
         if state.phase in ("calling", "turning") and view.still and not (table.up or table.unclear or view.covered):
-            known = replace(known, cards=min(table.cards, len(STREETS)))
+            known = replace(known, cards=min(table.cards, len(state.streets)))
         turn = (state.turn, len(state.road)) if state.phase == "turning" else None
         if turn != self.turn or len(reading.backs) > len(self.row) or moved(self.row, reading.backs) > 1 or view.lapse:
             # A card that is still under the hand that put it back will show up in a new place.
@@ -93,7 +94,8 @@ class AmbulanceReferee:
             return self._clear(state, table, view)
         if state.phase in BUILDING and table.unclear:
             return Unsure(event("cannot_see_card"))
-        if state.phase in BUILDING and table.gone and table.gone != self.misread_gone and table.cards >= len(STREETS):
+        all_in_view = table.cards >= len(state.streets)
+        if state.phase in BUILDING and table.gone and table.gone != self.misread_gone and all_in_view:
             return Fault(event("road_card_gone", card=table.gone[0]))
         if moves := self._infer(state, view, table):
             return moves
@@ -144,7 +146,7 @@ class AmbulanceReferee:
         table, joints = seen(state, reading), whole_road(reading)
         road = tuple(joint.card.name for joint in joints)
         # The known road stands where it is only partly in view, or has come apart.
-        if road == state.road[: len(road)] != state.road and not (table.gone and table.cards >= len(STREETS)):
+        if road == state.road[: len(road)] != state.road and not (table.gone and table.cards >= len(state.streets)):
             road, open_end = state.road, state.open_end
         elif joints:
             open_end = far_colour(joints[-1], reading, "" if road == state.road else state.open_end)

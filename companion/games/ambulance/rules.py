@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Literal
 
 from companion.engine.rules import Action, Event, GiveTurn, Join, Outcome, Refusal, Relearn, Roll, Setup, SitOut, event
@@ -41,6 +42,12 @@ class State:
     ambulance: int = 0  # on the hospital, or on that card of the road
     steps: int = 0  # rolled, and still to be driven
     away: frozenset[int] = frozenset()
+    emergencies: tuple[str, ...] = HOUSES  # those that the box still has
+
+    @property
+    def streets(self) -> tuple[str, ...]:
+        """Those that the box still has."""
+        return tuple(card for card in STREETS if card in self.colours)
 
     @property
     def stops(self) -> tuple[str, ...]:
@@ -177,8 +184,8 @@ def reachable(colours: Colours) -> tuple[str, ...]:
     """The houses to which some road leads. The shortest way to a colour never needs a card twice."""
     reached = set(colours[HOSPITAL])
     for _ in STREETS:
-        reached.update(end for card in STREETS if reached.intersection(colours[card]) for end in colours[card])
-    return tuple(house for house in HOUSES if reached.intersection(colours[house]))
+        reached.update(end for ends in colours.values() if reached.intersection(ends) for end in ends)
+    return tuple(house for house in HOUSES if reached.intersection(colours.get(house, ())))
 
 
 def may_be_given_repair(state: State) -> list[int]:
@@ -189,7 +196,9 @@ def start(setup: Setup) -> Outcome[State]:
     if setup.players not in PLAYERS:
         raise Refusal("wrong_players", least=PLAYERS[0], most=PLAYERS[-1])
     colours = {card: tuple(ends) for card, ends in setup.taught["colours"].items()}
-    return Outcome(State(colours, (Player(),) * setup.players, colours[HOSPITAL][0]))
+    pile = tuple(house for house in HOUSES if house not in setup.taught.get("lost_emergencies", ()))
+    state = State(colours, (Player(),) * setup.players, colours[HOSPITAL][0], pile=pile, emergencies=pile)
+    return Outcome(replace(state, row=state.streets))
 
 
 def is_over(state: State) -> bool:
@@ -244,7 +253,7 @@ def apply(state: State, action: Action) -> Outcome[State]:
         case _, GiveTurn() | SitOut() | Join():
             return _reseat(state, action)
         case _, Relearn(taught):
-            return _relearn(state, start(Setup(len(state.players), taught)).state.colours)
+            return _relearn(state, start(Setup(len(state.players), taught)).state)
         case _, AsItLies():
             return _as_it_lies(state, action)
         case _, FinishRound(seat) if state.emergency and seat in seating(state).playing:
@@ -295,7 +304,7 @@ def _call(state: State, house: str) -> Outcome[State]:
     possible = reachable(state.colours)
     pile = tuple(other for other in state.pile if other != house)
     # A box with unreachable houses may run out of emergencies; then the pile is shuffled anew.
-    state = replace(state, pile=pile if set(pile) & set(possible) else HOUSES)
+    state = replace(state, pile=pile if set(pile) & set(possible) else state.emergencies)
     if house not in possible:
         return Outcome(state, (event("emergency_skipped", house=house),))
     return Outcome(replace(state, emergency=house, phase="turning"), (event("emergency", house=house),))
@@ -391,25 +400,30 @@ def _reseat(state: State, action: GiveTurn | SitOut | Join) -> Outcome[State]:
     return Outcome(replace(state, players=players, away=seats.away, turn=seats.turn or 0, phase=phase), (told,))
 
 
-def _relearn(state: State, colours: Colours) -> Outcome[State]:
+def _relearn(state: State, fresh: State) -> Outcome[State]:
+    pile = tuple(house for house in fresh.pile if house in state.pile or house not in state.emergencies)
+    state, colours = replace(state, pile=pile or fresh.pile, emergencies=fresh.pile), fresh.colours
     if colours == state.colours:
         return Outcome(state)
-    open_end = colours[HOSPITAL][0]
-    for card in state.road:
+    if state.emergency not in (None, *colours) and state.phase not in RIDING:  # no road can lead there any more
+        state = replace(state, emergency=None, phase="clearing")
+    road, open_end = tuple(takewhile(colours.__contains__, state.road)), fresh.open_end
+    for card in road:
         open_end = far_end(colours[card], open_end)
-    return _as_it_lies(replace(state, colours=colours), AsItLies(state.road, open_end, state.turned))
+    turned = state.turned if state.turned in colours else None
+    return _as_it_lies(replace(state, colours=colours), AsItLies(road, open_end, turned))
 
 
 def _as_it_lies(state: State, table: AsItLies) -> Outcome[State]:
     up = [*table.road, *filter(None, [table.turned])]
     if (
         len(set(up)) < len(up)
-        or not set(up) <= set(STREETS)
+        or not set(up) <= set(state.streets)
         or (table.ambulance or 0) not in range(len(table.road) + 1)
     ):
         raise Refusal("not_now")
     was_riding, was_at = state.phase in RIDING, state.ambulance
-    row = tuple(card for card in STREETS if card not in up)
+    row = tuple(card for card in state.streets if card not in up)
     before, state = state, replace(state, road=table.road, open_end=table.open_end, turned=table.turned, row=row)
     if state.emergency is None:  # between two rounds, cards that are face up only have to go back
         return Outcome(_face_down(state, filter(None, [table.turned])))

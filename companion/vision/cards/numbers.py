@@ -42,7 +42,7 @@ def numbers_on(cards: Mapping[str, Image], rows: Sequence[Sequence[Image]]) -> d
                 apart = np.hypot(*(np.indices(card.shape[:2]) * zoom - np.array([y, x])[:, None, None])) / GLYPH_PIXELS
                 numbers[name] = Number(found.index(max(found)), (apart < RING_HEIGHTS[1]).astype(np.float32))
         # At the wrong height any line is a 1. Cards in whatever order have no more of a number than the other pack.
-        if np.bincount([0, *(number.index + 1 for number in numbers.values())]).max() <= len(rows[0]) + 1:
+        if np.bincount([0, *(number.index + 1 for number in numbers.values())]).max() <= max(map(len, rows)) + 1:
             best = max(best, (total, numbers), key=lambda tried: tried[0])
     return best[1] if 2 * len(best[1]) >= len(cards) else {}
 

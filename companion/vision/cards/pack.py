@@ -50,7 +50,9 @@ def learn_pack(pictures: Mapping[str, Image], side: float, patterns: int, suits:
     taught = list(templates.values())
     catalogue, twins = Catalogue(taught), {}
     for name, template in templates.items():
-        suit = [templates[other] for suit in suits if name in suit for other in suit if other != name]
+        suit = [
+            templates[other] for suit in suits if name in suit for other in templates if other in suit and other != name
+        ]
         twins[name] = [(twin.label, twin.pose, twin.correlation) for twin in _twins(catalogue, template, suit)]
     return Pack(templates, side, learn_discs(taught, patterns, DISC_PIXELS), calibrate(taught, FINE), twins)
 

@@ -19,8 +19,6 @@ from companion.vision.core.geometry import (
 )
 from companion.vision.core.photometry import correlation, energy, log_opponent, texture
 from companion.vision.core.templates import Template
-from companion.vision.detect.instances import Instance
-from companion.vision.detect.rectangles import Spread
 
 PIXELS = 48  # the root of its area, while it is cut out
 # Its flanks and its shadow change wherever it stands. They are darker than its top by this factor at least.
@@ -34,21 +32,21 @@ SYMMETRIC_CORRELATION, LEAST_SYMMETRIC_SHARE = 0.8, 0.35
 RIM_SIDES = 0.05
 
 
-def figure_template(label: str, spread: Spread, thing: Instance, scale: float) -> Template:
+def figure_template(label: str, photo: Pyramid, to_table: Array, outline: Array, scale: float) -> Template:
     """Of its top. `scale` is the template's pixels for each of the table's."""
-    thing_outline = transform(spread.to_table, thing.outline)
+    thing_outline = transform(to_table, outline)
     step = math.sqrt(cv2.contourArea(thing_outline.astype(np.float32))) / PIXELS
     near = pose_at(thing_outline.min(axis=0), step) @ shifting(-PIXELS / 4, -PIXELS / 4)
     size = tuple((np.ptp(thing_outline, axis=0) / step + PIXELS / 2).astype(int).tolist())
     inside = filled(transform(inverse(near), thing_outline), size)
-    top = _top_of(spread.found.photo.supersample(inverse(spread.to_table) @ near, size), inside)
+    top = _top_of(photo.supersample(inverse(to_table) @ near, size), inside)
     outline = transform(near, _hull(top)).astype(np.float32)
     corners = _box_along(outline)
     width, height = (max(8, round(scale * math.dist(*corners[side : side + 2]))) for side in (0, 1))
-    to_table = between(corners_of((width, height)), corners)
-    mask = filled(transform(inverse(to_table), outline), (width, height)) * np.uint8(255)
+    upright = between(corners_of((width, height)), corners)
+    mask = filled(transform(inverse(upright), outline), (width, height)) * np.uint8(255)
     rim = 2 * round(RIM_SIDES * min(width, height)) + 1
-    picture = spread.found.photo.supersample(inverse(spread.to_table) @ to_table, (width, height))
+    picture = photo.supersample(inverse(to_table) @ upright, (width, height))
     return Template(label, picture, cv2.erode(mask, np.ones((rim, rim), np.uint8), borderValue=0))
 
 

@@ -106,7 +106,7 @@ def spread_of(lesson: Lesson, name: str, wanted: int | None = None, coloured: bo
     spread = spread_in(lesson_photo(lesson, name, coloured), wanted, lesson.hints(name), empty_table(lesson))
     motifs = sum(spread.share_of(thing) > LEAST_MOTIF_SHARE for thing in spread.others)
     if motifs > MOST_MOTIFS and sum(map(_is_outlined, spread.rectangles)) < (wanted or 20) / 2:
-        raise lesson.retake(name, _("I can't tell the pieces from the cloth's pattern. Lay them on something plain."))
+        lesson.object_to(name, _("I can't tell the pieces from the cloth's pattern. Lay them on something plain."))
     return spread
 
 
@@ -133,7 +133,7 @@ def spread_in(
 def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -> Spread:
     rectangles, others = list(spread.rectangles), list(spread.others)
     reach = TAP_SIDES * float(spread.size[0])
-    taps = [tap for tap in np.reshape(taps, (-1, 2)) if not _is_bare(spread, tap)]
+    taps = [tap for tap in np.reshape(taps, (-1, 2)) if not is_bare(spread, tap)]
     others += [
         Instance(*[tap + reach * UNIT_CORNERS] * 2)
         for tap in taps
@@ -154,7 +154,7 @@ def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -
     return replace(spread, rectangles=rectangles, others=others)
 
 
-def _is_bare(spread: Spread, at: Array) -> bool:
+def is_bare(spread: Spread, at: Array) -> bool:
     """Whether a rectangle's room there has no colour and no edge that the table around it lacks."""
     if any(thing.holds(at) for thing in spread.rectangles):
         return False
@@ -162,7 +162,7 @@ def _is_bare(spread: Spread, at: Array) -> bool:
     to_photo = pose_at(at, spread.size[0]) @ centred(size, SEARCH_PIXELS)
     colours = log_opponent(spread.found.photo.supersample(to_photo, size))
     taken = np.zeros(size, np.uint8)
-    for thing in spread.rectangles:
+    for thing in (*spread.rectangles, *(one for one in spread.others if is_piece(spread, one) and not one.holds(at))):
         taken |= filled(transform(inverse(to_photo), thing.corners), size)
     free = cv2.dilate(taken, None, iterations=3) == 0  # clear of their shadows
     away = np.hypot(*np.indices(size) - size[0] / 2) / SEARCH_PIXELS
@@ -170,7 +170,8 @@ def _is_bare(spread: Spread, at: Array) -> bool:
     if not near.any() or not table.any():
         return False
     steps = np.sqrt(energy(cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, None)))
-    new = (Palette(colours[table]).share(colours) < RARE_SHARE) | (steps > 2 * np.quantile(steps[table], 0.9))
+    steepest = (np.quantile(steps[table], (0.9, 0.99)) * (2, 1)).max()  # of a grain, or of a sparse pattern
+    new = (Palette(colours[table]).share(colours) < RARE_SHARE) | (steps > steepest)
     return bool(new[near].mean() < LEAST_NEW_SHARE)
 
 
@@ -246,6 +247,17 @@ def rectangle_over(spread: Spread, scrap: Instance) -> tuple[float, Instance]:
     corners = transform(best[1], UNIT_CORNERS * (width, height))
     corners = np.roll(corners, -int(corners.sum(axis=1).argmin()), axis=0)
     return best[0], Instance(corners, corners, bool(spread.found.photo.shows(corners).all()))
+
+
+def squared(spread: Spread, thing: Instance) -> Instance:
+    """A flower beside a card pulls one corner astray, and the other three tell where that belongs."""
+    quad = transform(spread.to_table, thing.corners)
+    fourths = np.roll(quad, 1, axis=0) + np.roll(quad, -1, axis=0) - np.roll(quad, 2, axis=0)
+    quads = np.array([quad, *(np.where(np.arange(4)[:, None] == corner, fourths, quad) for corner in range(4))])
+    strains = np.abs(rectangle_strains(quads, np.log(spread.size))).max(axis=1)
+    if strains[0] < max(MOST_STRAIN / 2, 2 * strains.min()):
+        return thing
+    return replace(thing, corners=transform(inverse(spread.to_table), quads[strains.argmin()]))
 
 
 def enlarged(spread: Spread, thing: Instance) -> Instance:

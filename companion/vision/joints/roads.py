@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.core.photometry import log_opponent
+from companion.vision.core.photometry import NOISE_CONTRAST, log_opponent
 
 PIXELS = 48  # across a card
 # The strip in which a road is compared, in pixels: clear of the rim, and too shallow for a curve to have begun.
@@ -30,7 +30,8 @@ _HALVES = np.linspace(0.5, PIXELS - 0.5, PIXELS) / PIXELS
 
 def road_ends(pictures: Mapping[str, Image], terminus: str, hues: Mapping[str, float]) -> dict[str, dict[int, str]]:
     """For each card, the colour at each side with a road, counted clockwise from the top. `hues` are in degrees."""
-    roads = road_sides(pictures, terminus)[1]
+    order = unlike_road(list(pictures.values())).argsort(axis=1).tolist()
+    roads = {name: sorted(sides[: 1 if name == terminus else 2]) for name, sides in zip(pictures, order, strict=True)}
     ends = [(name, side) for name, sides in roads.items() for side in sides]
     colours = house_colours(
         [pictures[name] for name, _ in ends], [_around(side, roads[name]) for name, side in ends], hues
@@ -46,29 +47,27 @@ def _square(picture: Image) -> Image:
     return square
 
 
-def road_sides(pictures: Mapping[str, Image], terminus: str) -> tuple[float, dict[str, list[int]]]:
-    """How clearly there are roads, and on which sides. A road shows once on the terminus and twice on the rest."""
-    squares = {name: _square(picture) for name, picture in pictures.items()}
-    turned = np.array(
-        [[np.rot90(log_opponent(square), side)[STRIP] for side in range(4)] for square in squares.values()]
-    )
-    strips = turned.mean(axis=2)
-    wanted = np.array([1 if name == terminus else 2 for name in squares])
-    cards, last = np.arange(len(squares)), list(squares).index(terminus)
-    tries = []
-    for road in strips[last]:
-        for _ in range(2):
-            unlike = np.sqrt(np.square(strips - road).sum(axis=3).mean(axis=2))
-            order = np.argsort(unlike, axis=1)
-            road = np.median(strips[cards, order[:, 0]], axis=0)
-        ranked = np.sort(unlike, axis=1) + BIN_CONTRAST
-        clear = np.log(ranked[cards, wanted] / ranked[cards, wanted - 1])
-        # Plain ground recurs twice on each street too. It is more colourful than a road, and all round the terminus.
-        tries.append((clear.mean() + clear[last] - float(np.linalg.norm(road.mean(axis=0)[1:])), order))
-    clearly, order = max(tries, key=lambda tried: tried[0])
-    return float(clearly), {
-        name: sorted(order[number, : wanted[number]].tolist()) for number, name in enumerate(squares)
-    }
+def unlike_road(pictures: Sequence[Image], roads: Array | None = None) -> Array:
+    """(cards, 4): how unlike a road each side is, in logarithms. `roads` says where they are, if that is known.
+
+    Otherwise the road is what shows twice on most cards. So does the ground, but that is flatter and more colourful.
+    """
+    squares = [log_opponent(_square(picture)) for picture in pictures]
+    strips = np.array([[np.rot90(square, side)[STRIP].mean(axis=0) for side in range(4)] for square in squares])
+
+    def unlike(road: Array) -> Array:
+        return np.asarray(np.log(np.sqrt(np.square(strips - road).sum(axis=3).mean(axis=2)) + BIN_CONTRAST))
+
+    def clarity(road: Array) -> float:
+        leads, patterned = np.diff(np.sort(unlike(road), axis=1))[:, 1], np.log(road.std(axis=0).sum() + NOISE_CONTRAST)
+        return float(leads.mean() + patterned / 2 - np.linalg.norm(road.mean(axis=0)[1:]))
+
+    if roads is not None:
+        return unlike(np.median(strips[roads], axis=0))
+    tries, cards = list(np.concatenate(strips)), np.arange(len(strips))[:, None]
+    for _ in range(2):
+        tries = [np.median(strips[cards, unlike(road).argsort(axis=1)[:, :2]], axis=(0, 1)) for road in tries]
+    return unlike(max(tries, key=clarity))
 
 
 def _around(side: int, sides: Sequence[int]) -> Array:

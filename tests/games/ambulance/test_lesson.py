@@ -3,8 +3,13 @@ import numpy as np
 import pytest
 
 from calibration.errors import BadInput, Retake
-from companion.games.ambulance.deck import COLOURS, HOSPITAL, SIDES
-from companion.games.ambulance.lesson.order import miscoloured, propose_ends
+from companion.engine.rules import Setup
+from companion.games.ambulance.deck import COLOURS, HOSPITAL, HOUSES, SIDES, STREETS
+from companion.games.ambulance.deck_words import card_words
+from companion.games.ambulance.game import GAME
+from companion.games.ambulance.lesson import layout
+from companion.games.ambulance.lesson.order import miscoloured, order_doubts, propose_ends
+from companion.games.ambulance.lesson.packs import cut_emergencies, cut_streets
 from companion.games.ambulance.practice.art import art_of
 from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.sight import SIGHT
@@ -102,8 +107,43 @@ def test_pale_cards_on_a_pale_cloth_are_cut_out_whole(tmp_path):
     assert said(TableReader(model).read(photo_of(table))) == truth_of(table)
 
 
-def lose_a_card(art):
-    art.streets["blue-1"] *= 0
+def test_lost_cards_are_named_and_the_rest_is_read(tmp_path):
+    table = table_with(3, 1)
+    lost = next(card for card in HOUSES if card not in table.road)
+    table.art.streets[lost] *= 0
+    table.art.emergencies["yellow-3"] *= 0
+    model = learnt(table, tmp_path, progress := Silent())
+    assert f"street cards: {card_words(lost)}. Is it lost?" in progress.warnings[0]
+    assert "emergency cards: yellow house 3. Is it lost?" in progress.warnings[1]
+    del table.row[lost]
+    assert said(TableReader(model).read(photo_of(table))) == truth_of(table) | {"face_down": 10}
+    state = GAME.start(Setup(2, GAME.taught(model))).state
+    assert (set(STREETS) - set(state.row), set(HOUSES) - set(state.pile)) == ({lost}, {"yellow-3"})
+    asked = SIGHT.steps()[0].look(Lesson(tmp_path), "streets", {})
+    assert (asked.odd, asked.words) == (True, progress.warnings[0])
+    write_answers(tmp_path, {"ends": model.ends, "lost_streets": [lost], "lost_emergencies": ["yellow-3"]})
+    SIGHT.learn(Lesson(tmp_path), progress := Silent())
+    assert not any("lost" in warning for warning in progress.warnings)
+
+
+def test_a_stored_lesson_needs_no_finder_and_is_turned_if_it_is_upside_down(tmp_path, monkeypatch):
+    (table := table_with(3, 1)).write_lesson(tmp_path)
+    cv2.imwrite(path := str(tmp_path / "streets.jpg"), cv2.imread(path)[::-1, ::-1])
+    lesson = Lesson(tmp_path, accepted=True)
+    streets = cut_streets(lesson)
+    emergencies, _extras = cut_emergencies(lesson, streets)
+    with pytest.raises(Retake, match="upside down"):  # with no answers to go by, as in the wizard
+        order_doubts(Lesson(tmp_path), streets, emergencies)
+    monkeypatch.setattr(layout, "spread_of", lambda *_, **__: pytest.fail("the cards were searched for again"))
+    assert said(TableReader(SIGHT.learn(lesson, Silent())).read(photo_of(table))) == truth_of(table)
+
+
+def lose_the_hospital(art):
+    art.streets[HOSPITAL] *= 0
+
+
+def lose_the_ambulance(art):
+    art.ambulance *= 0
 
 
 def leave_a_street_face_down(art):
@@ -129,7 +169,8 @@ def put_the_ambulance_first(art):
 @pytest.mark.parametrize(
     ("slip", "photo", "why"),
     [
-        (lose_a_card, "streets.jpg", "I count 14 things"),
+        (lose_the_hospital, "streets.jpg", "the hospital. Is it lost?"),
+        (lose_the_ambulance, "emergencies.jpg", "the ambulance. Is it lost?"),
         (leave_a_street_face_down, "streets.jpg", "face down: yellow house 3"),
         (leave_an_emergency_face_down, "emergencies.jpg", "face down: red house 3"),
         (show_one_number_twice, "emergencies.jpg", "look the same: red house 2 and red house 3"),

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from companion.engine.rules import Refusal, Roll, event
+from companion.engine.rules import Refusal, Relearn, Roll, Setup, event
 from companion.games.ambulance import questions, rules
 from companion.games.ambulance.deck import COLOURS as HOUSE_COLOURS
 from companion.games.ambulance.deck import HOUSES, STREETS
@@ -137,6 +137,21 @@ def test_the_third_patient_wins():
     end = play(Roll("one"), Drive(0), state=state)
     assert end.events[-1] == event("game_over", winners=[0], reason="patients")
     assert refusal(Clear(), state=end.state) == "game_is_over"
+
+
+def test_a_box_with_lost_cards_is_played_without_them():
+    taught = {
+        "colours": {card: ends for card, ends in COLOURS.items() if card != "red-2"},
+        "lost_emergencies": ["red-3"],
+    }
+    state = rules.start(Setup(2, taught)).state
+    assert names(play(Call("red-2"), state=state)) == ["emergency_skipped"]
+    assert refusal(Call("red-3"), state=state) == "emergency_done"
+    assert refusal(Call("red-1"), TurnUp("red-2"), state=state) == "not_in_the_row"
+    assert "red-3" not in play(CALL, state=replace(state, pile=("blue-1",))).state.pile
+    later = play(CALL, *laid("red-1", "red-2"), Relearn(taught)).state
+    assert (later.road, later.open_end, len(later.row)) == (("red-1",), "yellow", 12)
+    assert play(Call("red-2"), Relearn(taught)).state.emergency is None
 
 
 def test_nothing_that_is_asked_hints_at_a_face_down_card():

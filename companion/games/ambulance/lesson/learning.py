@@ -4,22 +4,31 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from calibration.errors import BadInput
 from calibration.images import Image
-from companion.games.ambulance.deck import BILLBOARDS, COLOURS, HOUSES
+from companion.games.ambulance.deck import BILLBOARDS, COLOURS, HOUSES, STREETS
 from companion.games.ambulance.deck_words import cards_words
 from companion.games.ambulance.lesson.answers import Answers
-from companion.games.ambulance.lesson.order import check_upright, order_doubts, propose_ends
+from companion.games.ambulance.lesson.order import (
+    order_doubts,
+    propose_ends,
+    suits_answers_upside_down,
+    upside_down_words,
+)
 from companion.games.ambulance.lesson.packs import (
+    EMERGENCIES_PHOTO,
     STREETS_PHOTO,
     Cards,
     check_face_up,
     cut_emergencies,
     cut_streets,
+    lost_words,
+    turned_round,
 )
 from companion.games.ambulance.model import Model
 from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.rules import reachable
-from companion.storage.lessons import Lesson
+from companion.storage.lessons import ANSWERS, Lesson
 from companion.vision.cards.pack import BACK, learn_pack, same_prints
 from companion.vision.spec.sight import FolderWarning, Progress
 from companion.words import _
@@ -34,15 +43,24 @@ CARD_SHARES = 0.08, 0.06
 
 
 def learn(lesson: Lesson, progress: Progress) -> Model:
-    ends = lesson.answers(Answers).ends
+    answers = lesson.answers(Answers)
     progress.step(_("Cutting out the street cards"))
-    streets = cut_streets(lesson)
-    check_upright(lesson, STREETS_PHOTO, streets.pictures, ends)
+    streets = cut_streets(lesson, answers.lost_streets)
+    if suits_answers_upside_down(streets, answers.ends):
+        lesson.object_to(STREETS_PHOTO, upside_down_words())
+        streets = turned_round(streets)
+    if unanswered := [card for card in streets.places if card not in answers.ends]:
+        raise BadInput(f"{lesson.folder / ANSWERS}: ends: {unanswered[0]} is missing. Add it.")
+    ends = {card: answers.ends[card] for card in answers.ends if card in streets.places}
     progress.step(_("Cutting out the emergency cards"))
-    emergencies, extras = cut_emergencies(lesson, streets)
+    emergencies, extras = cut_emergencies(lesson, streets, answers.lost_emergencies)
     with_back = streets.pictures | {BACK: extras.street_back}
     check_face_up(lesson, STREETS_PHOTO, with_back)
-    doubts = order_doubts(lesson, STREETS_PHOTO, streets.pictures, emergencies.pictures)
+    doubts = order_doubts(lesson, streets, emergencies)
+    if streets.lost != sorted(answers.lost_streets, key=STREETS.index):
+        doubts.append(FolderWarning(lost_words(STREETS_PHOTO, streets)))  # the wizard has asked already
+    if emergencies.lost != sorted(answers.lost_emergencies, key=STREETS.index):
+        doubts.append(FolderWarning(lost_words(EMERGENCIES_PHOTO, emergencies)))
     photo = lesson.photo(STREETS_PHOTO)
     model = Model(
         ends,
@@ -50,10 +68,10 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
         learn_pack(emergencies.pictures, emergencies.side, OTHER_PATTERNS, SUITS),
         extras.ambulance,
         max(photo.shape[:2]),
-        any(same_prints({name: streets.pictures[name] for name in BILLBOARDS})),
+        any(same_prints({name: streets.pictures[name] for name in BILLBOARDS if name in ends})),
     )
     progress.step(_("Checking what I have learnt"))
-    if _missed(model, photo, streets) > MOST_MISSED_CARDS:
+    if not lesson.accepted and _missed(model, photo, streets) > MOST_MISSED_CARDS:
         raise lesson.retake(STREETS_PHOTO, _("I can't tell the cards apart in it. Check the light and the focus."))
     for warning in (*doubts, *_doubts(model, streets)):
         progress.warn(warning)
@@ -67,7 +85,8 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
 def _missed(model: Model, photo: Image, streets: Cards) -> int:
     """How many cards the reader does not find again where they lay."""
     cards = [card for card in TableReader(model).read(photo).cards if not card.maybe]
-    found = {card.name for card in cards if math.dist(card.centre, streets.places[card.name].centre) < card.width / 2}
+    centres = {name: corners.mean(axis=0) for name, corners in streets.places.items()}
+    found = {card.name for card in cards if math.dist(card.centre, centres[card.name]) < card.width / 2}
     return len(streets.places) - len(found)
 
 
@@ -77,6 +96,6 @@ def _doubts(model: Model, streets: Cards) -> Iterator[str]:
         words = _("Check where the road ends, and the colours there. These cards look different to me: {cards}.")
         yield FolderWarning(words.format(cards=cards_words(odd)))  # in the wizard they were confirmed on the pictures
     reached = reachable({card: tuple(ends.values()) for card, ends in model.ends.items()})
-    if cut_off := [house for house in HOUSES if house not in reached]:
+    if cut_off := [house for house in HOUSES if house in model.ends and house not in reached]:
         words = _("With the cards as taught, no road leads to: {cards}. I will skip those emergencies.")
         yield words.format(cards=cards_words(cut_off))

@@ -1,32 +1,31 @@
-"""What each of the lesson's two photos shows, card by card."""
+"""What each of the lesson's two photos shows, card by card.
 
+The lesson keeps the four corners of each card under its name, and the ambulance's outline. A lost card has none.
+"""
+
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calibration.images import Image
+from calibration.images import Array, Image
 from companion.games.ambulance.deck import HOSPITAL, HOUSES, STREETS
 from companion.games.ambulance.deck_words import card_words, cards_words
-from companion.games.ambulance.lesson.layout import (
-    COLUMNS,
-    LEAST_AREA_CARDS,
-    ROWS,
-    card_pictures,
-    cards_in,
-    in_columns,
-    miscounted,
-)
+from companion.games.ambulance.lesson.layout import card_pictures, cards_in, levelled
 from companion.storage.lessons import Lesson
 from companion.vision.cards.pack import BACK, same_prints, twins_in
+from companion.vision.core.geometry import Pyramid, transform
 from companion.vision.core.templates import Template
 from companion.vision.detect.figures import figure_template
-from companion.vision.detect.instances import Instance
+from companion.vision.detect.instances import quadrilateral, sides_of
 from companion.vision.detect.rectangles import enlarged, rectangle_over, thing_near
 from companion.words import _
 
 STREETS_PHOTO, EMERGENCIES_PHOTO = "streets", "emergencies"
-# It has to stand on a card and leave some of it to be seen.
-LARGEST_AMBULANCE_CARDS = 0.7
+STREET_BACK, AMBULANCE = "street-back", "ambulance"
+ALL_STREETS = (*STREETS, HOSPITAL)
+# The ambulance covers more of a card than a crumb or a speck of glare does, and leaves some of it to be seen.
+LEAST_AREA_CARDS, LARGEST_AMBULANCE_CARDS = 0.06, 0.7
 # Cut-outs of one size differ by less than this factor, so beyond it the two backs can be told by their sizes.
 OTHER_SIZE = 1.12
 
@@ -35,68 +34,100 @@ OTHER_SIZE = 1.12
 class Cards:
     """Of one size, by name."""
 
-    places: dict[str, Instance]
+    places: dict[str, Array]  # the corners of each in its photo
     pictures: dict[str, Image]
     side: float  # the shorter one, in the pixels of the photo of the streets
+    lost: list[str]
 
 
 @dataclass(frozen=True)
 class Extras:
     """What lies beside the emergency cards."""
 
-    places: tuple[Instance, ...]
+    places: tuple[Array, ...]
     street_back: Image
     ambulance: Template
 
 
-def cut_streets(lesson: Lesson) -> Cards:
-    spread = cards_in(lesson, STREETS_PHOTO, COLUMNS * ROWS, COLUMNS * ROWS)
-    if len(spread.rectangles) > COLUMNS * ROWS:
-        raise miscounted(lesson, STREETS_PHOTO, len(spread.rectangles))
-    names, (things, _beyond) = (*STREETS, HOSPITAL), in_columns(lesson, STREETS_PHOTO, spread, COLUMNS)
-    pictures = dict(zip(names, card_pictures(spread, things, spread.size), strict=True))
-    return Cards(dict(zip(names, things, strict=True)), pictures, float(spread.size[0]))
+def cut_streets(lesson: Lesson, lost: Collection[str] = ()) -> Cards:
+    def find() -> dict[str, Array]:
+        cards = cards_in(lesson, STREETS_PHOTO, ALL_STREETS, len(ALL_STREETS) - len(lost), lost)[1]
+        if HOSPITAL not in cards:
+            raise lesson.needs_tap(STREETS_PHOTO, _("I can't see the hospital. Is it lost? The game needs it."))
+        return {card: thing.corners for card, thing in cards.items()}
+
+    places = {card: corners for card, corners in lesson.found(STREETS_PHOTO, find).items() if card not in lost}
+    photo, corners = Pyramid(lesson.photo(STREETS_PHOTO)), list(places.values())
+    to_table, size = levelled(photo, corners)
+    pictures = dict(zip(places, card_pictures(photo, to_table, corners, size), strict=True))
+    return Cards(places, pictures, float(size[0]), [card for card in STREETS if card not in places])
 
 
-def cut_emergencies(lesson: Lesson, streets: Cards) -> tuple[Cards, Extras]:
-    name, street = EMERGENCIES_PHOTO, min(streets.pictures[HOSPITAL].shape[:2])
-    spread = cards_in(lesson, name, len(HOUSES) + 1, len(HOUSES))
-    houses, places = in_columns(lesson, name, spread, COLUMNS - 1)
-    length = max(streets.pictures[HOSPITAL].shape[:2]) / street
-    last = [
-        thing_near(spread, at, LEAST_AREA_CARDS, shape)
-        for at, shape in zip(places, (length, spread.size[1] / spread.size[0], None), strict=True)
-    ]
-    street_back, back, figure = last
+def turned_round(streets: Cards) -> Cards:
+    """As they are if the photo is upside down."""
+    names = dict(zip(ALL_STREETS, reversed(ALL_STREETS), strict=True))
+    held = [card for card in ALL_STREETS if names[card] in streets.places]
+    return Cards(
+        {card: np.roll(streets.places[names[card]], 2, axis=0) for card in held},
+        {card: streets.pictures[names[card]][::-1, ::-1].copy() for card in held},
+        streets.side,
+        [card for card in ALL_STREETS if card not in held],
+    )
+
+
+def cut_emergencies(lesson: Lesson, streets: Cards, lost: Collection[str] = ()) -> tuple[Cards, Extras]:
+    name, (street, long) = EMERGENCIES_PHOTO, sorted(streets.pictures[HOSPITAL].shape[:2])
+    found = lesson.found(name, lambda: _find_emergencies(lesson, long / street, lost))
+    places = {card: found[card] for card in (*HOUSES, BACK) if card in found and card not in lost}
+    photo, corners = Pyramid(lesson.photo(name)), list(places.values())
+    to_table, size = levelled(photo, corners)
+    pictures = dict(zip(places, card_pictures(photo, to_table, corners, size), strict=True))
+    check_face_up(lesson, name, pictures)
+    if pair := next(same_prints({card: picture for card, picture in pictures.items() if card != BACK}), None):
+        why = _("two cards look the same: {cards}. Check the cards, the light and the focus.")
+        lesson.object_to(name, why.format(cards=cards_words(pair)))
+    as_street = float(np.sqrt(sides_of(transform(to_table, found[STREET_BACK])).prod() * street / long))
+    (back,) = card_pictures(photo, to_table, [found[STREET_BACK]], as_street * np.array([1, long / street]))
+    ambulance = figure_template(AMBULANCE, photo, to_table, found[AMBULANCE], street / as_street)
+    gaps = [house for house in HOUSES if house not in places]
+    cards = Cards(places, pictures, streets.side * float(size[0]) / as_street, gaps)
+    return cards, Extras((found[STREET_BACK], quadrilateral(found[AMBULANCE], 1)), back, ambulance)
+
+
+def _find_emergencies(lesson: Lesson, street_length: float, lost: Collection[str]) -> dict[str, Array]:
+    name = EMERGENCIES_PHOTO
+    spread, houses, places = cards_in(lesson, name, HOUSES, len(HOUSES) + 1 - len(lost), lost)
+    lengths = street_length, spread.size[1] / spread.size[0], None
+    street_back, back, figure = (
+        thing_near(spread, at, LEAST_AREA_CARDS, length) for at, length in zip(places, lengths, strict=True)
+    )
     # A back of the faces' own size needs no other outline, and a looser one would make them all seem cut short.
-    back = next((card for card in spread.rectangles if card not in houses and card.holds(places[1])), back)
+    back = next((card for card in spread.rectangles if card not in houses.values() and card.holds(places[1])), back)
     why = _("the last column needs a street card face down, an emergency card face down, and the ambulance.")
-    if not (street_back and back and figure):
+    if not (street_back and back):
         raise lesson.needs_tap(name, why)
+    if not figure:
+        raise lesson.needs_tap(name, _("I can't see the ambulance. Is it lost? Any small toy may stand in for it."))
     if spread.share_of(back) < 1 / OTHER_SIZE**2:  # only its emblem stands out from the cloth
         back = rectangle_over(spread, back)[1]
-    elif (
-        min(spread.share_of(back), spread.share_of(street_back)) > OTHER_SIZE**2
-    ):  # of the faces, only their print does
+    elif min(spread.share_of(back), spread.share_of(street_back)) > OTHER_SIZE**2:  # or only the faces' print does
         spread = replace(spread, size=np.sort(spread.size_of(back)))
-        houses = [enlarged(spread, house) for house in houses]
-    as_street = float(np.sqrt(spread.size_of(street_back).prod() / length))
-    swapped = (
-        abs(np.log(spread.share_of(back))) / 2 > np.log(OTHER_SIZE) + abs(np.log(spread.share_of(street_back))) / 4
-    )
-    if swapped or spread.share_of(figure) > LARGEST_AMBULANCE_CARDS * spread.share_of(street_back):
-        raise lesson.retake(name, why)
-    cards = dict(zip((*HOUSES, BACK), (*houses, back), strict=True))
-    pictures = dict(zip(cards, card_pictures(spread, list(cards.values()), spread.size), strict=True))
-    check_face_up(lesson, name, pictures)
-    if pair := next(same_prints({house: pictures[house] for house in HOUSES}), None):
-        why = _("two cards look the same: {cards}. Check the cards, the light and the focus.")
-        raise lesson.retake(name, why.format(cards=cards_words(pair)))
-    (picture,) = card_pictures(spread, [street_back], as_street * np.array([1, length]))
-    extras = Extras((street_back, figure), picture, figure_template("ambulance", spread, figure, street / as_street))
-    return Cards(cards, pictures, streets.side * float(spread.size[0]) / as_street), extras
+        houses = {house: enlarged(spread, thing) for house, thing in houses.items()}
+    own, streets = np.abs(np.log([spread.share_of(back), spread.share_of(street_back)])) / 2
+    too_large = spread.share_of(figure) > LARGEST_AMBULANCE_CARDS * spread.share_of(street_back)
+    if own > np.log(OTHER_SIZE) + streets / 2 or too_large:
+        lesson.object_to(name, why)
+    cards = houses | {BACK: back, STREET_BACK: street_back}
+    return {card: thing.corners for card, thing in cards.items()} | {AMBULANCE: figure.outline}
 
 
 def check_face_up(lesson: Lesson, name: str, pictures: dict[str, Image]) -> None:
     for card in twins_in(pictures, BACK):
-        raise lesson.retake(name, _("this card lies face down: {card}.").format(card=card_words(card)))
+        lesson.object_to(name, _("this card lies face down: {card}.").format(card=card_words(card)))
+
+
+def lost_words(name: str, cards: Cards) -> str:
+    """Empty where none is."""
+    streets = _("I see a gap in the street cards: {cards}. Is it lost? Then we play without it.")
+    others = _("I see a gap in the emergency cards: {cards}. Is it lost? Then we play without it.")
+    return (streets if name == STREETS_PHOTO else others).format(cards=cards_words(cards.lost)) if cards.lost else ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from companion.games.ambulance.deck import COLOURS, HOSPITAL, SIDES, STREETS
+from companion.games.ambulance.deck import COLOURS, HOSPITAL, SIDES
 from companion.games.ambulance.deck_words import card_label, card_words, cards_words, colour_words
 from companion.games.ambulance.lesson.order import miscoloured, order_doubts, propose_ends, seems_upside_down
 from companion.games.ambulance.lesson.packs import (
@@ -11,6 +11,7 @@ from companion.games.ambulance.lesson.packs import (
     Cards,
     cut_emergencies,
     cut_streets,
+    lost_words,
 )
 from companion.storage.lessons import Lesson
 from companion.vision.cards.pack import BACK
@@ -25,6 +26,7 @@ PAINTS = dict(zip(COLOURS, ("#e0352b", "#ffd21f", "#2f7de1", "#9a4fd0"), strict=
 
 def steps() -> Sequence[Step]:
     columns = _("Make a column for each colour: red, yellow, blue, purple. Numbers 1 to 3 go downwards, with gaps.")
+    columns += " " + _("Leave the place of a lost card empty.")
     streets = (_("Lay out the street cards."), columns, _("In a fifth column: the two billboards, then the hospital."))
     emergencies = (
         _("Lay out the emergency cards."),
@@ -46,10 +48,10 @@ def _street_cards(lesson: Lesson, name: str) -> Cards:
 
 def _streets(lesson: Lesson, name: str, given: Given) -> Found:
     streets = _street_cards(lesson, name)
-    marks = [Mark(outline_of(thing.corners), "right", card_label(card)) for card, thing in streets.places.items()]
-    if seems_upside_down(streets.pictures):
+    marks = [Mark(outline_of(corners), "right", card_label(card)) for card, corners in streets.places.items()]
+    if seems_upside_down(streets):
         return Found(_("Is this photo upside down? The hospital belongs at the bottom right."), marks, odd=True)
-    return Found(_("I see 14 street cards and the hospital."), marks)
+    return Found(lost_words(name, streets) or _("I see 14 street cards and the hospital."), marks, bool(streets.lost))
 
 
 def _ends(lesson: Lesson, given: Given) -> Sequence[Pick]:
@@ -63,7 +65,7 @@ def _ends(lesson: Lesson, given: Given) -> Sequence[Pick]:
             options,
             NOTHING if _has_its_ends(given, card) else ends.get(side, NOTHING),
             card,
-            outline_of(streets.places[card].corners),
+            outline_of(streets.places[card]),
         )
         for card, ends in propose_ends(streets.pictures).items()
         for side in SIDES
@@ -76,7 +78,7 @@ def _has_its_ends(given: Given, card: str) -> bool:
 
 
 def _check_ends(lesson: Lesson, given: Given) -> None:
-    if wrong := [card for card in (*STREETS, HOSPITAL) if not _has_its_ends(given, card)]:
+    if wrong := [card for card in _street_cards(lesson, STREETS_PHOTO).places if not _has_its_ends(given, card)]:
         words = _("A street has two road ends, and the hospital has one. Check: {cards}.")
         raise WrongAnswer(words.format(cards=cards_words(wrong)))
 
@@ -85,9 +87,9 @@ def _emergencies(lesson: Lesson, name: str, given: Given) -> Found:
     streets = _street_cards(lesson, STREETS_PHOTO)
     emergencies, extras = cut_emergencies(lesson, streets)
     odd = miscoloured(emergencies.pictures)
-    marks = [Mark(outline_of(thing.corners), "right") for thing in extras.places] + [
-        Mark(outline_of(thing.corners), "unsure" if card in odd else "right", "" if card == BACK else card_label(card))
-        for card, thing in emergencies.places.items()
+    marks = [Mark(outline_of(outline), "right") for outline in extras.places] + [
+        Mark(outline_of(corners), "unsure" if card in odd else "right", "" if card == BACK else card_label(card))
+        for card, corners in emergencies.places.items()
     ]
-    doubts = " ".join(order_doubts(lesson, STREETS_PHOTO, streets.pictures, emergencies.pictures))
+    doubts = " ".join([*order_doubts(lesson, streets, emergencies), lost_words(name, emergencies)]).strip()
     return Found(doubts or _("I see 12 emergency cards, two backs and the ambulance."), marks, odd=bool(doubts))

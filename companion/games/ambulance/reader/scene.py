@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from companion.games.ambulance.deck import HOSPITAL, STREETS
+from companion.games.ambulance.deck import HOSPITAL
 from companion.vision.cards.pack import BACK
 from companion.vision.core.plane import TopView
 from companion.vision.core.templates import Detection
-
-ALL_CARDS = len(STREETS) + 1  # with the hospital
 
 
 @dataclass
 class Scene:
     photo: TopView
     scale: float  # against the lesson's photos
+    wanted: int  # street cards in the box, with the hospital
     streets: list[Detection] = field(default_factory=list)
     emergencies: list[Detection] = field(default_factory=list)
     ambulance: Detection | None = None
@@ -37,4 +36,4 @@ class Scene:
 
     @property
     def complete(self) -> bool:
-        return len(self.streets) >= ALL_CARDS and self.has_hospital
+        return len(self.streets) >= self.wanted and self.has_hospital

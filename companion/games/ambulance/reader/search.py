@@ -7,7 +7,7 @@ import numpy as np
 
 from companion.games.ambulance.deck import HOSPITAL, SIDES
 from companion.games.ambulance.model import Model
-from companion.games.ambulance.reader.scene import ALL_CARDS, Scene
+from companion.games.ambulance.reader.scene import Scene
 from companion.vision.cards.figure import Figure
 from companion.vision.cards.finder import PATIENT, QUICK, THOROUGH, CardFinder, Effort, least_correlation
 from companion.vision.cards.pack import BACK
@@ -63,11 +63,13 @@ class Search:
     def _levelled(self, scene: Scene) -> Scene:
         """Seen from above, as its street cards tell it, and without what is then no card."""
         photo, cards = scene.photo, scene.streets
-        view = photo if _are_level(cards) else photo.levelled([card for card in cards if card.sure] or cards)
+        view = (
+            photo if _are_level(cards, scene.wanted) else photo.levelled([card for card in cards if card.sure] or cards)
+        )
         cards = cards if view is photo else [view.taken_from(photo, card) for card in cards]
         scale = float(np.median([card.side for card in cards])) / self._model.streets.side
         least = least_correlation(cards)
-        return Scene(view, scale, [card for card in cards if self.streets.believes(card, scale, least)])
+        return Scene(view, scale, scene.wanted, [card for card in cards if self.streets.believes(card, scale, least)])
 
     def add_streets(self, scene: Scene, discs: DiscSearch, effort: Effort = QUICK) -> None:
         for card in self.streets.among(scene.photo, discs, scene.scale, scene.cards, effort):
@@ -141,19 +143,23 @@ class Search:
     def _first_look(self, photo: TopView, expected: float) -> tuple[Scene, DiscSearch]:
         """At the expected size; failing that, at sizes ever further from it."""
         for step in sorted(range(-SIZE_STEPS, SIZE_STEPS + 1), key=abs):
-            scene = Scene(photo, max(expected * SIZE_STEP**step, LEAST_SIDE_PIXELS / self._model.streets.side))
+            scene = Scene(
+                photo,
+                max(expected * SIZE_STEP**step, LEAST_SIDE_PIXELS / self._model.streets.side),
+                len(self._model.ends),
+            )
             discs = self.streets.discs(photo, scene.scale)
             self.add_plain_backs(scene)
             self.add_streets(scene, discs)
             if len(scene.streets) >= ENOUGH_TO_MEASURE:
                 return scene, discs
-        return Scene(photo, expected), discs
+        return Scene(photo, expected, len(self._model.ends)), discs
 
 
-def _are_level(cards: Sequence[Detection]) -> bool:
+def _are_level(cards: Sequence[Detection], wanted: int) -> bool:
     """Whether most of the pack lies there with its own shape and one size, so that there is no slant to fit."""
     strains = np.log([(card.side, anisotropy_of(card.pose)) for card in cards])
-    return 2 * len(cards) > ALL_CARDS and max(np.ptp(strains[:, 0]), np.median(strains[:, 1]) * 2) < FORGIVEN_STRAIN
+    return 2 * len(cards) > wanted and max(np.ptp(strains[:, 0]), np.median(strains[:, 1]) * 2) < FORGIVEN_STRAIN
 
 
 def _places_beyond(card: Detection, side: str) -> list[Pose]:

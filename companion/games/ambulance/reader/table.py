@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from calibration.images import Image, is_grey
 from companion.games.ambulance.model import Model
 from companion.games.ambulance.reader.recalling import recall
-from companion.games.ambulance.reader.scene import ALL_CARDS, Scene
+from companion.games.ambulance.reader.scene import Scene
 from companion.games.ambulance.reader.search import ENOUGH_TO_MEASURE, Search
 from companion.games.ambulance.reader.sorting import as_cards, with_billboards_in_order
 from companion.games.ambulance.reading import Streets
@@ -41,7 +41,7 @@ class TableReader:
         self._model = model
         self._search = Search(model)
         self._last: Memory | None = None
-        self._counts = deque([ALL_CARDS], PATIENT_FRAMES)
+        self._counts = deque([len(model.ends)], PATIENT_FRAMES)
         self._face_up: list[Detection] = []  # when nothing was last in the way
 
     def read(self, photo: Image) -> Streets:
@@ -79,7 +79,7 @@ class TableReader:
 
     def examples_from(self, frame: Image, name: str) -> list[Template]:
         """The family says that an unclear card is that one. It is taken only if the picture left that open."""
-        scene, examples = self._last.scene if self._last else Scene(TopView(Pyramid(frame)), 1), []
+        scene, examples = self._last.scene if self._last else Scene(TopView(Pyramid(frame)), 1, 0), []
         for pack, cards in (("street", scene.streets), ("emergency", scene.emergencies)):
             matches = [
                 match for card in cards if not card.sure for match in (card, *card.rivals) if match.label == name
@@ -114,7 +114,7 @@ class TableReader:
     def _update(self, last: Memory, photo: TopView, overview: Snapshot, differences: Differences) -> Scene | None:
         """The last scene with its changes read again, unless too much has changed."""
         before, search = last.scene, self._search
-        scene, side = Scene(photo, before.scale), self._side(before)
+        scene, side = Scene(photo, before.scale, before.wanted), self._side(before)
         windows = changed_windows(overview, last.overview, side / OVERVIEW_PIXELS, side / 2)
         area = sum((right - left) * (bottom - top) for left, top, right, bottom in windows)
         if len(windows) > MOST_WINDOWS or area > MOST_CHANGED_SHARE * math.prod(photo.size):
