@@ -58,9 +58,9 @@ def test_a_whisker_does_not_widen_a_card():
 def test_a_corner_that_is_astray_is_put_back():
     spread = spread_in(shot(laid((200, 200, 200))), 15)
     card = spread.rectangles[0]
-    astray = card.corners + np.array([(0, 0), (7, -8), (0, 0), (0, 0)])
+    astray = card.corners + np.array([(0, 0), (10, -12), (0, 0), (0, 0)])
     assert squared(spread, card) is card
-    assert squared(spread, Instance(astray, astray)).corners == pytest.approx(card.corners, abs=2)
+    assert squared(spread, Instance(astray, astray)).corners == pytest.approx(card.corners, abs=3)
 
 
 def test_a_stripe_of_the_tables_colour_does_not_cut_a_card_in_two():

@@ -250,14 +250,12 @@ def rectangle_over(spread: Spread, scrap: Instance) -> tuple[float, Instance]:
 
 
 def squared(spread: Spread, thing: Instance) -> Instance:
-    """A flower beside a card pulls one corner astray, and the other three tell where that belongs."""
-    quad = transform(spread.to_table, thing.corners)
-    fourths = np.roll(quad, 1, axis=0) + np.roll(quad, -1, axis=0) - np.roll(quad, 2, axis=0)
-    quads = np.array([quad, *(np.where(np.arange(4)[:, None] == corner, fourths, quad) for corner in range(4))])
-    strains = np.abs(rectangle_strains(quads, np.log(spread.size))).max(axis=1)
-    if strains[0] < max(MOST_STRAIN / 2, 2 * strains.min()):
+    """A flower beside a card pulls a side of its outline askew. A true rectangle is then laid over it."""
+    *sides, skew = rectangle_strains(transform(spread.to_table, thing.corners)[None])[0]
+    if max(*np.abs(np.subtract(sides[:2], sides[2:])), abs(skew)) < MOST_STRAIN:
         return thing
-    return replace(thing, corners=transform(inverse(spread.to_table), quads[strains.argmin()]))
+    fit, rectangle = rectangle_over(spread, thing)
+    return rectangle if fit >= LEAST_FIT else thing
 
 
 def enlarged(spread: Spread, thing: Instance) -> Instance:
