@@ -83,12 +83,13 @@ class Lesson:
 
         `what` tells apart several searches of one photo.
         """
-        if name.lower() not in self._mappings:
-            self._load(name)
-        mapping, source = self._mappings[name.lower()], self.source(name)
-        if what not in self.findings.of(name.lower(), source):
+        mapping, source = self._mappings.get(name.lower()) or self._load(name), self.source(name)
+        if not self.has_found(name, what):
             self.findings.add(name.lower(), source, what, {key: mapping.to_file(at) for key, at in find().items()})
         return {key: mapping.from_file(at) for key, at in self.findings.of(name.lower(), source)[what].items()}
+
+    def has_found(self, name: str, what: str = "things") -> bool:
+        return what in self.findings.of(name.lower(), self.source(name))
 
     def object_to(self, name: str, why: str) -> None:
         """Refuses a photo for its quality, which is judged only at the moment of teaching."""

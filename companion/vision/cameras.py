@@ -14,11 +14,11 @@ import numpy as np
 
 from calibration.aim import Flaw
 from calibration.images import Image
-from companion.vision.core.geometry import Pyramid, enlarging, stretching, turned
-from companion.vision.core.photometry import correlation, texture
-from companion.vision.core.quality import DARKEST_LEVELS, is_dark, too_dark_words
-from companion.vision.core.templates import MEDIUM, Detection, Grid
-from companion.vision.motion.change import Snapshot
+from companion.vision.core.geometry import Pyramid, stretching, turned
+from companion.vision.core.photometry import correlation
+from companion.vision.core.quality import is_dark, too_dark_words
+from companion.vision.core.templates import MEDIUM, Detection, Template
+from companion.vision.motion.arms import Thumbnail, thumbnail
 from companion.vision.register.aligner import align, capture
 from companion.vision.spec.sight import Reader, Reading
 from companion.words import _
@@ -27,18 +27,15 @@ R = TypeVar("R", bound=Reading)
 Flaws = frozenset[Flaw]
 
 SOUND, DARK = Flaws(), Flaws({"too_dark"})
-CAMERAS = (SOUND, Flaws({"mirrored"}), Flaws({"colours_swapped"}), Flaws({"mirrored", "colours_swapped"}))
+MIRRORED, SWAPPED = Flaws({"mirrored"}), Flaws({"colours_swapped"})
+CAMERAS = SOUND, MIRRORED, SWAPPED, MIRRORED | SWAPPED
 
 # Of correlation. A symmetrical or colourless thing differs from its mirrored or swapped self by less, through noise.
 TELLING_GAIN = 0.02
 SHADING_GAIN = 0.2  # the shine in a real die's pips makes even a symmetrical face lose up to this
 MOST_WITNESSES = 10
-# Matches that are all poorer than this, or a third of what the table showed before, are as good as none.
-POOR_CORRELATION, FADED_SHARE = 0.6, 1 / 3
+POOR_CORRELATION = 0.6  # matches that are all poorer than this are as good as none
 LEAST_VISIBLE = 0.6  # of a witness: the rest of it is a hand or a figure, which matches no template either way
-SNAPSHOT_PIXELS = 128  # along the frame: a card is still five pixels wide
-# A camera that has shown the game is hardly ever changed during it, so a blank table must last for so many looks.
-PATIENT_LOOKS = 8
 
 
 def flaw_words(flaws: Iterable[str]) -> str:
@@ -59,88 +56,64 @@ class CheckedReader(Generic[R]):
 
     def __init__(self, reader: Reader[R], finds_any: bool = False) -> None:
         self._reader, self._finds_any = reader, finds_any
-        self.flaws = SOUND
-        self._camera = SOUND  # as it is believed to be, in play
-        self._cleared: dict[str, float] = {}  # each label that has been tested, and its worst match
-        self._most = 0.0  # evidence in any frame since the last retry
-        self._proved = False  # it has shown the game well
-        self._blank_looks = 0
-        self._last_blank: Snapshot | None = None
-        self._retried: Snapshot | None = None
+        self.flaws = self._camera = SOUND
+        self._proved = False  # it has shown the game as it was taught
+        self._before: Thumbnail | None = None
+        self._tried: Thumbnail | None = None
 
     def read(self, photo: Image) -> R:
         reading = self._reader.read(photo)
-        seen, self.flaws = reading.detections, SOUND
-        if not seen and _is_dark(photo):
+        seen = reading.detections
+        if not seen and is_dark(photo):
             self.flaws = SOUND if self._finds_any and not _is_unsure(reading) else DARK  # it knows a black cloth
-        elif _is_blank(seen):
-            # Such a reader says itself when something is in the way. Only its "nothing is there" needs more evidence.
-            explained = self._finds_any and not seen and _is_unsure(reading)
-            self.flaws = self._best_camera(photo, SOUND, seen, () if explained else CAMERAS)
+        elif not seen and self._finds_any and _is_unsure(reading):  # it says itself that something is in the way
+            self.flaws = SOUND
         else:
-            suspected = _suspicion(photo, seen, _imperfect(seen), mirrors=not self._finds_any)
-            self.flaws = self._best_camera(photo, SOUND, seen, [other for other in CAMERAS if other <= suspected])
-        self._camera = self.flaws - DARK
+            self.flaws = self._best_camera(photo, seen, self._suspects(photo, seen))
         return self.unsure(flaw_words(self.flaws)) if self.flaws else reading
 
     def follow(self, frame: Image) -> R:
-        """An odd camera's frames are followed corrected, so that it costs no more to see that it still is odd."""
-        camera, picture = self._camera, corrected(frame, self._camera)
-        reading = self._reader.follow(picture)
+        """Nobody changes a camera during a game. So once it has proved sound, only the dark is looked for."""
+        reading = self._reader.follow(frame)
         seen = reading.detections
-        if not seen and _is_dark(frame):
-            self.flaws = DARK
-            return self.unsure(flaw_words(DARK))
-        self._most = max(self._most, _evidence(seen))
-        blank = _is_blank(seen) or _evidence(seen) < FADED_SHARE * self._most
-        self._blank_looks = self._blank_looks + 1 if blank else 0
-        # A reader keeps what seems not to have changed, so its correlations may be from before the camera was mended.
-        suspected = _suspicion(picture, seen, seen if camera else _imperfect(self._untested(seen)))
-        if blank and self._retry_is_due(frame, urgent=any(one.sure for one in seen)):
-            self._camera = self._best_camera(frame, camera, seen, CAMERAS)
-        elif suspected:
-            others = [other for other in CAMERAS if other ^ camera <= suspected]
-            self._camera = self._best_camera(frame, camera, self._reader.read(picture).detections, others)
-        self._proved = not self._camera and (self._proved or not blank)
-        self.flaws = self._camera
-        if self._camera != camera:
-            self._cleared.clear()
-            reading = reading if self.flaws else self._reader.follow(frame)
+        dark = not seen and is_dark(frame)
+        if not (self._proved or dark):
+            suspects = self._suspects(frame, seen)
+            if not suspects or self._retry_is_due(frame, urgent=not self._camera and any(one.sure for one in seen)):
+                self._camera = self._best_camera(frame, seen, suspects)
+                self._proved = not (self._camera or _is_blank(seen))
+        self.flaws = DARK if dark else self._camera
         return self.unsure(flaw_words(self.flaws)) if self.flaws else reading
 
     def unsure(self, reason: str) -> R:
         return self._reader.unsure(reason)
 
-    def _untested(self, seen: Sequence[Detection]) -> list[Detection]:
-        """Things of a new kind, and those that match worse than any of their kind did."""
-        new = [one for one in seen if one.correlation < self._cleared.get(one.label, 2) - TELLING_GAIN]
-        self._cleared |= {one.label: one.correlation for one in sorted(new, key=lambda one: -one.correlation)}
-        return new
+    def _suspects(self, photo: Image, seen: Sequence[Detection]) -> list[Flaws]:
+        suspected = (
+            MIRRORED | SWAPPED if _is_blank(seen) else _suspicion(Pyramid(photo), seen, mirrors=not self._finds_any)
+        )
+        return [camera for camera in CAMERAS if camera and camera <= suspected]
 
     def _retry_is_due(self, frame: Image, urgent: bool) -> bool:
         """Once for each way that the table lies, when it has come to rest. It is `urgent` where a ruling may follow."""
-        scale = SNAPSHOT_PIXELS / max(frame.shape[:2])
-        size = max(8, round(frame.shape[1] * scale)), max(8, round(frame.shape[0] * scale))
-        small = cv2.resize(cv2.resize(frame, (4 * size[0], 4 * size[1])), size, interpolation=cv2.INTER_AREA)
-        now, before = Snapshot.of(small), self._last_blank
-        self._last_blank = now
-        rests = self._blank_looks >= (PATIENT_LOOKS if self._proved else 2) and before and now.is_like(before)
-        if not (rests or (urgent and not self._proved)) or (self._retried and now.is_like(self._retried)):
+        now, before = thumbnail(frame), self._before
+        self._before = now
+        if not (urgent or (before and now.is_like(before))) or (self._tried and now.is_like(self._tried)):
             return False
-        self._retried, self._most = now, 0
+        self._tried = now
         return True
 
-    def _best_camera(self, photo: Image, believed: Flaws, seen: Sequence[Detection], others: Iterable[Flaws]) -> Flaws:
-        """The one whose correction shows most, if what it shows tells it from the believed one."""
-        best, most = believed, _evidence(seen)
-        for camera in (other for other in others if other != believed):
-            picture = corrected(photo, camera)
-            found = self._reader.read(picture).detections
+    def _best_camera(self, photo: Image, seen: Sequence[Detection], suspects: Iterable[Flaws]) -> Flaws:
+        """The one whose correction shows most, if what it shows tells it from a sound one."""
+        best, most = SOUND, _evidence(seen)
+        for camera in suspects:
+            picture = Pyramid(corrected(photo, camera))
+            found = self._reader.read(picture.picture).detections
             # Each correlation has its noise, and symmetrical things differ by no more.
             better = _evidence(found) > most + 2 * TELLING_GAIN * math.sqrt(len(found))
-            if better and _rules_out(picture, found, camera ^ believed, SHADING_GAIN if self._finds_any else 0):
+            if better and _rules_out(picture, found, camera, SHADING_GAIN if self._finds_any else 0):
                 best, most = camera, _evidence(found)
-                if not _suspicion(picture, found, found):
+                if not _suspicion(picture, found):
                     break
         return best
 
@@ -159,37 +132,26 @@ def _is_unsure(reading: Reading) -> bool:
     return bool(reading.as_json(lambda point: []).get("verdict") == "unsure")
 
 
-def _is_dark(photo: Image) -> bool:
-    """The reader has asked that already, so a few pixels spare most photos a second test."""
-    return bool(photo[::64, ::64].mean() < DARKEST_LEVELS) and is_dark(photo)
-
-
 def _evidence(seen: Sequence[Detection]) -> float:
     return sum(one.score for one in seen if one.sure)
 
 
-def _imperfect(seen: Sequence[Detection]) -> list[Detection]:
-    """Nothing can gain on a match that is all but perfect."""
-    return [one for one in seen if one.score < 1 - TELLING_GAIN]
-
-
-def _suspicion(photo: Image, seen: Sequence[Detection], tested: Sequence[Detection], mirrors: bool = True) -> Flaws:
+def _suspicion(photo: Pyramid, seen: Sequence[Detection], mirrors: bool = True) -> Flaws:
     """For a mirror one witness is enough: a mirrored card may pass for another, which then speaks for the camera."""
-    suspected = set[Flaw]()
-    for one in _witnesses(tested):
-        grid = one.template.grid(MEDIUM)
-        gains, usual = _gains(grid, _crop(photo, one)), _usual_loss(grid) if mirrors else 0
-        if gains["colours_swapped"] > TELLING_GAIN:
-            suspected.add("colours_swapped")
+    # Nothing can gain on a match that is all but perfect.
+    gains = {one: _gains(photo, one) for one in _witnesses([one for one in seen if one.score < 1 - TELLING_GAIN])}
+    suspected = SOUND
+    for one, gain in gains.items() if mirrors else ():
         # The pose was fitted to the picture as it is. So half the usual loss is enough to give the mirror a fit too.
-        if "mirrored" not in suspected and usual > TELLING_GAIN and gains["mirrored"] > -usual / 2:
-            suspected |= {"mirrored"} if _fits_better_mirrored(Pyramid(photo), one) else set()
-    # A red figure on a blue card looks like a swap too, so the other things get a vote.
-    if "colours_swapped" in suspected:
-        votes = [_gains(one.template.grid(MEDIUM), _crop(photo, one))["colours_swapped"] for one in _witnesses(seen)]
-        if sum(vote > 0 for vote in votes) < sum(vote < -TELLING_GAIN for vote in votes):
-            suspected.remove("colours_swapped")
-    return Flaws(suspected)
+        usual = _usual_loss(one.template)
+        if usual > TELLING_GAIN and gain["mirrored"] > -usual / 2 and _fits_better_mirrored(photo, one):
+            suspected = MIRRORED
+            break
+    if any(gain["colours_swapped"] > TELLING_GAIN for gain in gains.values()):
+        # A red figure on a blue card looks like a swap too, so the other things get a vote.
+        votes = np.array([_gains(photo, one)["colours_swapped"] for one in _witnesses(seen)])
+        suspected |= SWAPPED if (votes > 0).sum() >= (votes < -TELLING_GAIN).sum() else SOUND
+    return suspected
 
 
 def _fits_better_mirrored(photo: Pyramid, found: Detection) -> bool:
@@ -202,14 +164,14 @@ def _fits_better_mirrored(photo: Pyramid, found: Detection) -> bool:
 
 
 @lru_cache(256)
-def _usual_loss(grid: Grid) -> float:
+def _usual_loss(template: Template) -> float:
     """Of correlation, when that template is mirrored."""
-    return -_gains(grid, grid.taught)["mirrored"]
+    return -_gains(template.pyramid, Detection(template, template.pose))["mirrored"]
 
 
-def _rules_out(photo: Image, seen: Sequence[Detection], flaws: Flaws, least: float) -> bool:
+def _rules_out(photo: Pyramid, seen: Sequence[Detection], flaws: Flaws, least: float) -> bool:
     """Whether things match plainly better as they are than with each of those flaws."""
-    gains = [_gains(one.template.grid(MEDIUM), _crop(photo, one)) for one in _witnesses([s for s in seen if s.sure])]
+    gains = [_gains(photo, one) for one in _witnesses([s for s in seen if s.sure])]
     # Symmetrical and colourless things abstain.
     return all(sum(gain[flaw] for gain in gains if abs(gain[flaw]) > TELLING_GAIN) < -least for flaw in flaws)
 
@@ -221,18 +183,11 @@ def _witnesses(seen: Sequence[Detection]) -> list[Detection]:
     return kinds[:: math.ceil(len(kinds) / MOST_WITNESSES) or 1]
 
 
-def _crop(photo: Image, found: Detection) -> Image:
-    """On its template's MEDIUM grid. It is sampled twice over, which is far quicker than halving the whole photo."""
+def _gains(photo: Pyramid, found: Detection) -> dict[Flaw, float]:
+    """How much better it correlates with its template when each flaw is undone."""
     grid = found.template.grid(MEDIUM)
-    move, double = found.pose @ grid.to_template @ enlarging(0.5), (2 * grid.size[0], 2 * grid.size[1])
-    large = cv2.warpPerspective(photo, move, double, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    crop: Image = cv2.resize(large, grid.size, interpolation=cv2.INTER_AREA)
-    return crop
-
-
-def _gains(grid: Grid, crop: Image) -> dict[Flaw, float]:
-    """How much better the crop correlates with its template when each flaw is undone."""
-    seen, swapped = texture(crop, MEDIUM), texture(cv2.cvtColor(crop, cv2.COLOR_BGR2RGB), MEDIUM)
+    crop = grid.picture(photo, found.pose)
+    seen, swapped = grid.texture_of(crop), grid.texture_of(corrected(crop, SWAPPED))
     # A reader need not tell which way round a card's back lies, so all turns count, of the crop and of its mirror.
     turns = [seen, cv2.rotate(seen, cv2.ROTATE_180)]
     if grid.size[0] == grid.size[1]:

@@ -15,7 +15,7 @@ from companion.practice.stage import Sensor, Stage
 from companion.storage.box import Box
 from companion.teaching import shelf
 from companion.teaching.subjects import sight_of
-from companion.vision.cameras import CAMERAS, DARK, PATIENT_LOOKS, SOUND, CheckedReader, corrected
+from companion.vision.cameras import CAMERAS, DARK, SOUND, CheckedReader, corrected
 from tests.games.ambulance.tables import photo_of, table_with
 from tests.games.flash.tables import STAGE, drawn, laid
 from tests.helpers import SEED, run, setup_of
@@ -124,9 +124,9 @@ def test_an_empty_table_blames_no_camera_and_is_retried_once_however_long_it_lie
     assert (checked.flaws, counting.reads) == (SOUND, len(CAMERAS) - 1)
 
 
-def test_a_camera_that_has_shown_the_game_is_not_doubted_when_the_table_is_covered_for_a_while(reader, in_play):
+def test_a_camera_that_has_shown_the_game_is_not_checked_again(reader, in_play):
     checked, counting = reader("ambulance")
-    for frame in (in_play("ambulance"), *[EMPTY] * (PATIENT_LOOKS - 1)):
+    for frame in (in_play("ambulance"), *[EMPTY] * 3, corrected(in_play("ambulance"), SWAPPED)):
         checked.follow(frame)
     assert counting.reads == 0
 

@@ -208,7 +208,7 @@ def test_the_shadow_of_a_white_die_on_a_white_table_is_not_learnt_for_its_face(t
     ("spoil", "said"),
     [
         (lambda folder: shutil.copy(folder / "car/1.jpg", folder / "two/3.jpg"), "two/3.jpg.*another face"),
-        (lambda folder: save(photograph(cloth("plain", TRAY)), folder / "one/2.jpg"), "one/2.jpg.*no die"),
+        (lambda folder: [save(cloth("plain", TRAY), path) for path in folder.glob("one/*")], "one/1.jpg.*no die"),
         (lambda folder: [shutil.rmtree(folder / face) for face in ("one", "two")], "a folder for each face"),
     ],
 )
@@ -306,21 +306,52 @@ def test_an_example_settles_a_doubt(dots):
         (lambda scene: scene[:, : MIDDLE[0] + 10], "cut off"),
     ],
 )
-def test_a_poor_photo_is_refused_for_its_true_fault_alone_and_in_its_lesson(dots_lesson, tmp_path, spoil, said):
+def test_a_poor_photo_is_left_out_for_its_true_fault_and_refused_only_if_it_is_alone(
+    dots_lesson, tmp_path, spoil, said
+):
     folder = shutil.copytree(dots_lesson, tmp_path / "lesson")
-    (folder / "car/3.jpg").unlink()
     save(photograph(spoil(rolled(Die(DOTS, 44), "car"))), folder / "car/2.jpg")
+    model = learn_die(Lesson(folder), progress := Silent(), None)
+    (warning,) = progress.warnings
+    assert "car/2.jpg" in warning and said in warning
+    assert len(model.templates) == 8
     look = die_sight(lambda: {"car": "the car"}).steps()[0].look
     assert look(Lesson(folder), "car/1", ()).marks
+    for number in (1, 3):
+        (folder / f"car/{number}.jpg").unlink()
     for attempt in (lambda: look(Lesson(folder), "car/2", ()), lambda: learnt(folder)):
         with pytest.raises(BadInput, match=f"car/2.jpg.*{said}"):
             attempt()
 
 
+def test_a_stored_lesson_is_learnt_from_a_poor_photo_and_a_wrong_one(dots_lesson, tmp_path):
+    folder = shutil.copytree(dots_lesson, tmp_path / "lesson")
+    shutil.copy(folder / "car/1.jpg", folder / "two/3.jpg")
+    for path in folder.glob("car/*"):
+        save(cv2.GaussianBlur(cv2.imread(str(path)), (0, 0), 3.5), path)
+    reader = DieReader(learn_die(Lesson(folder, accepted=True), Silent(), None))
+    assert reader.read(photograph(rolled(Die(DOTS, 44), "two"))).face == "two"
+
+
+def test_a_pattern_that_looks_like_a_die_in_every_photo_is_not_learnt(tmp_path):
+    table = Die(PIPS, 50).lay(cloth("plain", TRAY), "5", (55, 55), 10)
+    model = learnt(lesson_in(tmp_path, Die(DOTS, 44), table))
+    assert [DieReader(model).read(photograph(rolled(Die(DOTS, 44), face))).face for face in DOTS] == list(DOTS)
+
+
+def test_a_small_domino_is_no_die(dots):
+    scene, canvas = np.full((*TRAY[::-1], 3), (70, 50, 90), np.uint8), Canvas(2 * FACE_PIXELS, FACE_PIXELS)
+    canvas.box((0, 0), (2 * FACE_PIXELS, FACE_PIXELS), (190, 225, 240), 4)
+    canvas.box((41, 3), (43, 39), INK, 0)
+    pips((0, 0), (3, -1), (5, 1))(canvas)
+    put(scene, cv2.resize(canvas.sprite(), None, fx=0.55, fy=0.55), MIDDLE, 0, thick=3)
+    assert DieReader(replace(dots[1], mounted=None)).read(photograph(scene)).face is None
+
+
 def test_a_tap_shows_a_die_that_is_not_found_unaided(dots_lesson, tmp_path, monkeypatch):
     folder = shutil.copytree(dots_lesson, tmp_path / "lesson")
     save(photograph(rolled(Die(DOTS, 44), "car")), folder / "car/1.jpg")
-    monkeypatch.setattr(finding, "survey", lambda *_: ([], False))
+    monkeypatch.setattr(finding, "survey", lambda *_: [])
     with pytest.raises(NeedsTap):
         candidates_in(Lesson(folder), "car/1")
     (folder / "lesson.toml").write_text('[taps]\n"car/1" = [[206, 145]]\n')

@@ -11,7 +11,6 @@ from calibration.images import Array
 from companion.vision.classify.confidence import Separation, augmented_view, logistic
 from companion.vision.classify.pairwise import Comparison, Outcome
 from companion.vision.core.geometry import UNIT_SIDES, Pose, Pyramid, centred, inverse, pose_at, stretching, turned
-from companion.vision.core.photometry import texture
 from companion.vision.core.templates import FINE, MEDIUM, RIM_SIDES, SURE, Detection, Template
 from companion.vision.register.aligner import align, occlusion_masked
 
@@ -256,6 +255,6 @@ def _thumb(photo: Pyramid, shape: Template, pose: Pose, pixels: int, occluded: A
     if occluded is not None:
         own = 1 - occluded if own is None else own * (1 - occluded)
     mask = None if own is None else cv2.resize(own, (pixels, pixels))
-    thumb = texture(photo.sample(pose @ squeeze, (pixels, pixels)), max(pixels, THUMB_PIXELS), mask)
+    thumb = shape.texture(photo.sample(pose @ squeeze, (pixels, pixels)), max(pixels, THUMB_PIXELS), mask)
     unit: Array = thumb / (cv2.norm(thumb) + 1e-6)
     return unit

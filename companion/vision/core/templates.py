@@ -57,6 +57,11 @@ class Template:
     def _grids(self) -> dict[int, "Grid"]:
         return {}
 
+    @staticmethod
+    def texture(picture: Image, side: float, mask: Array | None) -> Array:
+        """What is compared of a picture of it."""
+        return texture(picture, side, mask)
+
     def grid(self, pixels: int) -> "Grid":
         if pixels not in self._grids:
             self._grids[pixels] = Grid(self, pixels)
@@ -77,20 +82,24 @@ class Grid:
         if template.mask is not None:
             self.mask = self.picture(Pyramid(template.mask), template.pose) / np.float32(255)
         self.taught = self.picture(template.pyramid, template.pose)
-        self.texture = texture(self.taught, pixels, self.mask)
+        self._texture = template.texture
+        self.texture = self.texture_of(self.taught)
+
+    def texture_of(self, picture: Image) -> Array:
+        return self._texture(picture, self.pixels, self.mask)
 
     def picture(self, photo: Pyramid, pose: Pose) -> Image:
         """What lies at that pose, upright."""
         return photo.sample(pose @ self.to_template, self.size)
 
     def seen(self, photo: Pyramid, pose: Pose) -> Array:
-        return texture(self.picture(photo, pose), self.pixels, self.mask)
+        return self.texture_of(self.picture(photo, pose))
 
     def masked(self, occluded: Array) -> "Grid":
         """The same, blind to those of its pixels."""
         blind = copy.copy(self)
         blind.mask = 1 - occluded if self.mask is None else self.mask * (1 - occluded)
-        blind.texture = texture(self.taught, self.pixels, blind.mask)
+        blind.texture = blind.texture_of(self.taught)
         vars(blind).pop("jacobian", None)
         return blind
 

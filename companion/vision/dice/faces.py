@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+import cv2
 import numpy as np
 
 from calibration.images import Array, Image
@@ -20,14 +20,18 @@ from companion.vision.core.geometry import (
     side_of,
     turned,
 )
-from companion.vision.core.photometry import log_opponent, texture
-from companion.vision.core.templates import COARSE, MEDIUM, Detection, Grid, Template
+from companion.vision.core.photometry import box_mean, energy, log_opponent, thrice
+from companion.vision.core.templates import COARSE, MEDIUM, Detection, Template
 from companion.vision.register.aligner import align, capture
 
 # A template is the middle of a face, as the rim is rounded, and shows highlights and the table.
 PRINTED_SHARE = 0.88
 TEMPLATE_PIXELS = 48
-LIGHT_WIDENING = 2.5  # see FaceTemplate
+LIGHT_FACES = 0.5  # gloss and shading change little over this much of a face, and a pip is narrower
+NOISE_SHARE = 0.02  # of a face's level
+# Round corners show the table and a highlight. So a template fades out over this width, about this radius.
+FADING_WIDTH, FADING_RADIUS = 0.3, 0.5
+_OPPONENTS = np.array([[0.2, 0.45, 0.35], [0, -0.9, 0.9], [0.6, -0.3, -0.3]], np.float32)  # of B, G and R
 # Round corners can hide how a die is turned. These are tried if its outline leads to no face.
 OTHER_TURNS = (15, 30, 45, 60, 75)
 # A match that has moved or grown by more than this, in faces, is of part of the face: one pip of two, say.
@@ -38,39 +42,24 @@ LEAST_LISTED = 0.35  # before aligning; with less, there is nothing to align
 BLOT_CORRELATION = 0.55  # what any dark spot reaches with a simple face
 OTHER_LIGHT = 0.05  # of correlation: what another lamp and camera may cost
 RESIDUAL_RATIO = 1.2  # Lowe's ratio test: a rival must leave this many times as much unexplained as the winner
-SETTLED_CORRELATION = 0.98  # no other face or pose does better
+SETTLED_CORRELATION = 0.995  # no other face or pose does better
 EVEN_ODDS = 0.5
 MOST_SQUEEZE = 1.15  # of a face that leans by 30°
 
 
 class FaceTemplate(Template):
-    """Most of a face is bare. Its light is judged over more of it than a tile's, or its noise would count as print."""
+    @staticmethod
+    def texture(picture: Image, side: float, mask: Array | None) -> Array:
+        """High-passed levels, for normalised cross-correlation.
 
-    @cached_property
-    def _face_grids(self) -> dict[int, Grid]:
-        return {}
-
-    def grid(self, pixels: int) -> Grid:
-        if pixels not in self._face_grids:
-            self._face_grids[pixels] = _FaceGrid(self, pixels)
-        return self._face_grids[pixels]
-
-
-class _FaceGrid(Grid):
-    def __init__(self, template: Template, pixels: int) -> None:
-        super().__init__(template, pixels)
-        self.texture = self._texture(self.taught)
-
-    def seen(self, photo: Pyramid, pose: Pose) -> Array:
-        return self._texture(self.picture(photo, pose))
-
-    def masked(self, occluded: Array) -> Grid:
-        blind = super().masked(occluded)
-        blind.texture = texture(self.taught, LIGHT_WIDENING * self.pixels, blind.mask)
-        return blind
-
-    def _texture(self, picture: Image) -> Array:
-        return texture(picture, LIGHT_WIDENING * self.pixels, self.mask)
+        Most of a face is bare. Logarithms and local contrast, which suit a tile, would raise its gloss to print.
+        """
+        assert mask is not None
+        colours = cv2.GaussianBlur(cv2.transform(picture.astype(np.float32), _OPPONENTS), (3, 3), 0.7)
+        weights, width = thrice(mask), LIGHT_FACES * side
+        detail = (colours - box_mean(colours * weights, width) / (box_mean(weights, width) + 1e-3)) * weights
+        noise = NOISE_SHARE * cv2.mean(colours)[0] + 0.1
+        return np.asarray(detail * (0.7 / (cv2.mean(energy(detail))[0] + noise**2) ** 0.5))
 
 
 @dataclass(frozen=True)
@@ -85,6 +74,7 @@ class Die:
     faces: tuple[Face, ...]
     calibration: Calibration
     size: float  # a face's width in the lesson's photos, as a share of their longer side
+    pixels: float  # and as it is
     slant: Array  # how those photos squeeze a face, as a rule
     mounted: Size | None  # their size, if they were all taken from one place
     upright: int  # where two faces showed equally: how much oftener the upper was the top than the lower
@@ -94,10 +84,16 @@ class Die:
     solidity: float  # the close look's confidence that nearly all of them reach
     table_level: float  # see `usual_level`
 
+    @property
+    def templates(self) -> list[Template]:
+        return [template for face in self.faces for template in face.templates]
+
+    def symmetry(self, name: str) -> int:
+        return next(face.symmetry for face in self.faces if face.name == name)
+
     def widths(self, photo: Pyramid) -> list[float]:
         """What a face's width may be in that photo, if it is like the lesson's, or a part of one like them."""
-        longest = {max(photo.size), max(self.mounted or photo.size)}
-        return [self.size * side for side in sorted(longest)]
+        return [self.size * max(photo.size), self.pixels]
 
 
 def printed(top: Pose) -> Pose:
@@ -106,7 +102,13 @@ def printed(top: Pose) -> Pose:
 
 def cut(photo: Pyramid, pose: Pose, label: str) -> Template:
     size = TEMPLATE_PIXELS, TEMPLATE_PIXELS
-    return FaceTemplate(label, photo.supersample(pose @ centred(size, TEMPLATE_PIXELS), size))
+    return face_template(label, photo.supersample(pose @ centred(size, TEMPLATE_PIXELS), size))
+
+
+def face_template(label: str, picture: Image) -> Template:
+    radius = np.hypot(*np.meshgrid(*(np.linspace(-0.5, 0.5, side) for side in picture.shape[1::-1])))
+    mask = ((FADING_RADIUS - radius) / FADING_WIDTH + 0.5).clip(0, 1)
+    return FaceTemplate(label, picture, (255 * mask).astype(np.uint8))
 
 
 def body_hue(face: Image) -> Array:

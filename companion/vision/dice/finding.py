@@ -27,8 +27,7 @@ from companion.vision.core.geometry import (
     turned,
 )
 from companion.vision.core.photometry import log_opponent
-from companion.vision.core.templates import SURE, Detection, Template
-from companion.vision.motion.change import EDGE_STEP, Snapshot
+from companion.vision.core.templates import Detection, Template
 
 # The finder knows faces between these widths, does best near the middle one, and answers for cells of that width.
 FOUND_PIXELS, BEST_PIXELS, CELL_PIXELS = (8, 30), 14, 8
@@ -42,9 +41,11 @@ _OTHER_VIEWS = (1, 1, 0), (1, 1.25, 12), (0, 1.15, -12), (0.5, 0.88, 0)  # flatt
 _CENTRED = 0.1 * _GAIN  # a close look that was off by more of a face, in place or in size, is taken again
 LEAST_FACE_PIXELS = 18  # below this, small marks on a face are gone
 STEEP_SQUEEZE = 1.3  # seen from 40° aside, a side shows nearly as much as the top
-ARM_CELLS = 16  # half a child's hand
-MAYBE_SKIN = math.log((1 - SURE) / SURE)  # log odds: "no arm" has to be as sure as any other answer
-OTHER_HUE = 0.1  # in logarithms: more than lies between two planks, or across one lamp's light
+# Shares of a face's width at which the finder knows a hand, and the cells that the fingers over a die then cover. The
+# last is for a camera farther off than the lesson's.
+HAND_LOOKS = (0.6, 20), (0.4, 40), (0.27, 65)
+MOST_FACE_SHARE = 0.11  # of a photo that has room for a hand
+ROUND_SHARE = 0.7  # of its circle: tea in a mug has the colour of skin
 WIDTH_STEP = 2.5  # well within what one survey covers
 # Of the close look's confidence. From the first, a taught face makes a thing the die. From the second, its shape does.
 MAYBE_A_DIE, SURELY_A_DIE = 0.1, 0.9
@@ -88,14 +89,14 @@ def slant_of(pose: Pose, share: float = 1) -> Array:
     return pose_from(np.array([0, 0, 0, *pose_numbers(pose)[3:5] * share, 1, 0]))
 
 
-def survey(photo: Pyramid, window: Window, face: float) -> tuple[list[Detection], bool]:
-    """Where dice of about that width may lie, and whether an arm reaches in."""
+def survey(photo: Pyramid, window: Window, face: float) -> list[Detection]:
+    """Where dice of about that width may lie."""
     left, top, right, bottom = window
     shrink = face / BEST_PIXELS
     size = max(1, round((right - left) / shrink)), max(1, round((bottom - top) / shrink))
     to_photo = shifting(left, top) @ enlarging(shrink)
     picture = photo.sample(to_photo, size)
-    heat, across, down, log_side, arm = networks.run("dice", table_planes(picture))
+    heat, across, down, log_side, _skin = networks.run("dice", table_planes(picture))
     peaks = np.argwhere((heat == cv2.dilate(heat, None)) & (heat > LEAST_LOG_ODDS))
     # In a crowd of things, those of the width asked for go first.
     rank, places = heat - 4 * np.abs(log_side), []
@@ -105,37 +106,26 @@ def survey(photo: Pyramid, window: Window, face: float) -> tuple[list[Detection]
         centre = (np.array([x + across[y, x], y + down[y, x]]) + 0.5) * CELL_PIXELS - 0.5
         pose = to_photo @ pose_at(centre, BEST_PIXELS * math.exp(log_side[y, x]))
         places.append(Detection(ANY_FACE, pose, confidence=logistic(heat[y, x])))
-    return places, _reaches_in(arm, picture)
+    return places
 
 
-def _reaches_in(log_odds: Array, picture: Image) -> bool:
-    """An arm comes from the rim, unlike a mug of tea, and has an outline, unlike a table of its colour."""
-    skin = _patches_at_rim(log_odds > 0)
-    # Hysteresis, as in Canny's edges. A plank may be half like skin too, but then so is the next one.
-    for patch in _patches_at_rim(log_odds > MAYBE_SKIN) if not skin and (log_odds > 0).any() else ():
-        skin += [patch] if _stands_out(patch & (log_odds > 0), patch, picture) else []
-    if not skin:
-        return False
-    around = cv2.dilate(np.any(skin, axis=0).view(np.uint8), None)
-    within = cv2.resize(around, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST) > 0
-    return bool((Snapshot.of(picture).contrast[within] > EDGE_STEP).sum() > ARM_CELLS)
+def shows_a_hand(photo: Pyramid, face: float, firmly: bool) -> bool:
+    """One photo has no background to subtract, so the finder's map of skin is asked."""
+    face = face if firmly else min(face, MOST_FACE_SHARE * max(photo.size))
+    return any(_shows_skin(photo, share * face, cells) for share, cells in HAND_LOOKS[: 2 if firmly else 3])
 
 
-def _patches_at_rim(cells: Array) -> list[Array]:
-    """Those that are large enough for an arm."""
-    _count, patches, measures, _centres = cv2.connectedComponentsWithStats(cells.view(np.uint8))
-    at_rim = np.unique(np.concatenate([patches[:2], patches[-2:], patches[:, :2], patches[:, -2:]], axis=None))
-    return [patches == patch for patch in at_rim if patch and measures[patch, cv2.CC_STAT_AREA] >= ARM_CELLS]
-
-
-def _stands_out(core: Array, patch: Array, picture: Image) -> bool:
-    """Whether its core reaches the rim, and has another hue than the cells around the patch."""
-    hues = log_opponent(cv2.resize(picture, patch.shape[::-1], interpolation=cv2.INTER_AREA))[..., 1:]
-    around = cv2.dilate(patch.view(np.uint8), None, iterations=3).view(bool) & ~patch
-    # Half skin-like wood would link a mug of tea to the rim.
-    if core.sum() < ARM_CELLS / 2 or core.sum() == core[2:-2, 2:-2].sum() or not around.any():
-        return False
-    return math.dist(*(np.median(hues[part], axis=0) for part in (core, around))) > OTHER_HUE
+def _shows_skin(photo: Pyramid, width: float, cells: int) -> bool:
+    planes = table_planes(photo.shrunk(width / BEST_PIXELS))
+    whole = cv2.resize(planes, [CELL_PIXELS * math.ceil(side / CELL_PIXELS) for side in planes.shape[1::-1]])
+    # Both ways up, as shadows and grain seldom pass for skin in both.
+    log_odds = networks.run("dice", whole)[4] + networks.run("dice", whole[::-1, ::-1])[4, ::-1, ::-1]
+    skin = cv2.findContours((log_odds > 0).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    for outline in (each for each in skin if cv2.contourArea(each) >= cells):
+        at_border = outline.min() == 0 or (outline.max(axis=(0, 1)) + 1 == log_odds.shape[::-1]).any()
+        if at_border or cv2.contourArea(outline) < ROUND_SHARE * math.pi * cv2.minEnclosingCircle(outline)[1] ** 2:
+            return True
+    return False
 
 
 def look_closely(photo: Pyramid, pose: Pose, looks: int = 2, degrees: float = 0) -> Detection:

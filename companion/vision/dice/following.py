@@ -8,8 +8,7 @@ from companion.vision.core.geometry import Pyramid, Window
 from companion.vision.dice.faces import TEMPLATE_PIXELS, Die, Faces, leans
 from companion.vision.dice.finding import face_widths, slant_of
 from companion.vision.dice.search import BETTER_MATCH, FIRM_SIZE, Roll, Search
-from companion.vision.motion.change import Snapshot, changed_windows
-from companion.vision.motion.differencing import Thumbnail
+from companion.vision.motion.cache import ChangeCache
 
 AROUND_FACES = 1.2  # of a change: all of the die that made it, and some table
 # A die may be missed as it falls, so once it is lost the table is searched again: one of these strips a frame.
@@ -21,20 +20,19 @@ ROLLED_WIDTHS, ROLLED_LOOKS = (1, 0.75, 1.35), 5  # times the known width, and t
 class Follower:
     def __init__(self, die: Die) -> None:
         self._die, self._unswept = die, 0
-        self._before: Thumbnail | None = None
+        self._cache, self._first = ChangeCache[str, Roll](), True
         self._last: Roll | None = None
-        self._look: Snapshot | None = None  # of that die, when it was read
         self._known: list[Roll] = []  # the last two that were seen to arrive, in different places: they show the camera
 
     def rolls(self, frame: Pyramid, faces: Faces, awaited: bool) -> list[Roll]:
         """Best first. Without any, the die may still be somewhere that was not searched."""
         expected = [self._known[-1].top.side] if self._known else self._die.widths(frame)
-        first = self._before is None
+        first, self._first = self._first, False
         firmly = bool(self._known) or frame.size == self._die.mounted
         widths = expected if self._known or (first and firmly) else face_widths(frame, expected)
         search = Search(frame, self._die, faces, expected, firmly, THOROUGH_LOOKS)
-        changed = self._changes(frame, min(expected))
-        lying = self._lying(frame, search)
+        self._cache.see(frame)
+        lying = list(self._cache.kept.values()) or search.at([self._last.top] if self._last else [])
         stays = bool(_read(lying) and self._known and self._known[-1].top.overlap(lying[0].top))
         if stays:
             search.thorough_looks = 0
@@ -42,7 +40,11 @@ class Follower:
             # It has just left its place, so it is worth more looks: a cocked die has another outline at each width.
             widths, search.thorough_looks = [expected[0] * factor for factor in ROLLED_WIDTHS], ROLLED_LOOKS
         # What is seen to arrive is the die; what just lies there may be a look-alike.
-        arrived = search.within(changed, widths) if awaited or not _read(lying) else []
+        arrived = (
+            search.within(self._cache.changed(AROUND_FACES * min(expected)), widths)
+            if awaited or not _read(lying)
+            else []
+        )
         if stays:
             arrived = [roll for roll in arrived if self._is_likelier(roll, lying[0], frame)]
         found = _read(arrived) or _read(lying) or lying or ([] if first else arrived)
@@ -51,7 +53,9 @@ class Follower:
         elif not found and self._unswept and awaited:
             found = _read(search.within([self._strip(frame)], face_widths(frame, expected)))
         if not found or found[0] is not self._last:
-            self._look = _look_at(frame, found[0]) if _read(found[:1]) else None
+            self._cache.drop("die")
+            for roll in _read(found[:1]):
+                self._cache.keep("die", roll, roll.top.pose, (TEMPLATE_PIXELS, TEMPLATE_PIXELS))
         self._last = found[0] if found else None
         if _read(arrived) and not first:
             elsewhere = (roll for roll in self._known if not roll.top.overlap(found[0].top))
@@ -71,36 +75,12 @@ class Follower:
             return fits
         return newcomer.face.correlation > lying.face.correlation + BETTER_MATCH
 
-    def _changes(self, frame: Pyramid, width: float) -> list[Window]:
-        before, now = self._before, Thumbnail(frame)
-        self._before, shrink = now, now.shrink
-        if before is None or before.picture.shape != now.picture.shape:
-            return [(0, 0, *frame.size)]
-        windows: list[Window] = []
-        for x, y, wide, high in now.differences(before).boxes(AROUND_FACES * width):
-            one, other = (Snapshot.of(view.picture[y : y + high, x : x + wide]) for view in (now, before))
-            windows += [
-                (left + x * shrink, top + y * shrink, right + x * shrink, bottom + y * shrink)
-                for left, top, right, bottom in changed_windows(one, other, shrink, AROUND_FACES * width)
-            ]
-        return windows
-
-    def _lying(self, frame: Pyramid, search: Search) -> list[Roll]:
-        """The die where it lay. What was read stands until it looks different."""
-        if self._last and self._look and _look_at(frame, self._last).is_like(self._look):
-            return [self._last]
-        return search.at([self._last.top]) if self._last else []
-
     def _strip(self, frame: Pyramid) -> Window:
         """Each overlaps the next by a fifth."""
         self._unswept -= 1
         step = frame.size[0] / (STRIPS + 0.25)
         left = self._unswept * step
         return left, 0, left + 1.25 * step, frame.size[1]
-
-
-def _look_at(frame: Pyramid, roll: Roll) -> Snapshot:
-    return Snapshot.at(frame, roll.top.pose, (TEMPLATE_PIXELS, TEMPLATE_PIXELS))
 
 
 def _read(rolls: Sequence[Roll]) -> list[Roll]:

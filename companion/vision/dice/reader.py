@@ -5,14 +5,13 @@ from companion.vision.core import quality
 from companion.vision.core.geometry import Pyramid
 from companion.vision.core.templates import Detection, Template
 from companion.vision.dice import finding
-from companion.vision.dice.faces import BLOT_CORRELATION, Die, Faces, FaceTemplate, cut, leans
+from companion.vision.dice.faces import BLOT_CORRELATION, OTHER_LIGHT, Die, Faces, cut, face_template, leans
 from companion.vision.dice.following import Follower
 from companion.vision.dice.reading import DieReading
 from companion.vision.dice.search import BETTER_MATCH, Roll, Search
 from companion.words import _
 
 SMALL_SHARE = 0.45  # of the taught width
-ARM_SHARE = 0.7  # of the taught width: a last, closer survey, in which the network sees an arm best
 DIM_SHARE = 0.4  # of the table's level in the lesson: in so much light a die still shows plainly
 PLAINLY_SOLID = 0.98  # of the close look's confidence: its sides or its shadow show
 
@@ -21,13 +20,13 @@ class DieReader:
     def __init__(self, die: Die) -> None:
         self._die, self._follower = die, Follower(die)
         self._doubt: Detection | None = None
-        self._faces = Faces([template for face in die.faces for template in face.templates], die.calibration)
+        self._faces = Faces(die.templates, die.calibration)
 
     def add_example(self, template: Template, /) -> None:
         """One more picture of a face, cut at the pose of a `doubt` or of that face among its rivals."""
         if all(face.name != template.label for face in self._die.faces):
             raise ValueError(f"the die has no face {template.label!r}")
-        example = FaceTemplate(template.label, template.picture)
+        example = face_template(template.label, template.picture)
         self._faces = Faces([*self._faces.templates, example], self._die.calibration)
 
     def examples_from(self, frame: Image, answer: str, /) -> list[Template]:
@@ -45,17 +44,13 @@ class DieReader:
         pyramid = Pyramid(photo)
         widths, same_camera = self._die.widths(pyramid), pyramid.size == self._die.mounted
         search = Search(pyramid, self._die, self._faces, widths, firmly=same_camera)
-        surveyed = [*finding.face_widths(pyramid, widths), ARM_SHARE * widths[0]]
-        rolls = search.within([(0, 0, *pyramid.size)], surveyed)
+        rolls = search.within([(0, 0, *pyramid.size)], finding.face_widths(pyramid, widths))
         if not any(roll.sure for roll in rolls) and (fault := self._camera_fault(photo)):
             return DieReading("unsure", reason=fault)
-        # A leaflet shows the die's faces too, small and flat.
-        solid = [
-            roll for roll in rolls if roll.top.side > SMALL_SHARE * widths[0] or roll.top.confidence > PLAINLY_SOLID
-        ]
-        if not solid and not search.may_have_missed and (same_camera or not rolls):
-            return DieReading("seen")
-        rolls = solid
+        dice = [roll for roll in rolls if search.has_size(roll.top) or self._is_the_very_die(roll, min(widths))]
+        if not dice and not search.may_have_missed and (same_camera or not rolls):
+            return self._reading([]) if finding.shows_a_hand(pyramid, widths[0], same_camera) else DieReading("seen")
+        rolls = dice
         # One photo cannot tell a die that leans from a camera that does, so only the lesson's own camera is judged.
         if rolls and same_camera and leans(rolls[0].pose, self._die.slant):
             return _unsure(rolls[0], _("I see the die from the side. It leans, or the camera is too steep."))
@@ -75,6 +70,11 @@ class DieReader:
             return _unsure(rolls[0], _("I can't read the die. Please roll again."))
         return self._reading(rolls)
 
+    def _is_the_very_die(self, roll: Roll, expected: float) -> bool:
+        """In spite of its size. A domino has pips too, and a leaflet shows the die's own faces, small and flat."""
+        is_solid = roll.top.side > SMALL_SHARE * expected or roll.top.confidence > PLAINLY_SOLID
+        return is_solid and (not roll.sure or roll.face.correlation > self._die.correlation - OTHER_LIGHT)
+
     def _is_dark(self, photo: Image) -> bool:
         """A black cloth with nothing on it is dark in the best light."""
         return quality.is_dark(photo) and quality.usual_level(photo) < DIM_SHARE * self._die.table_level
@@ -92,7 +92,7 @@ class DieReader:
         if not best.sure or any(other.label != face.label for other in equals):
             doubt = None if best.sure or not face.correlation else face
             return _unsure(best, _("I can't read the die. Please roll again."), doubt)
-        symmetry = next(taught.symmetry for taught in self._die.faces if taught.name == face.label)
+        symmetry = self._die.symmetry(face.label)
         return DieReading("seen", face.label, face.centre, face.degrees, best.top.side, symmetry, found=face)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from companion.vision.classify.confidence import logistic
-from companion.vision.core.geometry import UNIT_CORNERS, Pose, Pyramid, Window, anisotropy_of, pose_at, side_of, turned
+from companion.vision.core.geometry import Pose, Pyramid, Window, anisotropy_of
 from companion.vision.core.photometry import log_opponent
 from companion.vision.core.templates import Detection
 from companion.vision.dice import finding
@@ -16,7 +16,6 @@ from companion.vision.dice.faces import (
     BLOT_CORRELATION,
     EVEN_ODDS,
     OTHER_LIGHT,
-    PRINTED_SHARE,
     Die,
     Faces,
     cut,
@@ -25,7 +24,6 @@ from companion.vision.dice.faces import (
 
 # Of a network's confidence. From the second, the finder is believed even if a finger hides part of the die.
 LIKELY, PLAIN_PLACE = 0.55, 0.85
-MOST_RESIZING, SPOILT_CORRELATION = 0.15, 0.85  # in logarithms: how far a match that poor may be off its outline
 PLAINLY_A_SIDE = 1.35  # a face that is squeezed this many times as much as its neighbour
 BETTER_MATCH = 0.02  # of correlation: more than noise
 MOST_THOROUGH = 3  # looks in one search, as each takes several quick ones' time
@@ -34,7 +32,6 @@ ASKEW_DEGREES = 12  # a die's print is square to its edges, which only very roun
 # Lamps differ in warmth, and much less from green to purple: so a change of hue, in units of what a lamp may do.
 _IN_LAMPS = np.array([[0.6, 0.8], [-0.8, 0.6]]) / (0.4, 0.17)
 SAME_SIZE, FIRM_SIZE = 1.7, 1.35  # times as large or as small as expected: from any camera, and from a known one
-PART_GROWTH = 1.2, 2  # times that a face is wider than a part of it which passes for a die
 # The close look is no surer of a die that shows no sides, and may be less sure than in the lesson by these log odds.
 SOLID_FROM_ABOVE, SOLIDITY_SLACK = 0.85, 1.5
 
@@ -70,15 +67,13 @@ class Search:
     ) -> None:
         self._photo, self._die, self._faces, self._expected, self._firmly = photo, die, faces, expected, firmly
         self.thorough_looks = thorough_looks  # that it may still take
-        self.may_have_missed = False  # an arm is in the way, or a token is much like the die
+        self.may_have_missed = False  # a token is much like the die
 
     def within(self, windows: Sequence[Window], widths: Iterable[float]) -> list[Roll]:
         """Best first. It tries one width of a face after another, until a face is read."""
         rolls: list[Roll] = []
         for width in widths:
-            surveys = [finding.survey(self._photo, window, width) for window in windows]
-            self.may_have_missed |= any(arm for _places, arm in surveys)
-            found = self.at([place for places, _arm in surveys for place in places])
+            found = self.at([place for window in windows for place in finding.survey(self._photo, window, width)])
             if any(roll.sure for roll in found):
                 return found
             rolls += found
@@ -100,14 +95,14 @@ class Search:
                     unread.append((place, roll))
                 elif not self._is_token(roll):
                     read.append(roll)
-        unread.sort(key=lambda pair: -pair[1].face.correlation - pair[1].top.confidence * self._has_size(pair[1].top))
+        unread.sort(key=lambda pair: -pair[1].face.correlation - pair[1].top.confidence * self.has_size(pair[1].top))
         del unread[0 if read else min(MOST_THOROUGH, self.thorough_looks) :]
         self.thorough_looks -= len(unread)
         found = read or [better for place, rough in unread if (better := self._thoroughly(place, rough))]
         return _best_first([self._on_top(roll) for roll in found])
 
     def _roll(self, top: Detection) -> Roll:
-        return _fitting(top, self._faces.identify(self._photo, printed(top.pose)))
+        return Roll(top, self._faces.identify(self._photo, printed(top.pose)))
 
     def _on_top(self, upper: Roll) -> Roll:
         """Where two faces show about equally, only the lesson can tell which way up the camera is."""
@@ -119,17 +114,20 @@ class Search:
         return Roll(upper.top, replace(upper.face, confidence=EVEN_ODDS))
 
     def _is_token(self, roll: Roll) -> bool:
-        """It bears a face's picture, but is not solid, or askew in its outline, or of another size and make."""
-        flat = self._is_flat(roll.top, math.remainder(roll.face.degrees - roll.top.degrees, 90) / ASKEW_DEGREES)
-        self.may_have_missed |= flat and self._has_size(roll.top) and self._has_body(roll.top)
-        unlike = roll.face.correlation < self._die.correlation - OTHER_LIGHT / 2
-        return flat or (self._firmly and unlike and not self._has_size(roll.top))
+        """It bears a face's picture, but is not solid, askew in its outline, or of another size and make."""
+        top, has_size = roll.top, self.has_size(roll.top)
+        askew = math.remainder(roll.face.degrees - top.degrees, 90) / ASKEW_DEGREES
+        flat = self._is_flat(top, askew if self._die.symmetry(roll.face.label) else 0)
+        self.may_have_missed |= flat and has_size and self._has_body(top)
+        return flat or (
+            self._firmly and not has_size and roll.face.correlation < self._die.correlation - OTHER_LIGHT / 2
+        )
 
     def _is_flat(self, top: Detection, askew: float = 0) -> bool:
         usual = min(self._die.solidity, SOLID_FROM_ABOVE)
         return top.confidence < logistic(math.log(usual / (1 - usual)) - SOLIDITY_SLACK + min(askew**2, 3))
 
-    def _has_size(self, top: Detection) -> bool:
+    def has_size(self, top: Detection) -> bool:
         factor = FIRM_SIZE if self._firmly else SAME_SIZE
         return any(1 / factor < top.side / width < factor for width in self._expected)
 
@@ -139,49 +137,24 @@ class Search:
         changes = (log_opponent(seen)[..., 1:] - self._die.body for seen in (face, face[..., ::-1]))
         return any((np.abs(change @ _IN_LAMPS).max(axis=2) < 1).mean() > BARE_SHARE for change in changes)
 
-    def _completed(self, part: Detection) -> Roll | None:
-        """A shadow's edge across a die cuts its outline short. The whole face then shares a corner with it."""
-        growth = self._expected[0] / part.side
-        is_part = part.confidence > finding.SURELY_A_DIE and PART_GROWTH[0] < growth < PART_GROWTH[1]
-        if not (is_part and self._has_body(part)):
-            return None
-        upright = turned(pose_at(part.centre, part.side) @ self._die.slant, part.degrees)
-        poses = [printed(upright @ pose_at(corner * (growth - 1), growth)) for corner in (np.zeros(2), *UNIT_CORNERS)]
-        face = self._faces.search(self._photo, poses)
-        top = replace(part, pose=face.pose @ pose_at((0, 0), 1 / PRINTED_SHARE))
-        self.may_have_missed |= not face.sure and not self._has_size(part)
-        return Roll(top, face) if face.sure and self._has_size(top) and face.correlation > SPOILT_CORRELATION else None
-
     def _thoroughly(self, place: Detection, roll: Roll) -> Roll | None:
         """Read after all, or a die that cannot be read, or no die."""
-        top = roll.top
-        if place.confidence > LIKELY and (whole := self._completed(top)):
-            return whole
-        shaped = (
-            place.confidence > LIKELY and top.confidence > LIKELY / 2 and self._has_size(top) and self._has_body(top)
-        )
+        top, has_size, has_body = roll.top, self.has_size(roll.top), self._has_body(roll.top)
+        shaped = place.confidence > LIKELY and top.confidence > LIKELY / 2 and has_size and has_body
         if not shaped and not self._faces.may_be_at(self._photo, printed(top.pose)):
             return None
         others = finding.other_looks(self._photo, top.pose)
         # One view of a tile may pass for a die. Several seldom do.
         solidity = np.median([other.confidence for other in others])
-        if solidity <= LIKELY and self._is_flat(top) and not (self._has_size(top) and self._has_body(top)):
+        if solidity <= LIKELY and self._is_flat(top) and not (has_size and has_body):
             return None  # whatever picture it bears
-        searched = _fitting(top, self._faces.search(self._photo, [printed(each.pose) for each in (top, *others)]))
+        searched = Roll(top, self._faces.search(self._photo, [printed(each.pose) for each in (top, *others)]))
         roll = max(roll, searched, key=lambda one: one.face.correlation)
         if roll.sure:
             return None if self._is_token(roll) else roll
         if roll.face.correlation > BLOT_CORRELATION:
-            return roll if solidity > LIKELY and (self._has_size(top) or not self._firmly) else None
+            return roll if solidity > LIKELY and (has_size or (has_body and not self._firmly)) else None
         return roll if shaped and (solidity > finding.SURELY_A_DIE or place.confidence > PLAIN_PLACE) else None
-
-
-def _fitting(top: Detection, face: Detection) -> Roll:
-    """Blurred, a large fire may pass for a small one, but then that is not of the outline's size."""
-    resized = abs(math.log(face.side / side_of(printed(top.pose)))) > MOST_RESIZING
-    if face.sure and resized and face.correlation < SPOILT_CORRELATION:
-        return Roll(top, replace(face, confidence=EVEN_ODDS))
-    return Roll(top, face)
 
 
 def _best_first(rolls: Sequence[Roll]) -> list[Roll]:

@@ -11,7 +11,7 @@ from companion.vision.core.memo import per_photo
 from companion.vision.core.templates import Detection
 from companion.vision.detect.largest import largest_in
 from companion.vision.dice.grouping import MOST_ROLLS, alike_rolls, show_one_face
-from companion.vision.dice.photos import KEPT_FACES, Candidate, candidates_in, check
+from companion.vision.dice.photos import KEPT_FACES, Candidate, candidates_in, fault_of
 from companion.vision.spec.marks import Mark
 from companion.vision.spec.steps import (
     NOTHING,
@@ -73,7 +73,8 @@ def _look(lesson: Lesson, name: str, given: Given) -> Found:
     die, earlier = _dice_in(lesson, name)[0], [other for other in lesson.names(ROLLS) if other != name]
     if len(earlier) >= MOST_ROLLS:
         raise lesson.retake(name, _("That is as many rolls as I can keep. Go on to their names."))
-    check(lesson, die)
+    if fault := fault_of(die):
+        lesson.object_to(name, fault)
     for last in (_dice_in(lesson, other)[0] for other in earlier[-1:]):
         if _lies_like(die.top, last.top) and show_one_face(last, die):
             raise lesson.retake(name, _("I have this roll already. Roll again."))
