@@ -135,6 +135,9 @@ TROUBLES: Phrases = {
     "lesson_damaged": lambda e, name: _warning(
         _damaged(e), _("Teach {game} again, or restore a backup.").format(game=_title(e))
     ),
+    "lesson_needs_tap": lambda e, name: _warning(
+        _("I need a tap on a photo to learn {game} again. Open Teach on the page, and mend it.").format(game=_title(e))
+    ),
     "journal_torn": lambda e, name: _warning(_("The end of the saved game is damaged. The moves before it are safe.")),
     "journal_lost": lambda e, name: _warning(_("The saved game is damaged, and is left as it is. Start a new one.")),
     "newer_game": lambda e, name: _warning(_("The saved game is from a newer companion, and is left as it is.")),

@@ -1,7 +1,7 @@
 """A lesson: the folder of photos and answers with which a family teaches one thing."""
 
 import zlib
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -28,12 +28,13 @@ class Lesson:
     """Photos go by their name without a suffix, in any letter case: `boards`, `tiles-2`, `ace/1`.
 
     An `accepted` lesson is a stored one that is learnt again. It is learnt as well as it allows, and never refused.
+    One that was added to names its accepted photos.
     """
 
-    def __init__(self, folder: Path, lens: Lens | None = None, accepted: bool = False) -> None:
+    def __init__(self, folder: Path, lens: Lens | None = None, accepted: bool | Collection[str] = False) -> None:
         if not folder.is_dir():
             raise BadInput(f"There is no lesson folder {folder}. Check its name.")
-        self.folder, self.accepted = folder, accepted
+        self.folder = folder
         self._mappings: dict[str, Photo] = {}  # without their pixels
         self._lens = lens
         self._paths: dict[str, Path] = {}
@@ -45,6 +46,8 @@ class Lesson:
             self._paths[name.lower()] = path
         if len(self._paths) > MOST_PHOTOS:
             raise BadInput(f"{folder} has more than {MOST_PHOTOS} photos. Keep only those that the lesson needs.")
+        self._accepted = set(self._paths if accepted is True else map(str.lower, accepted or ()))
+        self.accepted = bool(accepted) and self._accepted >= set(self._paths)
 
     def names(self, prefix: str = "") -> list[str]:
         """The photos whose names begin so, as the family spelt them, with 2 before 10."""
@@ -93,7 +96,7 @@ class Lesson:
 
     def object_to(self, name: str, why: str) -> None:
         """Refuses a photo for its quality, which is judged only at the moment of teaching."""
-        if not self.accepted:
+        if not (self.accepted or name.lower() in self._accepted):
             raise self.retake(name, why)
 
     def taps(self, name: str, points: object) -> Array:

@@ -49,6 +49,8 @@ def of_file(
 
 
 def of_lesson(box: Box, game: str, subject: str, error: BadInput) -> Event:
+    if isinstance(error, shelf.NeedsMending):
+        return event("lesson_needs_tap", game=game)
     folder = shelf.lesson_of(box, subject)
     names = (path.relative_to(folder).as_posix() for path in folder.rglob("*.*"))
     blamed = min((name for name in names if name in str(error)), key=str(error).index, default="")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 
 import numpy as np
 
-from calibration.errors import NeedsTap, Retake
+from calibration.errors import BadInput, NeedsTap, Retake
 from calibration.images import Point
 from calibration.photos import Photo, load_photo
 from companion.storage.box import Box
@@ -15,7 +15,7 @@ from companion.storage.lessons import MOST_PHOTOS, Lesson
 from companion.storage.saving import CannotSave
 from companion.teaching import shelf
 from companion.teaching.draft_file import Answer, DraftFile, Kept, Shot, Trial, Verdict, step_of
-from companion.teaching.draft_lessons import as_lesson, reopened, sorted_into_folders
+from companion.teaching.draft_lessons import as_lesson, photo_names, reopened, sorted_into_folders
 from companion.teaching.examples import ExampleFolder
 from companion.teaching.subjects import sight_of
 from companion.vision.core.quality import blurred_words, is_blurred, part_around
@@ -84,6 +84,8 @@ class Draft:
             draft.kept = reopened(draft.file, draft.steps, Lesson(taught))
             draft._look_at_all()
         draft._go_on()
+        if adding and taught:
+            draft._ask_for_a_tap(Lesson(taught))
         draft._save()
         return draft
 
@@ -155,7 +157,7 @@ class Draft:
         if len(trial.shot.hints) >= MOST_HINTS:
             raise WrongAnswer(_("tapping does not help me here."))
         hints = [*(hint for hint in trial.shot.hints if hint != tap), _within(trial.shot, tap)]
-        self._try(step, trial.name, trial.shot.model_copy(update={"hints": hints}))
+        self._try(step, trial.name, trial.shot.model_copy(update={"hints": hints, "found": {}}))
         self._save()
 
     def insist(self, name: str) -> None:
@@ -218,8 +220,9 @@ class Draft:
         names, answers = sorted_into_folders(self.steps, self.kept, self._given())
         earlier, progress = self._box.lesson_folder(self.subject), Silent()
         try:
-            with as_lesson(self.file, {to: self.kept.photos[name] for to, name in names.items()}, answers) as lesson:
-                shelf.teach(self._box, self.subject, lesson.folder, progress)
+            photos = {to: self.kept.photos[name] for to, name in names.items()}
+            with as_lesson(self.file, photos, answers, self._box.lens()) as lesson:
+                shelf.teach_lesson(self._box, self.subject, lesson, progress)
         except Retake as retake:
             name = names[retake.photo.removesuffix(".jpg")]
             self.kept.at, self.kept.trial = step_of(name), _refused(name, self.kept.photos[name], retake)
@@ -241,6 +244,10 @@ class Draft:
     def _answer(self, step: Step, values: Mapping[Key, Any]) -> None:
         self.kept.answers = [answer for answer in self.kept.answers if answer.key not in values]
         self.kept.answers += [Answer(key=key, value=value) for key, value in values.items()]
+        # What was accepted and found under the old answer is judged anew.
+        for name, shot in self.kept.photos.items():
+            if name == getattr(step, "photo", None) or (name,) in values:
+                shot.accepted, shot.found = False, {}
         self.kept.at = step.name
         self._unsettle(step.name)
         self._save()
@@ -293,6 +300,8 @@ class Draft:
     def _look(self, step: PhotoStep, name: str, shot: Shot) -> Found:
         """Blur hides things, so where there is any it is named first."""
         with self.lesson({name: shot}) as lesson:
+            if shot.accepted:
+                return step.look(lesson, name, self._given())
             try:
                 found = step.look(lesson, name, self._given())
             except Retake as retake:
@@ -315,6 +324,16 @@ class Draft:
                     with suppress(Retake), self.lesson() as lesson:
                         found = step.look(lesson, name, self._given())
                         self.kept.photos[name] = _showing(shot, replace(found, words="") if found.odd else found)
+
+    def _ask_for_a_tap(self, taught: Lesson) -> None:
+        """If the taught lesson cannot be learnt without one."""
+        with suppress(BadInput):  # what is damaged is left for its step to ask
+            try:
+                shelf.model_of(self._box, self.subject)
+            except NeedsTap as error:
+                for name, there in photo_names(self.steps, taught).items():
+                    if there == error.photo.rpartition(".")[0] and step_of(name) in self.kept.done:
+                        self.kept.at, self.kept.trial = step_of(name), _refused(name, self.kept.photos[name], error)
 
     def _accept(self, step: PhotoStep, name: str, shot: Shot) -> None:
         before, earlier = self.tally(step), self.kept.photos.get(name)
@@ -385,5 +404,5 @@ def _showing(shot: Shot, found: Found) -> Shot:
 
 
 def _refused(name: str, shot: Shot, retake: Retake) -> Trial:
-    verdict: Verdict = "needs_tap" if isinstance(retake, NeedsTap) else "refused"
+    verdict: Verdict = "needs_tap" if isinstance(retake, NeedsTap) or shot.accepted else "refused"
     return Trial(name=name, shot=_showing(shot, Found(retake.why, count=shot.count)), verdict=verdict)

@@ -47,6 +47,8 @@ class Shot(BaseModel):
     language: str = ""  # of those words
     marks: list[Mark] = []
     count: int = 0
+    accepted: bool = False  # it comes from the taught lesson
+    found: dict[str, dict[str, list[tuple[FiniteFloat, FiniteFloat]]]] = {}  # that lesson's findings in it
 
 
 class Trial(BaseModel):

@@ -6,9 +6,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomlkit
 
 from calibration.errors import BadInput
+from calibration.lens import Lens
 from calibration.photos import load_photo
 from companion.storage.lessons import ANSWERS, Lesson
 from companion.storage.saving import saving
@@ -20,7 +22,9 @@ TABLE = "table"  # no step asks for the empty table, but a lesson from a folder 
 
 
 @contextmanager
-def as_lesson(file: DraftFile, photos: Mapping[str, Shot], answers: Given | None = None) -> Iterator[Lesson]:
+def as_lesson(
+    file: DraftFile, photos: Mapping[str, Shot], answers: Given | None = None, lens: Lens | None = None
+) -> Iterator[Lesson]:
     """A folder of links to those photos, for as long as it is needed."""
     with saving("a lesson"):
         folder = tempfile.TemporaryDirectory(prefix="companion-lesson-")
@@ -34,7 +38,12 @@ def as_lesson(file: DraftFile, photos: Mapping[str, Shot], answers: Given | None
                 link.symlink_to(file.path_of(shot).absolute())
             if table:
                 Path(name, ANSWERS).write_text(tomlkit.dumps(table), encoding="utf-8")
-        yield Lesson(Path(name))
+        lesson = Lesson(Path(name), lens, accepted=[photo for photo, shot in photos.items() if shot.accepted])
+        for photo, shot in photos.items():
+            for what, found in shot.found.items():
+                points = {key: np.reshape(rows, (-1, 2)) for key, rows in found.items()}
+                lesson.findings.add(photo.lower(), lesson.source(photo), what, points)
+        yield lesson
 
 
 def sorted_into_folders(steps: Sequence[Step], kept: Kept, given: Given) -> tuple[dict[str, str], Given]:
@@ -49,15 +58,18 @@ def sorted_into_folders(steps: Sequence[Step], kept: Kept, given: Given) -> tupl
 def reopened(file: DraftFile, steps: Sequence[Step], lesson: Lesson) -> Kept:
     """A draft with all that the lesson has, however that was made. What is damaged is left for its step to ask."""
     kept, scales = Kept(adds_to=lesson.folder.name), {}
-    for name, there in _photo_names(steps, lesson).items():
+    for name, there in photo_names(steps, lesson).items():
         try:
             photo = load_photo(lesson.path_of(there))
         except BadInput:
             continue
         shot = kept.photos[name] = file.keep_photo(photo)
         scales[name] = photo.scale * max(shot.size) / max(photo.image.shape)
+        shot.accepted = True
         with suppress(BadInput):
             shot.hints = [(x, y) for x, y in (lesson.hints(there) / photo.scale * scales[name]).clip(0).tolist()]
+            for what, found in lesson.findings.of(there.lower(), lesson.source(there)).items():
+                shot.found[what] = {key: [(x, y) for x, y in (at * scales[name]).tolist()] for key, at in found.items()}
         if "/" in there and _has_folders(steps):
             kept.answers.append(Answer(key=(name,), value=plain(there.partition("/")[0])))
     tapped = {tap.key: step.photo for step in steps if isinstance(step, TapStep) for tap in step.taps}
@@ -107,7 +119,8 @@ def names_for(step: PhotoStep, lesson: Lesson) -> list[str]:
     return [name for name in lesson.names() if "/" in name] if step.hands_free else lesson.names(step.name)
 
 
-def _photo_names(steps: Sequence[Step], lesson: Lesson) -> dict[str, str]:
+def photo_names(steps: Sequence[Step], lesson: Lesson) -> dict[str, str]:
+    """The lesson's name for each photo of a draft that is made from it."""
     names = {TABLE: TABLE} if lesson.has(TABLE) else {}
     for step in steps:
         for number, there in enumerate(names_for(step, lesson) if isinstance(step, PhotoStep) else (), 1):

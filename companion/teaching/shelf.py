@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from calibration.errors import BadInput
+from calibration.errors import BadInput, NeedsTap, Retake
 from companion.storage.box import Box, keep_findings
 from companion.storage.lessons import Lesson
 from companion.storage.saving import CannotSave
@@ -19,9 +19,22 @@ _LOCKS: dict[str, threading.Lock] = {}  # by subject
 _UNSAVED: dict[Path, tuple[str, Any]] = {}  # the keys and models that the disk refused, by their cache's path
 
 
+class NeedsMending(NeedsTap):
+    """A stored lesson that cannot be learnt unaided. Its photos were accepted once, so no new ones are asked for."""
+
+    def __str__(self) -> str:
+        return (
+            f"I need a tap on {self.photo} to learn this lesson again. "
+            'Open Teach on the page, and choose "Add to it, or mend it".'
+        )
+
+
 def teach(box: Box, subject: str, folder: Path, progress: Progress) -> None:
+    teach_lesson(box, subject, Lesson(folder, box.lens()), progress)
+
+
+def teach_lesson(box: Box, subject: str, lesson: Lesson, progress: Progress) -> None:
     """The box changes only once the lesson has proved to work."""
-    lesson = Lesson(folder, box.lens())
     with box.reserved("teaching"):
         model = sight_of(subject).learn(lesson, progress)
         _remember(box, subject, box.keep_lesson(subject, lesson), model)
@@ -53,14 +66,16 @@ def model_of(box: Box, subject: str, progress: Progress | None = None) -> Any:
         return model
 
 
-def _learn_again(box: Box, subject: str, folder: Path, progress: Progress) -> Any:
+def _learn_again(box: Box, subject: str, folder: Path, progress: Progress, straightened: bool = True) -> Any:
+    lens = box.lens() if straightened else None
     try:
-        model = sight_of(subject).learn(lesson := Lesson(folder, box.lens(), accepted=True), progress)
-    except BadInput:
-        if box.lens() is None:
-            raise
-        # It worked without this lens, so it was taken through another one or reaches past the straightened view.
-        model = sight_of(subject).learn(lesson := Lesson(folder, accepted=True), progress)
+        model = sight_of(subject).learn(lesson := Lesson(folder, lens, accepted=True), progress)
+    except BadInput as error:
+        if lens:  # it worked without this lens, so it was taken through another one or reaches past the straight view
+            return _learn_again(box, subject, folder, progress, straightened=False)
+        if isinstance(error, Retake):
+            raise NeedsMending(error.photo, error.why) from error
+        raise
     keep_findings(lesson)
     return model
 

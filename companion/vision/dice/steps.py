@@ -3,8 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
+from calibration.errors import Retake
 from calibration.images import Image
 from companion.storage.lessons import Lesson
 from companion.vision.core.memo import per_photo
@@ -64,29 +66,37 @@ def _is_alone(lesson: Lesson, name: str) -> bool:
     return not largest.rivals and largest.share * math.prod(die.size) < LARGEST_FACES * die.top.side**2
 
 
+def _rolls(lesson: Lesson) -> list[Candidate]:
+    """A taught lesson may have a photo in which no die is found."""
+    rolls = []
+    for name in lesson.names(ROLLS):
+        with suppress(Retake):
+            rolls.append(_dice_in(lesson, name)[0])
+    return rolls
+
+
 def _lies_like(one: Detection, other: Detection) -> bool:
     turn = abs((one.degrees - other.degrees + 45) % 90 - 45)
     return math.dist(one.centre, other.centre) < UNMOVED_FACES * one.side and turn < UNTURNED_DEGREES
 
 
 def _look(lesson: Lesson, name: str, given: Given) -> Found:
-    die, earlier = _dice_in(lesson, name)[0], [other for other in lesson.names(ROLLS) if other != name]
+    die, earlier = _dice_in(lesson, name)[0], [roll for roll in _rolls(lesson) if roll.photo != name]
     if len(earlier) >= MOST_ROLLS:
         raise lesson.retake(name, _("That is as many rolls as I can keep. Go on to their names."))
     if fault := fault_of(die):
         lesson.object_to(name, fault)
-    for last in (_dice_in(lesson, other)[0] for other in earlier[-1:]):
-        if _lies_like(die.top, last.top) and show_one_face(last, die):
-            raise lesson.retake(name, _("I have this roll already. Roll again."))
+    if earlier and _lies_like(die.top, earlier[-1].top) and show_one_face(earlier[-1], die):
+        lesson.object_to(name, _("I have this roll already. Roll again."))
     marks = [Mark((die.top.centre,), "right", radius=die.top.side)]
     # A family that has once said where the die is among other things is not asked again.
-    if all(_is_alone(lesson, one) for one in earlier) and not _is_alone(lesson, name) and not len(lesson.hints(name)):
+    if (
+        all(_is_alone(lesson, one.photo) for one in earlier)
+        and not _is_alone(lesson, name)
+        and not len(lesson.hints(name))
+    ):
         return Found(_("I see other things too. Is that the die, in the ring?"), marks, odd=True)
     return Found(_("Got it."), marks)
-
-
-def _groups(lesson: Lesson) -> list[list[Candidate]]:
-    return alike_rolls([_dice_in(lesson, name)[0] for name in lesson.names(ROLLS)])
 
 
 def _picture(roll: Candidate) -> Image:
@@ -95,7 +105,7 @@ def _picture(roll: Candidate) -> Image:
 
 
 def _tally(faces: int, lesson: Lesson, counts: Mapping[str, int]) -> Tally:
-    groups = _groups(lesson)
+    groups = alike_rolls(_rolls(lesson))
     count = sum(sorted(min(len(group), WANTED_ROLLS) for group in groups)[-faces:])
     words = _("{count} of {total} faces. I need each three times.").format(count=min(len(groups), faces), total=faces)
     pictures = [{roll.photo: _picture(roll) for roll in group} for group in groups]
@@ -107,7 +117,7 @@ def _tally(faces: int, lesson: Lesson, counts: Mapping[str, int]) -> Tally:
 
 def _names(faces: Mapping[str, str], lesson: Lesson, given: Given) -> Sequence[Pick]:
     options = [*(Option(face, words) for face, words in faces.items()), Option(NOTHING, _("Leave out"))]
-    groups = sorted(_groups(lesson), key=lambda group: len(group) < LEAST_ROLLS)
+    groups = sorted(alike_rolls(_rolls(lesson)), key=lambda group: len(group) < LEAST_ROLLS)
     said = [Counter(given[(roll.photo,)] for roll in group if (roll.photo,) in given) for group in groups]
     names = [names.most_common(1)[0][0] if names else None for names in said]
     unused = [face for face in faces if all(face not in names for names in said)]
@@ -130,6 +140,6 @@ def _names(faces: Mapping[str, str], lesson: Lesson, given: Given) -> Sequence[P
 
 
 def _check_names(faces: Mapping[str, str], lesson: Lesson, given: Given) -> None:
-    counts = Counter(given[(name,)] for name in lesson.names(ROLLS))
+    counts = Counter(given.get((name,)) for name in lesson.names(ROLLS))
     if few := [words for face, words in faces.items() if counts[face] < LEAST_ROLLS]:
         raise WrongAnswer(_("I have too few rolls of: {faces}. Check the names, or roll on.").format(faces=listed(few)))
