@@ -30,6 +30,10 @@ PHRASES: Phrases = {
     "player": lambda e, name: Saying(name(e["seat"])),
     "players": _players,
     "how_many_players": lambda e, name: Saying(_("How many are playing?")),
+    # Any board
+    "piece_placed": lambda e, name: Saying(_("{kind} is put on {place}.").format_map(e.facts)),
+    "piece_moved": lambda e, name: Saying(_("{kind} moves from {from} to {to}.").format_map(e.facts)),
+    "piece_removed": lambda e, name: Saying(_("{kind} is taken off {place}.").format_map(e.facts)),
     # Dice
     "which_roll": lambda e, name: Saying(_("What did you roll?")),
     "what_was_rolled": lambda e, name: Saying(_("{name}, what did you roll?").format(name=name(e["seat"]))),

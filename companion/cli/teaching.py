@@ -10,7 +10,9 @@ import typer
 from calibration.errors import BadInput
 from companion.cli.options import BoxOption, JsonOption
 
-Subject = Annotated[str, typer.Argument(metavar="GAME", help="A game, a game's die (such as cat-die), die, or pieces.")]
+Subject = Annotated[
+    str, typer.Argument(metavar="GAME", help="A game, a game's die (such as cat-die), die, pieces or board.")
+]
 
 
 class PrintedProgress:

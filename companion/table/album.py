@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from calibration.images import jpeg_bytes
+from calibration.images import Image, jpeg_bytes
 from companion.storage.saving import save_bytes
 from companion.table.recording import Evidence
 from companion.table.table import Scene
 from companion.vision.spec.marks import draw_marks
+from companion.vision.spec.sight import Reading
 
 JPEG_QUALITY = 80
 
@@ -21,6 +22,11 @@ class Album:
 
     def add(self, scene: Scene) -> None:
         if self._folder and scene.judged and scene.wording.game and scene.evidence is not self._drawn:
-            self.pictures, self._drawn, (photo, reading) = self.pictures + 1, scene.evidence, scene.judged
-            name = f"{scene.wording.game.name}-{self.pictures:03}-{scene.said[0].name}.jpg"
+            self._drawn = scene.evidence
+            self.draw(scene.wording.game.name, scene.said[0].name, *scene.judged)
+
+    def draw(self, game: str, ruling: str, photo: Image, reading: Reading) -> None:
+        if self._folder:
+            self.pictures += 1
+            name = f"{game}-{self.pictures:03}-{ruling}.jpg"
             save_bytes(self._folder / name, jpeg_bytes(draw_marks(photo, reading.marks()), JPEG_QUALITY))

@@ -10,12 +10,14 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from calibration.images import Image, fit_within
-from companion.teaching.shelf import reader_of
+from companion.teaching.shelf import is_taught, reader_of
 from companion.teaching.subjects import subject_named
 from companion.vision.spec.marks import COLOURS, INK, close_up, draw_marks
 from companion.vision.spec.parts import InParts, Part
 from companion.vision.spec.sight import Reading
 from companion.web.home import PHONE_PIXELS, Home, inline
+from companion.web.wizard import lessons_on_offer
+from companion.words import _
 
 NUMBER_SHARE = 0.04  # of the picture's width, as a radius: 12 pixels on the smallest phone
 PART_PIXELS = 640
@@ -24,6 +26,12 @@ PART_PIXELS = 640
 class Checking:
     def __init__(self, home: Home) -> None:
         self._home = home
+
+    def subjects(self, request: Request) -> Response:
+        """All that is taught: on the page, or from a folder."""
+        offer = lessons_on_offer() | {"board": ("♟️", _("Your own board")), "pieces": ("🧩", _("Your own pieces"))}
+        taught = (name for name in offer if is_taught(self._home.table.box, name))
+        return JSONResponse([{"name": name, "icon": offer[name][0], "title": offer[name][1]} for name in taught])
 
     async def check(self, request: Request) -> Response:
         subject, box = subject_named(request.path_params["subject"]), self._home.table.box
@@ -63,6 +71,6 @@ def _numbered(photo: Image, parts: Sequence[Part]) -> Image:
         x, y = np.clip(side, radius, np.array(picture.shape[1::-1]) - radius).astype(int).tolist()
         cv2.circle(picture, (x, y), radius, COLOURS[part.tone], cv2.FILLED, cv2.LINE_AA)
         cv2.circle(picture, (x, y), radius, INK, stroke, cv2.LINE_AA)
-        (width, height), _ = cv2.getTextSize(str(number), font, size, stroke)
+        width, height = cv2.getTextSize(str(number), font, size, stroke)[0]
         cv2.putText(picture, str(number), (x - width // 2, y + height // 2), font, size, INK, stroke, cv2.LINE_AA)
     return picture

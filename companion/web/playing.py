@@ -67,6 +67,7 @@ class Playing:
             Route("/api/judged.jpg", self.judged),
             Route("/api/live.jpg", self.live),
             Route("/api/cuttings/{name}.jpg", self.cutting),
+            Route("/api/check", Checking(self._home).subjects),
             Route("/api/check/{subject}", Checking(self._home).check, methods=["POST"]),
             Route("/api/reports", self.report, methods=["POST"]),
             Route("/api/reports/{name}.zip", self.download),

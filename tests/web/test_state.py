@@ -15,6 +15,7 @@ from companion.storage.box import Box
 from companion.table import orders
 from companion.table.table import Table
 from companion.teaching.shelf import model_of
+from companion.vision.core.geometry import pose_at
 from companion.web.cuttings import Cuttings
 from companion.web.pictures import UNKNOWN
 from companion.web.state import state_of
@@ -41,10 +42,9 @@ def test_every_choice_has_a_picture_of_its_own_and_the_lesson_has_each_cutting(t
 def test_the_house_is_drawn_upright_however_it_was_taught(taught, quarters):
     upright = layout_of(house := model_of(taught("cat"), "cat"))
     for _ in range(quarters):
-        plan, height = house.model.plan, house.model.plan.empty.shape[0]
-        slots, stands = (points[:, ::-1] * (-1, 1) + (height, 0) for points in (house.model.slots, house.model.stands))
-        turned = replace(plan, empty=plan.empty.swapaxes(0, 1)[:, ::-1])
-        house = replace(house, model=replace(house.model, plan=turned, slots=slots, stands=stands))
+        plan = house.board.plan
+        turned = replace(plan, empty=plan.empty.swapaxes(0, 1)[:, ::-1], pose=plan.pose @ pose_at((0, 0), 1, -90))
+        house = replace(house, board=replace(house.board, plan=turned))
     layout = layout_of(house)
     assert layout.size == upright.size
     assert layout.spaces == [pytest.approx(space) for space in upright.spaces]

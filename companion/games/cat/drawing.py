@@ -56,8 +56,9 @@ class Layout:
 
 def layout_of(house: "House", longest: float | None = None) -> Layout:
     """In the plan's pixels; or in the middle of a square of that side."""
-    height, width = house.model.plan.empty.shape[:2]
-    spots, spaces = ([complex(*point) for point in points] for points in (house.model.slots, house.model.stands))
+    height, width = house.board.plan.empty.shape[:2]
+    places = [complex(*point) for point in house.board.plan.places + 0.5]
+    spots, spaces = places[: len(SPOTS)], places[len(SPOTS) :]
     lowest, highest = sorted(zip(house.spot_floors, range(len(spots)), strict=True))[:: len(spots) - 1]
     ground = [at for at, floor in zip(spaces[1:], house.space_floors, strict=True) if floor == house.space_floors[0]]
     up = spaces[CAT_SPACE] + spots[highest[1]] - sum(ground) / len(ground) - spots[lowest[1]]
@@ -142,5 +143,5 @@ def sketch(state: State, label: Event, asking: Event) -> State:
 
 
 ARTIST: Artist[State, "House", HouseReading] = Artist(
-    draw, picture, lambda house: {"house": house.model.plan.empty}, points_at, sketch
+    draw, picture, lambda house: {"house": house.board.plan.empty}, points_at, sketch
 )

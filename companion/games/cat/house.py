@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
-from companion.vision.slots.reader import SlotModel
+from companion.games.cat.rules import CAT_SPACE, SPOTS
+from companion.vision.board.learning import TaughtBoard
+
+# The board's places: the spots, and then the spaces from the truck on.
+SPOT_PLACES, SPACE_PLACES = range(len(SPOTS)), range(len(SPOTS), len(SPOTS) + CAT_SPACE + 1)
+FIREFIGHTER = "firefighter"
 
 
 @dataclass(frozen=True)
 class House:
-    model: SlotModel  # its slots are the spots, and its stands the spaces from the truck on
+    board: TaughtBoard
     space_floors: tuple[int, ...]
     spot_floors: tuple[int, ...]

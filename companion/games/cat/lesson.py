@@ -4,19 +4,20 @@ import numpy as np
 
 from calibration.errors import BadInput, Retake
 from calibration.images import Array
-from companion.games.cat.house import House
-from companion.games.cat.reader import reading_of
+from companion.games.cat.house import FIREFIGHTER, SPACE_PLACES, SPOT_PLACES, House
 from companion.games.cat.rules import FIRES, SPOTS, TRUCK, Size
 from companion.storage.lessons import ANSWERS, Lesson
-from companion.vision.slots.learn import NotSeen, SetOut, learn_slots
-from companion.vision.slots.plan import size_within
-from companion.vision.spec.sight import FolderWarning, Progress
+from companion.vision.board.learning import BoardLesson, NotSeen, Survey
+from companion.vision.board.plan import size_within
+from companion.vision.board.synthesis import Traits
+from companion.vision.spec.sight import Progress
 from companion.words import _
 
 HOUSE, PIECES = "house", "pieces"
 LESSON_FIRES: dict[int, Size] = {spot: "large" if spot <= FIRES["large"] else "small" for spot in SPOTS}
 LEAST_TAP_GAP = 0.02  # of the house's size: two taps nearer than that are one place tapped twice
 LEAST_HOUSE_PIXELS = 100  # a small fire is then eight pixels wide
+LARGE_SHARE = 0.9  # of a large fire's area: a small one has about half
 
 
 def learn_house(lesson: Lesson, progress: Progress) -> House:
@@ -24,36 +25,40 @@ def learn_house(lesson: Lesson, progress: Progress) -> House:
 
     answers = lesson.answers(Answers)
     taps = lesson.taps(HOUSE, [answers.truck, *answers.spaces, *answers.spots])
-    _check_taps(taps)
+    if not lesson.accepted:
+        _check_taps(taps)
     progress.step(_("Learning the house"))
-    spaces, spots = taps[: -len(SPOTS)], taps[-len(SPOTS) :]
+    on = {**dict(zip(SPOT_PLACES, LESSON_FIRES.values(), strict=True)), SPACE_PLACES[TRUCK]: FIREFIGHTER}
+    fire = Traits(SPOT_PLACES, by_size=True)
+    traits = {"large": fire, "small": fire, FIREFIGHTER: Traits(SPACE_PLACES, is_figure=True)}
+    places = np.roll(taps, len(SPOTS), axis=0)
     try:
-        model, seen = learn_slots(lesson, SetOut(HOUSE, PIECES, spots, spaces, [*LESSON_FIRES.values()], "firefighter"))
+        survey = Survey(lesson, BoardLesson(HOUSE, places, {PIECES: on}, traits, coloured=True))
     except NotSeen as missing:
         raise refusal(lesson, missing) from None
-    reading, areas = reading_of(seen), {token.template.label: token.area for token in model.tokens}
-    # A doubt or two may be glare. More, or a fire that is plainly the other size, is the wrong thing on a spot.
-    mixed_up = reading.fires != {spot: size for spot, size in LESSON_FIRES.items() if spot not in reading.unclear}
-    if mixed_up or len(reading.unclear) >= FIRES["large"] or areas["large"] < areas["small"]:
-        raise lesson.retake(PIECES, _("Put large fires on spots 1 to 4, and small fires on spots 5 to 9."))
-    if reading.firefighter not in (TRUCK, None):
-        raise lesson.retake(PIECES, _("Put the firefighter on the truck."))
-    if reading.reason:
-        progress.warn(FolderWarning(f"{PIECES}.jpg: {reading.reason}", reading.reason))
-    return House(model, tuple(answers.space_floors), tuple(answers.spot_floors))
+    _check_pieces(lesson, survey)
+    return House(survey.learn(), tuple(answers.space_floors), tuple(answers.spot_floors))
 
 
 def refusal(lesson: Lesson, missing: NotSeen) -> Retake:
-    match missing.what:
-        case "board":
-            return lesson.retake(PIECES, _("I can't see the house."))
-        case "whole board":
-            return lesson.retake(PIECES, _("The house is cut off. Get all of it into the photo."))
-        case "token":
+    cut_off = _("The house is cut off. Get all of it into the photo.")
+    return lesson.retake(PIECES, cut_off if missing.cut_off else _("I can't see the house."))
+
+
+def _check_pieces(lesson: Lesson, survey: Survey) -> None:
+    found = survey.cutouts[PIECES]
+    for spot, place in zip(SPOTS, SPOT_PLACES, strict=True):
+        if place not in found:
             why = _("I can't see a fire on spot {spot}. Put one there, or tap it.")
-            return lesson.needs_tap(PIECES, why.format(spot=SPOTS[missing.slot]))
-        case "figure":
-            return lesson.needs_tap(PIECES, _("I can't see the firefighter. Put him on the truck, or tap him."))
+            raise lesson.needs_tap(PIECES, why.format(spot=spot))
+    if SPACE_PLACES[TRUCK] not in found:
+        raise lesson.needs_tap(PIECES, _("I can't see the firefighter. Put him on the truck, or tap him."))
+    # A fire that is like the print is cut out too small, but never too large.
+    large, small = np.split(np.array([found[place].area for place in SPOT_PLACES]), [FIRES["large"]])
+    if np.median(small) > np.median(large) or (
+        small.max() > LARGE_SHARE * np.median(large) and small.max() > large.min() / LARGE_SHARE
+    ):
+        lesson.object_to(PIECES, _("Put large fires on spots 1 to 4, and small fires on spots 5 to 9."))
 
 
 def _check_taps(taps: Array) -> None:

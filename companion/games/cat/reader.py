@@ -1,56 +1,47 @@
-"""From what is in each place of the house to a reading."""
+"""From what is on each place of the house to a reading."""
 
 from calibration.images import Image, is_grey
-from companion.games.cat.house import House
+from companion.games.cat.house import FIREFIGHTER, SPACE_PLACES, SPOT_PLACES, House
 from companion.games.cat.reading import HouseReading
 from companion.games.cat.rules import FIRES, SPOTS
-from companion.vision.core.geometry import outline_of
-from companion.vision.core.quality import grey_words, is_dark, too_dark_words
-from companion.vision.slots.reader import Occupancy, SlotReader
+from companion.vision.board.reader import NOTHING, Occupancy, PlaceReader, why_unseen
 from companion.vision.spec.marks import Mark
 from companion.words import _
 
 
 class HouseReader:
     def __init__(self, house: House) -> None:
-        self._reader = SlotReader(house.model)
+        self._reader = PlaceReader(house.board)
         self._last: tuple[Occupancy, HouseReading] | None = None
 
     def read(self, photo: Image) -> HouseReading:
-        seen = self._reader.read(photo)
-        return reading_of(seen) if seen else _not_found(photo)
+        return self._reading(None if is_grey(photo) else self._reader.read(photo), photo)
 
     def follow(self, frame: Image) -> HouseReading:
-        seen = self._reader.follow(frame)
-        if seen is None:
-            return _not_found(frame)
-        if self._last is None or self._last[0] is not seen:
-            self._last = seen, reading_of(seen)
-        return self._last[1]
+        return self._reading(None if is_grey(frame) else self._reader.follow(frame), frame)
 
     def unsure(self, reason: str) -> HouseReading:
         return HouseReading(reason=reason, found=False)
 
+    def _reading(self, seen: Occupancy | None, photo: Image) -> HouseReading:
+        if seen is None:
+            return self.unsure(why_unseen(photo) or _("I can't see the house."))
+        if self._last is None or self._last[0] is not seen:
+            self._last = seen, _reading_of(seen, self._reader.place_of(seen, FIREFIGHTER, SPACE_PLACES))
+        return self._last[1]
 
-def reading_of(seen: Occupancy) -> HouseReading:
-    spots = dict(zip(SPOTS, seen.slots, strict=True))
-    fires = {spot: size for spot, found in spots.items() for size in FIRES if found.sure and found.label == size}
-    unclear = frozenset(spot for spot, found in spots.items() if not found.sure)
-    reason = ""
+
+def _reading_of(seen: Occupancy, firefighter: int | None) -> HouseReading:
+    on = {spot: seen.on[place] for spot, place in zip(SPOTS, SPOT_PLACES, strict=True)}
+    at = {spot: (seen.places[place],) for spot, place in zip(SPOTS, SPOT_PLACES, strict=True)}
+    fires = {spot: size for spot in SPOTS for size in FIRES if on[spot] == size}
+    unclear = frozenset(spot for spot in SPOTS if on[spot] != NOTHING and spot not in fires)
+    marks = [Mark(seen.outline), *(Mark(at[spot], "right", "", seen.radius) for spot in fires)]
+    marks += [Mark(at[spot], "unsure", "?", seen.radius) for spot in sorted(unclear)]
+    space, reason = None, _("I can't see which space the firefighter is on.")
+    if firefighter is not None:
+        space, reason = SPACE_PLACES.index(firefighter), ""
+        marks.append(Mark((seen.places[firefighter],), "plain", str(space), seen.radius))
     if unclear:
         reason = _("I can't see what is on spot {spot}.").format(spot=min(unclear))
-    elif seen.stand is None:
-        reason = _("I can't see which space the firefighter is on.")
-    marks = [Mark(outline_of(seen.board.corners))]
-    marks += [Mark((spots[spot].centre,), "right", "", 0.6 * spots[spot].side) for spot in fires]
-    marks += [Mark((spots[spot].centre,), "unsure", "?", 0.6 * spots[spot].side) for spot in sorted(unclear)]
-    if seen.figure and seen.stand is not None:
-        marks.append(Mark((seen.figure.centre,), "plain", str(seen.stand), seen.figure.side))
-    # Only the board is flat and aligned to the pixel, as it takes to judge the camera by.
-    return HouseReading(fires, seen.stand, unclear, reason, drawn=marks, detections=[seen.board])
-
-
-def _not_found(photo: Image) -> HouseReading:
-    if is_dark(photo):
-        return HouseReading(reason=too_dark_words(), found=False)
-    return HouseReading(reason=grey_words() if is_grey(photo) else _("I can't see the house."), found=False)
+    return HouseReading(fires, space, unclear, reason, outline=seen.outline, drawn=marks, detections=[seen.board])

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from calibration.images import Point
 from companion.games.cat.rules import TRUCK, Size
-from companion.vision.core.templates import Detection
 from companion.vision.spec.marks import Mark
-from companion.vision.spec.sight import Locate
+from companion.vision.spec.sight import Detection, Locate
 from companion.words import _, listed
 
 
@@ -20,6 +20,7 @@ class HouseReading:
     unclear: frozenset[int] = frozenset()  # spots that may burn or not
     reason: str = ""  # why it is unsure
     found: bool = True  # the house itself
+    outline: tuple[Point, ...] = field(default=(), compare=False)
     drawn: Sequence[Mark] = field(default=(), compare=False)
     detections: Sequence[Detection] = field(default=(), compare=False)
 

@@ -23,7 +23,6 @@ from companion.games.cat.rules import (
     Size,
     State,
 )
-from companion.vision.core.geometry import outline_of
 
 # From this space on, unseen turns can have taken him up to the cat and back.
 NEAR_THE_CAT = CAT_SPACE - 2 * max(STEPS.values())
@@ -70,7 +69,7 @@ class CatReferee:
 
     def needed(self, state: State, reading: HouseReading) -> Sequence[Outline]:
         due = state.phase in ("moving", "placing")
-        return [outline_of(found.corners) for found in reading.detections] if due else []
+        return [reading.outline] if due and reading.outline else []
 
     def agrees(self, state: State, reading: HouseReading) -> bool:
         if not reading.found:

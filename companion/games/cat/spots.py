@@ -8,10 +8,8 @@ from companion.games.cat.floors import guess_floors, upwards
 from companion.games.cat.lesson import HOUSE, refusal
 from companion.games.cat.rules import FIRES, SPOTS
 from companion.storage.lessons import Lesson
-from companion.vision.core.memo import per_photo
-from companion.vision.detect.largest import largest_in
-from companion.vision.slots.learn import NotSeen
-from companion.vision.slots.proposals import Added, added_in
+from companion.vision.board.learning import NotSeen
+from companion.vision.board.proposals import Added, added_in, largest_in, per_photo
 
 CRUMB_SHARE = 0.1  # of a large fire's area. A small one has a third or more, if all of it stands out.
 

@@ -11,10 +11,9 @@ from companion.games.cat.lesson import HOUSE, LEAST_HOUSE_PIXELS, LEAST_TAP_GAP,
 from companion.games.cat.rules import CAT_SPACE, FIRES, GROUND_FLOOR, ROOF, SPOTS
 from companion.games.cat.spots import fires_among, in_order, is_on_the_truck, things_on_house
 from companion.storage.lessons import Lesson
-from companion.vision.core.geometry import outline_of
-from companion.vision.detect.largest import largest_in
-from companion.vision.slots.learn import sharp_photo
-from companion.vision.slots.plan import size_within
+from companion.vision.board.learning import sharp_photo
+from companion.vision.board.plan import size_within
+from companion.vision.board.proposals import largest_in, outline_of
 from companion.vision.spec.marks import Mark
 from companion.vision.spec.steps import (
     Found,
@@ -88,7 +87,7 @@ def steps() -> Sequence[Step]:
 
 def _house(lesson: Lesson, name: str, given: Given) -> Found:
     house = largest_in(lesson, name)
-    sharp_photo(lesson, name, house.outline if house else None)
+    sharp_photo(lesson, name, house.outline if house else None, coloured=True)
     alone = house and not house.rivals and not house.crowd
     if not (house and alone) or house.share < LEAST_HOUSE_SHARE or house.length > LONGEST_HOUSE_WIDTHS:
         return Found(_("I can't see the house. I need all of it in the photo, by itself."), odd=True)

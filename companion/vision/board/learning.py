@@ -1,6 +1,6 @@
 """Learns a board from a photo of it empty, and its pieces from photos that say what is on each place."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import cv2
@@ -8,10 +8,10 @@ import numpy as np
 
 from calibration.images import Array, Point
 from companion.storage.lessons import Lesson
-from companion.vision.board.cutouts import Cutout, cut_outs, things_on
+from companion.vision.board.cutouts import Cutout, cut_outs, disc_at, things_on
 from companion.vision.board.locating import FOUND, Appearance, Locator, learn_appearance
 from companion.vision.board.plan import OUTER_MARGIN, PITCH_PIXELS, SPAN_PIXELS, Plan, draw_plan, span_of
-from companion.vision.board.synthesis import Example, Synthesiser
+from companion.vision.board.synthesis import Example, Synthesiser, Traits
 from companion.vision.board.upright import Rectifier, Upright
 from companion.vision.classify.places import CROP_PIXELS, PIECE_PIXELS, PlaceClassifier, features, fit_classifier
 from companion.vision.core.geometry import UNIT_CORNERS, Pose, Pyramid, between, inverse, transform
@@ -20,6 +20,7 @@ from companion.vision.core.templates import Detection
 
 MOST_BLUR_PIXELS = 1.6  # where the places span SPAN_PIXELS[0], as a sigma: a small token's print is gone
 REACH_PITCHES = 0.75  # from a place: a tall figure leans that far
+WIDEST_KIND = 1.15  # beside the larger pieces
 LARGEST_PLAN_PIXELS = 1400
 # Made-up views: so many in any case, more for each kind and each place, and no more than the last.
 LEAST_VIEWS, VIEWS_A_KIND, VIEWS_A_PLACE, MOST_VIEWS = 1200, 350, 8, 8000
@@ -32,8 +33,8 @@ class BoardLesson:
     empty: str  # the photo of the empty board
     taps: Array  # (n, 2): its places, in that photo
     photos: Mapping[str, Mapping[int, str]]  # for each other photo, the kind on each occupied place
-    homes: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the places of a kind, unless it goes anywhere
-    figures: Collection[str] = ()  # the kinds that may show a side which the lesson does not
+    traits: Mapping[str, Traits] = field(default_factory=dict)  # by kind
+    coloured: bool = False  # whether grey photos are refused
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class TaughtBoard:
     appearance: Appearance
     kinds: tuple[str, ...]
     classifier: PlaceClassifier
+    sizes: dict[str, tuple[float, float]]  # the width and area of the kinds that differ by size alone
 
 
 class NotSeen(Exception):
@@ -52,9 +54,11 @@ class NotSeen(Exception):
         self.photo, self.cut_off = photo, cut_off
 
 
-def sharp_photo(lesson: Lesson, name: str, places: Array | Sequence[Point] | None = None) -> Pyramid:
+def sharp_photo(
+    lesson: Lesson, name: str, places: Array | Sequence[Point] | None = None, coloured: bool = False
+) -> Pyramid:
     """The photo, unless it is dark, or blurred among those places."""
-    photo = lesson_photo(lesson, name)
+    photo = lesson_photo(lesson, name, coloured)
     # A board fills about half of a photo's height.
     part, span = photo, min(photo.shape[:2]) / 2
     if places is not None:
@@ -70,14 +74,17 @@ class Survey:
 
     def __init__(self, lesson: Lesson, declared: BoardLesson) -> None:
         self._lesson, self._declared = lesson, declared
-        empty = sharp_photo(lesson, declared.empty, declared.taps)
+        empty = sharp_photo(lesson, declared.empty, declared.taps, declared.coloured)
         self.plan = draw_plan(empty, declared.taps)
         self.appearance = learn_appearance(self.plan, empty)
         template = self.appearance.landmarks.templates[0]
         self.boards = {name: Detection(template, self._pose_in(name)) for name in declared.photos}
         self._look(REACH_PITCHES * float(np.quantile(self.plan.pitches, 0.75)))
         if widths := self.sizes("width"):
-            factor = min(PIECE_PIXELS / max(widths.values()), LARGEST_PLAN_PIXELS / max(self.plan.size))
+            # One cut-out may have taken in a long shadow.
+            every = [cutout.width for found in self.cutouts.values() for cutout in found.values()]
+            widest = min(max(widths.values()), WIDEST_KIND * float(np.quantile(every, 0.75)))
+            factor = min(PIECE_PIXELS / widest, LARGEST_PLAN_PIXELS / max(self.plan.size))
             self.plan = self.plan.resized(empty, factor)
             self._look(REACH_PITCHES * PIECE_PIXELS * 1.1)
 
@@ -105,15 +112,16 @@ class Survey:
             strays = [one for one in apart if one.width > PIECE_PIXELS / 2]
             labels = {place: kinds.index(kind) + 1 for place, kind in on.items()}
             examples.append(Example(self.views[name], labels, self.cutouts[name], strays))
-        homes = [np.array(declared.homes.get(kind, range(len(places)))) for kind in kinds]
-        figures = [kinds.index(kind) + 1 for kind in declared.figures]
+        traits = [declared.traits.get(kind, Traits()) for kind in kinds]
         prints = features(crops_at(examples[0].view.empty, places))
-        views = Synthesiser(self.plan, examples, homes, figures, random).views()
+        views = Synthesiser(self.plan, examples, traits, random).views()
         count = min(LEAST_VIEWS + VIEWS_A_KIND * len(kinds) + VIEWS_A_PLACE * len(places), MOST_VIEWS)
         classifier = fit_classifier(
             ((crop, prints[n], label) for crop, n, label in views), len(kinds) + 2, count, random
         )
-        return TaughtBoard(self.plan, self.appearance, kinds, classifier)
+        widths, areas = self.sizes("width"), self.sizes("area")
+        sizes = {kind: (widths[kind], areas[kind]) for kind, own in declared.traits.items() if own.by_size}
+        return TaughtBoard(self.plan, self.appearance, kinds, classifier, sizes)
 
     def _pose_in(self, name: str) -> Pose:
         """Stored with the lesson, as four points of the empty board's photo and where they lie in this one."""
@@ -122,7 +130,7 @@ class Survey:
         square = lesson.found(empty, lambda: {"square": square}, "board")["square"]
 
         def find() -> dict[str, Array]:
-            photo = Pyramid(lesson_photo(lesson, name))
+            photo = Pyramid(lesson_photo(lesson, name, self._declared.coloured))
             board = Locator(self.appearance).likeliest(photo)
             to_photo = board.pose @ inverse(self.plan.pose)
             sharp_photo(lesson, name, transform(to_photo, taps) if board.correlation >= FOUND else None)
@@ -140,12 +148,14 @@ class Survey:
         for name, on in self._declared.photos.items():
             view = self.views[name] = rectifier.upright(Pyramid(self._lesson.photo(name)), self.boards[name].pose)
             at = {place: self.plan.places[place] for place in on}
-            # A tap shows a piece that lies far off its place.
-            for tap in self._lesson.hints(name):
+            # A tap shows a piece that lies far off its place, or is very like the print.
+            tapped = set(on) if self._lesson.accepted else set()
+            for tap in self._lesson.hints(name) if on else ():
                 point = transform(inverse(self.plan.to_photo(self.boards[name].pose)), tap)[0]
-                if on:
-                    at[min(on, key=lambda place: float(np.linalg.norm(self.plan.places[place] - point)))] = point
-            self.cutouts[name] = cut_outs(view, at, reach)
+                nearest = min(on, key=lambda place: float(np.linalg.norm(self.plan.places[place] - point)))
+                at[nearest], tapped = point, tapped | {nearest}
+            found = cut_outs(view, at, reach)
+            self.cutouts[name] = {place: disc_at(view, at[place], round(reach / 2)) for place in tapped} | found
 
 
 def crops_at(picture: Array, points: Array) -> Array:

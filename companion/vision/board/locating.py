@@ -19,7 +19,6 @@ from companion.vision.core.geometry import (
     enlarging,
     filled,
     inverse,
-    pose_at,
     scale_of,
     shifting,
     stretching,
@@ -38,8 +37,9 @@ KEPT_SHARE = 0.7  # of its last correlation: with less, the board is searched fo
 PITCH_PIXELS, FINE_POINTS = 14, 4000  # of the finest stage, where a grid's lines have to show
 MOST_SHIFTS, MOST_HOPS = 8, 6
 ALIKE_SLACK = 0.08  # in correlation, between a board's own copy and a photo of it
-# In correlation. Of poses that fit alike, the one counts that is turned as in the lesson.
-TURN_COST, MIRROR_LEAD = 0.012, 0.02
+SYMMETRIC = 0.85  # a board that is so like itself when turned is taken to lie the way that is nearest to the lesson's
+LEAD = 0.02  # in correlation, that another pose has to gain
+CORNER_SHARE = 0.04  # of an outline's length: a smaller bend is no corner
 OUTLINES_REFINED = 3
 
 
@@ -52,6 +52,7 @@ class Appearance:
     features: Features
     outlines: list[Array]  # in the plan: four-sided figures around the places
     symmetries: list[tuple[Array, float]]  # a move of the plan, and how like itself the board is after it
+    twins: list[Array]  # the turns that leave it as it is
     mirror_likeness: float
     pose: Pose  # in the lesson
     photo_side: int
@@ -68,8 +69,9 @@ def learn_appearance(plan: Plan, photo: Pyramid) -> Appearance:
     fine = stage_of(board, round(pixels), FINE_POINTS) if pixels > 1.3 * STAGE_PIXELS[1] else landmarks.stages[0][1]
     refiner, own = Refiner(landmarks.templates, [(landmarks.stages[0][1], fine)]), Pyramid(plan.empty)
     middle = plan.places.mean(axis=0)
-    turns = [pose_at(middle, 1, degrees) @ shifting(-middle[0], -middle[1]) for degrees in (90, 180, 270)]
+    turns = _turns(plan)
     alike = [_snapped(refiner, own, refiner.at(0, move)) for move in turns + _repeats(plan)]
+    twins = [one for one in alike[: len(turns)] if one.correlation > SYMMETRIC]
     mirrored = _mirrored(refiner, own, refiner.at(0, np.eye(3)))
     outlines = [transform(inverse(to_photo), corners).astype(np.float32) for corners in large_quadrilaterals(photo)]
     inner = (middle + 0.8 * (plan.places - middle)).tolist()
@@ -78,11 +80,21 @@ def learn_appearance(plan: Plan, photo: Pyramid) -> Appearance:
         fine,
         features_of(plan.empty, board.solid),
         [one for one in outlines if all(cv2.pointPolygonTest(one, at, False) > 0 for at in inner)][-3:],
-        [(one.from_picture, one.correlation) for one in alike if one.correlation > FOUND],
+        [(one.from_picture, one.correlation) for one in alike if one.correlation > FOUND and one not in twins],
+        [one.from_picture for one in twins],
         mirrored.correlation,
         plan.pose,
         max(photo.size),
     )
+
+
+def _turns(plan: Plan) -> list[Array]:
+    """Quarter turns of the places' outline, whatever slant is left in the plan."""
+    hull = cv2.convexHull(plan.places.astype(np.float32))
+    corners = cv2.approxPolyDP(hull, CORNER_SHARE * cv2.arcLength(hull, True), True)[:, 0]
+    corners = corners if len(corners) == 4 else cv2.boxPoints(cv2.minAreaRect(hull))
+    flat = cv2.contourArea(corners) < np.median(plan.pitches) ** 2 / 2
+    return [] if flat else [between(corners, np.roll(corners, quarters, axis=0)) for quarters in (1, 2, 3)]
 
 
 def _repeats(plan: Plan) -> list[Array]:
@@ -115,7 +127,7 @@ class Locator:
         if found.correlation < FOUND:
             return None
         doubt = found.correlation < self._known.mirror_likeness + ALIKE_SLACK
-        if doubt and _mirrored(self._refiner, photo, found).correlation > found.correlation + MIRROR_LEAD:
+        if doubt and _mirrored(self._refiner, photo, found).correlation > found.correlation + LEAD:
             return None
         return found
 
@@ -126,7 +138,9 @@ class Locator:
             best = likest([best, self._in_step(photo, self._refiner.refine(photo, proposal, tries=1))])
             if best.correlation >= BEYOND_DOUBT:
                 break
-        return _believed(best)
+        twins = [best, *(self._refiner.at(0, best.from_picture @ turn) for turn in self._known.twins)]
+        turned = max(twins, key=lambda one: math.cos(math.radians(one.degrees - degrees_of(self._known.pose))))
+        return _believed(best if turned is best else self._refiner.refine(photo, turned))
 
     def as_in_the_lesson(self, photo: Pyramid) -> Detection:
         pose = enlarging(max(photo.size) / self._known.photo_side) @ self._known.pose
@@ -145,15 +159,11 @@ class Locator:
 
     def _in_step(self, photo: Pyramid, best: Detection) -> Detection:
         """Hill climbing over the board's near symmetries: it may lie a row off, or turned round."""
-
-        def worth(one: Detection) -> float:
-            return one.correlation + TURN_COST * math.cos(math.radians(one.degrees - degrees_of(self._known.pose)))
-
         for _ in range(MOST_HOPS if best.correlation > FOUND / 2 else 0):
             moves = (move for move, likeness in self._known.symmetries if best.correlation < likeness + ALIKE_SLACK)
             tried = [_snapped(self._refiner, photo, self._refiner.at(0, best.from_picture @ move)) for move in moves]
-            better = max([best, *tried], key=worth)
-            if worth(better) < worth(best) + TURN_COST / 4:
+            better = likest([best, *tried])
+            if better.correlation < best.correlation + LEAD / 2:
                 break
             best = better
         return best

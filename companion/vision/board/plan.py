@@ -70,10 +70,14 @@ def pitches_of(places: Array) -> Array:
     return np.asarray(np.sort(np.linalg.norm(places[:, None] - places, axis=2), axis=1)[:, 1])
 
 
+def size_within(places: Array) -> float:
+    """The root of the area of their convex hull."""
+    return math.sqrt(cv2.contourArea(cv2.convexHull(places.astype(np.float32))))
+
+
 def span_of(places: Array) -> float:
-    """The root of the area within them. A single row counts as a strip."""
-    points = places.astype(np.float32)
-    return max(math.sqrt(cv2.contourArea(cv2.convexHull(points))), max(cv2.minAreaRect(points)[1]) / 3)
+    """The same, where a single row counts as a strip."""
+    return max(size_within(places), float(max(cv2.minAreaRect(places.astype(np.float32))[1])) / 3)
 
 
 def draw_plan(photo: Pyramid, taps: Array) -> Plan:

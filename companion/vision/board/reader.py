@@ -4,22 +4,24 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from calibration.images import Array, Image, Point
-from companion.vision.board.cutouts import things_on
+from calibration.images import Array, Image, Point, is_grey
+from companion.vision.board.cutouts import cut_out, things_on
 from companion.vision.board.learning import TaughtBoard, crops_at
 from companion.vision.board.locating import Locator
 from companion.vision.board.plan import OUTER_MARGIN
 from companion.vision.board.upright import Rectifier, Upright
 from companion.vision.classify.places import BATCH, PIECE_PIXELS, features
 from companion.vision.core.geometry import Pyramid, outline_of, scale_of, transform
-from companion.vision.core.quality import is_dark
+from companion.vision.core.quality import grey_words, is_dark, too_dark_words
 from companion.vision.core.templates import Detection
 from companion.vision.motion.cache import ChangeCache
 
 NOTHING = ""  # on an empty place
-SURE = 0.9  # the chance from which a place's kind is believed
+SURE, LIKELY = 0.8, 0.6  # the chance from which a place's kind is believed; and the same with other evidence
 DARKEST_GAIN = 0.1  # beside the lesson; below it, noise looks like things
+LEAST_DETAIL = 0.3  # of what the pieces leave in view; with less, the camera shook and a number looks like a token
 SNAPSHOT_SHRINK = 2  # of the plan: a small token is still ten pixels wide
+SIZE_SPREADS, MOST_SIZE_LOG_ODDS = (0.08, 0.12), 5  # of a cut-out's width and area, as logarithms; and their say
 NEARER = 0.6  # a piece belongs to a place if it is no further from it than this share of the way to any other
 
 
@@ -37,6 +39,11 @@ class Occupancy:
     @property
     def outline(self) -> tuple[Point, ...]:
         return outline_of(self.board.corners)
+
+
+def why_unseen(photo: Image) -> str:
+    """Where the photo itself explains that no board was found."""
+    return too_dark_words() if is_dark(photo) else grey_words() if is_grey(photo) else ""
 
 
 class PlaceReader:
@@ -67,6 +74,7 @@ class PlaceReader:
     def occupancy(self, board: Detection, view: Upright) -> Occupancy:
         places, to_photo = self._plan.places, self._plan.to_photo(board.pose)
         chances = self._chances(view, places, self._prints)
+        self._weigh_sizes(view, chances)
         names = NOTHING, *self._taught.kinds, None
         x, y = np.rint(places).astype(int).T
         sure = (chances.max(axis=1) >= SURE) & view.shown[y, x]
@@ -74,8 +82,18 @@ class PlaceReader:
         radius = PIECE_PIXELS / 2 * scale_of(to_photo, self._plan.size)
         return Occupancy(board, on, chances, outline_of(transform(to_photo, places)), radius, view)
 
-    def seek(self, seen: Occupancy, kind: str, among: range) -> int | None:
-        """The place of the one piece of that kind, where it stands too far off to show in that place's crop."""
+    def place_of(self, seen: Occupancy, kind: str, among: range) -> int | None:
+        """Of a piece that there is only one of. None where that is in doubt."""
+        chances = seen.chances[among, self._taught.kinds.index(kind) + 1]
+        best, *others = np.argsort(-chances).tolist()
+        # Where all other places are plainly bare, it takes less to believe in it.
+        bare = all(seen.on[among[other]] == NOTHING for other in others)
+        if chances[best] >= (LIKELY if bare else SURE) and chances[others[0]] < 1 - LIKELY:
+            return among[int(best)]
+        return self._seek(seen, kind, among) if chances[others[0]] < 1 - SURE else None
+
+    def _seek(self, seen: Occupancy, kind: str, among: range) -> int | None:
+        """It may stand too far off its place to show in that place's crop."""
         things = things_on(seen.view, self._plan.within(OUTER_MARGIN), 2 * PIECE_PIXELS)
         if not things:
             return None
@@ -87,10 +105,23 @@ class PlaceReader:
         away = np.linalg.norm(self._plan.places[among] - found[0], axis=1)
         return among[away.argmin()] if away.min() < NEARER * np.sort(away)[1] else None
 
+    def _weigh_sizes(self, view: Upright, chances: Array) -> None:
+        """The network is poor at sizes, and a cut-out's is exact unless something touches it. So both are heard."""
+        classes = [self._taught.kinds.index(kind) + 1 for kind in self._taught.sizes]
+        usual = np.log(list(self._taught.sizes.values()))
+        for place in np.flatnonzero(chances[:, classes].sum(axis=1) > LIKELY):
+            if cutout := cut_out(view, self._plan.places[place], PIECE_PIXELS, np.zeros((0, 2))):
+                off = np.square((np.log([cutout.width, cutout.area]) - usual) / SIZE_SPREADS).sum(axis=1)
+                odds = chances[place, classes] * np.exp(-np.minimum(off / 2, MOST_SIZE_LOG_ODDS))
+                chances[place, classes] = odds / odds.sum() * chances[place, classes].sum()
+
     def _read(self, photo: Pyramid, last: Detection | None) -> Occupancy | None:
         board = None if is_dark(photo.picture) else self._locator.locate(photo, last)
-        view = board and self._rectifier.upright(photo, board.pose)
-        return self.occupancy(board, view) if board and view and view.gain >= DARKEST_GAIN else None
+        if board is None:
+            return None
+        view = self._rectifier.upright(photo, board.pose)
+        is_clear = view.gain >= DARKEST_GAIN and view.detail >= LEAST_DETAIL * board.correlation
+        return self.occupancy(board, view) if is_clear else None
 
     def _chances(self, view: Upright, points: Array, prints: Array) -> Array:
         crops, classifier = crops_at(view.picture, points), self._taught.classifier

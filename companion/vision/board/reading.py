@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from calibration.images import Point
 from companion.vision.core.templates import Detection
 from companion.vision.spec.marks import Mark
 from companion.vision.spec.sight import Locate
@@ -13,7 +14,9 @@ from companion.words import _, listed
 @dataclass(frozen=True)
 class Position:
     on: Mapping[str, str | None] = field(default_factory=dict)  # the kind by place, None if unsure; without the empty
+    likely: Mapping[str, str] = field(default_factory=dict)  # for some of the unsure: the kind, or "" for nothing
     reason: str = ""  # why there is no board
+    outline: tuple[Point, ...] = field(default=(), compare=False)
     drawn: Sequence[Mark] = field(default=(), compare=False)
     detections: Sequence[Detection] = field(default=(), compare=False)
 

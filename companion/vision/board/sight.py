@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from calibration.images import Image
 from companion.storage.lessons import Lesson
 from companion.vision.board.learning import NotSeen, Survey, TaughtBoard
-from companion.vision.board.reader import NOTHING, Occupancy, PlaceReader
+from companion.vision.board.reader import LIKELY, NOTHING, Occupancy, PlaceReader
 from companion.vision.board.reading import Position
 from companion.vision.core.quality import is_dark, too_dark_words
 from companion.vision.spec.marks import Mark
@@ -51,7 +51,7 @@ def learn(lesson: Lesson, progress: Progress) -> NamedBoard:
 class PositionReader:
     def __init__(self, board: NamedBoard) -> None:
         self._places, self._reader = board.places, PlaceReader(board.taught)
-        self._labels = _labels(board.taught.kinds)
+        self._kinds, self._labels = (NOTHING, *board.taught.kinds), _labels(board.taught.kinds)
 
     def read(self, photo: Image) -> Position:
         return self._position(self._reader.read(photo), photo)
@@ -74,7 +74,14 @@ class PositionReader:
             Mark((at,), "right" if kind else "unsure", self._labels[kind] if kind else "?", seen.radius)
             for _place, kind, at in taken
         ]
-        return Position({place: kind for place, kind, _at in taken}, "", [Mark(seen.outline), *marks], [seen.board])
+        likely = {
+            place: kind
+            for place, sure, chances in zip(self._places, seen.on, seen.chances, strict=True)
+            for kind, chance in zip(self._kinds, chances, strict=False)
+            if sure is None and chance >= LIKELY
+        }
+        on = {place: kind for place, kind, _at in taken}
+        return Position(on, likely, "", seen.outline, [Mark(seen.outline), *marks], [seen.board])
 
 
 def _labels(kinds: tuple[str, ...]) -> dict[str, str]:

@@ -20,16 +20,27 @@ from companion.vision.core.photometry import channel_sum, log_opponent
 T = TypeVar("T")
 
 EMPTY = 0  # the first class. The kinds follow, and the last is for a hand, a stranger, or a piece half off its place.
-EMPTY_CHANCE, UNCLEAR_CHANCE = 0.28, 0.14
+EMPTY_CHANCE, UNCLEAR_CHANCE = 0.24, 0.2
 POSE_SLACK_PIXELS = 0.6  # by which the board is laid off its plan
 LIGHT_LEFT = 0.7  # of the usual variation of light, once a view is in the lesson's light
-# Children lay a piece off its place by about this share of its width, and still plainly nearer to it than to any other.
-OFF_WIDTHS, NEARER = 0.16, 0.5
-HALF_OFF_WIDTHS, BESIDE_WIDTHS = (0.55, 0.75), (0.9, 1.2)
+# Children lay a piece off its place by up to this share of its width, and still plainly nearer to it than to any other.
+OFF_WIDTHS, NEARER = 0.55, 0.6
+HALF_OFF_WIDTHS, BESIDE_WIDTHS = (0.65, 0.8), (0.95, 1.2)
 LEAST_COHERENCE = 0.3  # of the print's edges about a place, for it to be oblong; a piece is then laid along it
-WHOLE_SHARE = 0.7  # of a kind's usual area: a smaller cut-out has lost parts that are like the print
+WHOLE_SHARE = 0.72  # of a kind's usual area, either way: further off, a cut-out has lost a part or taken in print
 CAMOUFLAGE = 0.35  # a distance of log-opponent colours, within which a piece is hard to tell from the print
+PRINTED_LEVELS = 30  # the spread of a place that has a number or a picture on it
+UNCLEAR_SHARES = {"stranger": 0.5, "hand": 0.3, "half off": 0.1, "print hidden": 0.1}
 MIDDLE = np.full(2, (CROP_PIXELS - 1) / 2)
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a game knows of a kind of piece."""
+
+    homes: Sequence[int] = ()  # its places, unless it goes anywhere
+    is_figure: bool = False  # it may show a side that the lesson does not
+    by_size: bool = False  # its size alone tells it from the other such kinds
 
 
 @dataclass(frozen=True)
@@ -51,27 +62,29 @@ class _Kind:
 
 
 class Synthesiser:
-    def __init__(
-        self, plan: Plan, examples: Sequence[Example], homes: Sequence[Array], figures: Sequence[int], random: Generator
-    ) -> None:
-        """`homes` has the places of each kind. `figures` are the classes that may show another side."""
+    def __init__(self, plan: Plan, examples: Sequence[Example], traits: Sequence[Traits], random: Generator) -> None:
+        """`traits` has those of each kind, in the order of their classes."""
         self._places, self._examples, self._random = plan.places, examples, random
         self._empty = examples[0].view.empty
         self._grains = _grains(self._empty, plan.places)
-        self._kinds = [self._kind(label, own, label in figures) for label, own in enumerate(homes, 1)]
-        self._shares = np.array([kind.shares for kind in self._kinds])
+        self._kinds = [self._kind(label, own) for label, own in enumerate(traits, 1)]
+        self._share_sizes([kind for kind, own in zip(self._kinds, traits, strict=True) if own.by_size and kind.cutouts])
         self._strays = [stray for one in examples for stray in one.strays]
 
     def views(self) -> Iterator[tuple[Array, int, int]]:
         """Without end: a crop, its place, and its class."""
         random, count = self._random, len(self._kinds)
         shares = [EMPTY_CHANCE, *[(1 - EMPTY_CHANCE - UNCLEAR_CHANCE) / count] * count, UNCLEAR_CHANCE]
-        anywhere = self._shares.mean(axis=0) + 0.5 / len(self._places)
+        # A figure is known least well, so most of what it must not be taken for is shown on its places.
+        anywhere = np.average(
+            [kind.shares for kind in self._kinds], 0, [1 + 2 * kind.is_figure for kind in self._kinds]
+        )
+        anywhere += 0.3 / len(self._places)
         while True:
             label = int(random.choice(count + 2, p=shares))
             kind = self._kinds[label - 1] if 0 < label <= count else None
             # The more real views there are of a kind, the less has to be made up.
-            if kind and (random.random() < 0.5 * len(kind.real) / (len(kind.real) + 6) or not kind.cutouts):
+            if kind and (random.random() < 0.5 * len(kind.real) / (len(kind.real) + 12) or not kind.cutouts):
                 view, place = self._any(kind.real)
                 crop = self._crop(view.picture, place)[0]
             else:
@@ -79,18 +92,38 @@ class Synthesiser:
                 crop = self._made_up(place, label, kind)
             yield relit(crop, random, LIGHT_LEFT), place, label
 
-    def _kind(self, label: int, homes: Array, is_figure: bool) -> _Kind:
-        real = [(one.view, place) for one in self._examples for place, its in one.on.items() if its == label]
+    def _kind(self, label: int, traits: Traits) -> _Kind:
+        real = [
+            (one.view, place)
+            for one in self._examples
+            for place, its in one.on.items()
+            if its == label and not self._is_far_off(one.cutouts.get(place), place)
+        ]
         cutouts = [pair for one in self._examples for pair in one.cutouts.items() if one.on[pair[0]] == label]
-        shares = np.isin(np.arange(len(self._places)), homes).astype(float)
+        shares = np.isin(np.arange(len(self._places)), traits.homes or range(len(self._places))).astype(float)
         if cutouts:
-            least = WHOLE_SHARE * np.median([cutout.area for _, cutout in cutouts])
-            cutouts = [pair for pair in cutouts if pair[1].area >= least]
+            usual = sorted(cutout.area for _, cutout in cutouts)[len(cutouts) // 2]
+            cutouts = [pair for pair in cutouts if WHOLE_SHARE < pair[1].area / usual < 1 / WHOLE_SHARE]
             # Hard examples: most is to be learnt where the print has the piece's own colour.
             own = np.median([_colour_at(cutout.picture, cutout.centre) for _, cutout in cutouts], axis=0)
             apart = np.linalg.norm([_colour_at(self._empty, at) - own for at in self._places], axis=1)
-            shares *= 1 + 8 * np.exp(-np.square(apart / CAMOUFLAGE))
-        return _Kind(real, cutouts, shares / shares.sum(), is_figure)
+            shares *= 1 + 5 * np.exp(-np.square(apart / CAMOUFLAGE))
+        return _Kind(real, cutouts, shares / shares.sum(), traits.is_figure)
+
+    @staticmethod
+    def _share_sizes(kinds: Sequence[_Kind]) -> None:
+        """Each gets the others' cut-outs at its own size, so that nothing else about them can tell it from those."""
+        sides = [float(np.median([cutout.area for _, cutout in kind.cutouts])) ** 0.5 for kind in kinds]
+        every = [
+            (place, cutout, side) for kind, side in zip(kinds, sides, strict=True) for place, cutout in kind.cutouts
+        ]
+        for kind, own in zip(kinds, sides, strict=True):
+            kind.cutouts[:] = [(place, cutout.scaled(own / side)) for place, cutout, side in every]
+
+    def _is_far_off(self, cutout: Cutout | None, place: int) -> bool:
+        return cutout is not None and bool(
+            np.linalg.norm(cutout.at - self._places[place]) > HALF_OFF_WIDTHS[1] * PIECE_PIXELS
+        )
 
     def _made_up(self, place: int, label: int, kind: _Kind | None) -> Array:
         random, example = self._random, self._any(self._examples)
@@ -107,17 +140,23 @@ class Synthesiser:
         if kind is None:
             return crop if label == EMPTY else self._unclear(crop, place, at)
         if kind.is_figure and random.random() < 0.4:  # it carries something, or stands on it
-            crop = self._stranger(crop, at + self._off(place), 0.7)
+            crop = self._stranger(crop, at + self._off(place) / 2, 0.7)
         return self._piece(crop, place, at, kind)
 
     def _unclear(self, crop: Array, place: int, at: Array) -> Array:
-        chance = self._random.random()
-        if chance < 0.15 and (half_off := self._free_point(place, HALF_OFF_WIDTHS)) is not None:
-            return self._piece(crop, place, half_off)
-        if chance < 0.55:
-            return self._stranger(crop, at)
-        crop = self._piece(crop, place, at) if self._random.random() < 0.5 else crop
-        return occluded(crop, self._random, MIDDLE, 0.6 * PIECE_PIXELS)
+        random, laid = self._random, self._piece(crop, place, MIDDLE)
+        middle = cv2.circle(
+            np.zeros(crop.shape[:2], np.float32), MIDDLE.astype(int), int(random.integers(7, 13)), 1, -1
+        )
+        match random.choice(list(UNCLEAR_SHARES), p=list(UNCLEAR_SHARES.values())):
+            case "half off" if (half_off := self._free_point(place, HALF_OFF_WIDTHS)) is not None:
+                return self._piece(crop, place, half_off)
+            case "print hidden" if crop[middle > 0].std(axis=0).max() > PRINTED_LEVELS:
+                return pasted(crop, blots(crop.shape, random, np.median(crop[middle > 0], axis=0)), middle, np.eye(3))
+            case "hand":
+                colour = self._any(laid[middle > 0]) if random.random() < 0.35 else None  # a sleeve like the piece
+                return occluded(self._any([crop, laid]), random, MIDDLE, 0.6 * PIECE_PIXELS, colour)
+        return self._stranger(crop, at)
 
     def _crop(self, picture: Array, place: int) -> tuple[Array, Array]:
         """With the homography to it from the plan."""
@@ -132,7 +171,8 @@ class Synthesiser:
         if not kind.cutouts:
             return crop
         source, cutout = self._any(kind.cutouts)
-        picture = cutout.picture * np.float32(np.exp(random.normal(0, 0.08)))
+        # It was cut out in its own place's light, which must not tell one kind from another.
+        picture = cv2.transform(cutout.picture, np.diag(np.exp(random.normal(0, 0.16) + random.normal(0, 0.03, 3))))
         degrees = self._any([0.0, 90.0 * random.integers(4), random.uniform(0, 360)])
         grains = self._grains[[place, source]]
         if np.abs(grains).min() > LEAST_COHERENCE and random.random() < 0.7:
@@ -140,32 +180,33 @@ class Synthesiser:
         if kind.is_figure and random.random() < 0.3:  # a side that the lesson did not show
             spot = np.rint(cutout.centre + random.normal(0, cutout.width / 3, 2)).astype(int)
             cv2.circle(picture, spot, round(cutout.width * random.uniform(0.15, 0.35)), random.uniform(0, 230, 3), -1)
-        return self._laid(crop, cutout, picture, pose_at(at, 1, degrees), 0.09 if kind.is_figure else 0.04)
+        return self._laid(crop, cutout, picture, pose_at(at, 1, degrees), 0.09 if kind.is_figure else 0.035)
 
     def _stranger(self, crop: Array, at: Array, size: float = 1) -> Array:
         """Something that was not taught: a stray thing of the lesson's, or any shape in any colours."""
         random = self._random
-        if self._strays and random.random() < 0.4:
+        if self._strays and random.random() < 0.5:
             stray = self._any(self._strays)
             return self._laid(crop, stray, stray.picture, pose_at(at, 1, random.uniform(0, 360)), 0.08)
         corners = MIDDLE + random.uniform(-0.55, 0.55, (12, 2)) * size * PIECE_PIXELS * random.uniform(0.6, 1.2, 2)
         mask = cv2.fillConvexPoly(np.zeros(crop.shape[:2], np.float32), cv2.convexHull(corners.astype(np.int32)), 1)
-        # In one of the print's own colours, it shows only by hiding the rest.
-        hides = random.random() < 0.15 and crop[mask > 0].std(axis=0).max() > 30
-        stuff = blots(crop.shape, random, self._any(crop[mask > 0]) if hides else None)
-        return pasted(crop, stuff, cv2.blur(mask, (2, 2)), shifting(*(at - MIDDLE)), self._shadow())
+        return pasted(crop, blots(crop.shape, random), cv2.blur(mask, (2, 2)), shifting(*(at - MIDDLE)), self._shadow())
 
     def _laid(self, crop: Array, cutout: Cutout, picture: Array, pose: Array, stretch: float) -> Array:
         strain = pose_at((0, 0), np.exp(self._random.normal(0, stretch)), self._random.normal(0, 6))
         strain[:2, :2] += self._random.normal(0, stretch / 2, (2, 2))
         move = pose @ strain @ shifting(*-cutout.centre)
-        return pasted(crop, picture, self._any(cutout.masks), move, self._shadow())
+        # Nor must the rim of print that came with it, so more or less of that is trimmed.
+        mask = (4 * (self._any(cutout.masks) - self._random.uniform(0.45, 0.75))).clip(0, 1)
+        return pasted(crop, picture, mask, move, self._shadow())
 
     def _shadow(self) -> Array:
         return np.array([*self._random.normal(0, self._any([1.5, 1.5, 5]), 2), self._random.uniform(0, 0.5)])
 
     def _off(self, place: int) -> Array:
-        offsets = self._random.normal(0, OFF_WIDTHS * PIECE_PIXELS, (8, 2)) * np.linspace(1, 0.1, 8)[:, None]
+        lengths = OFF_WIDTHS * PIECE_PIXELS * self._random.random(8) ** 0.6 * np.linspace(1, 0.1, 8)
+        ways = self._random.uniform(0, 2 * np.pi, 8)
+        offsets = np.column_stack([lengths * np.cos(ways), lengths * np.sin(ways)])
         away = np.linalg.norm(self._places[:, None] - self._places[place] - offsets, axis=2)
         return np.asarray(offsets[(away[place] < NEARER * np.delete(away, place, axis=0).min(axis=0)).argmax()])
 

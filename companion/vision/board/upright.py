@@ -1,7 +1,6 @@
 """A board as one photo shows it, laid on its plan and put into the lesson's light."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -14,15 +13,16 @@ from companion.vision.core.photometry import channel_sum, energy, thrice
 BRIGHT_LEVELS = 200  # the board's light parts, so that a number of levels means the same in every lesson
 SHRINK = 4  # light needs no detail
 # In pixels of the shrunken picture, ever more local: from eight pieces to two.
-LIGHT_WIDTHS = (61, 31, 21, 15)
-TRUST_LEVELS = (50, 30, 20, 16)  # a pixel that is so far from the print's colour counts a quarter
+LIGHT_WIDTHS = (61, 25, 15, 11, 11)
+TRUST_LEVELS = (40, 30, 22, 18, 16)  # a pixel that is so far from the print's colour counts a quarter
+SHADOW_DEPTHS = (2.5, 2, 1.2, 1, 1)  # times darker or brighter, that a pixel is forgiven for being
 ON_A_PLACE = 0.1  # the first trust in a pixel where things are usually put
 # Ridge regression, in squared levels: with little to go by there is no glare, and the camera is the lesson's.
 GLARE_STIFFNESS, CAMERA_STIFFNESS = 0.02, 150
 BEND_WIDTH = 21  # of the shrunken picture: a lens, a fold or a seam moves so much of the board alike
 REACH_STEPS = 3  # of two pixels each way: a part of the board lies up to a fifth of a piece out of place
 MOVE_COST, BEND_STIFFNESS = 0.05, 8  # of a window's mismatch a step, and in squared levels: a plain wall stays put
-DEEPEST_SHADOW = 0.5
+DETAIL_STEPS = (0, 3), (3, 0), (2, 2), (2, -2)  # pixels
 
 
 @dataclass(frozen=True)
@@ -34,23 +34,12 @@ class Upright:
     shown: Array  # (h, w), true within the photo
     gain: float  # how bright the photo is beside the lesson
 
-    @cached_property
-    def change(self) -> Array:
-        """(h, w): by how many levels each pixel is unlike any of the print within a pixel of it."""
-        return self._beyond_the_print(self.picture)
-
-    @cached_property
-    def solid_change(self) -> Array:
-        """The same, with what may be a shadow excused."""
-        ratio = channel_sum(self.picture * self.empty) / (energy(self.empty) + 1)
-        return np.asarray(
-            np.minimum(self._beyond_the_print(self.picture / thrice(ratio.clip(DEEPEST_SHADOW, 1))), self.change)
-        )
-
-    def _beyond_the_print(self, picture: Array) -> Array:
-        seen, empty = (cv2.GaussianBlur(each, (3, 3), 0.7) for each in (picture, self.empty))
-        nearest = cv2.min(cv2.max(seen, cv2.erode(empty, None)), cv2.dilate(empty, None))
-        return np.asarray(cv2.sqrt(energy(seen - nearest)) * self.shown)
+    @property
+    def detail(self) -> float:
+        """The share of the print's fine contrast that shows, in the direction in which least of it does."""
+        seen, empty = (channel_sum(each) for each in (self.picture, self.empty))
+        steps = ([(each - np.roll(each, way, (0, 1)))[self.shown] for each in (seen, empty)] for way in DETAIL_STEPS)
+        return min(float((one * other).sum() / (np.square(other).sum() + 1)) for one, other in steps)
 
 
 class Rectifier:
@@ -88,7 +77,7 @@ class Rectifier:
         weights, empty = inside * self._usually_bare, self._small
         sample = weights >= weights.max() / 2
         colours = np.diag(np.median((seen[sample] + 4) / (empty[sample] + 4), axis=0))
-        for width, slack in zip(LIGHT_WIDTHS, TRUST_LEVELS, strict=True):
+        for width, slack, shadow in zip(LIGHT_WIDTHS, TRUST_LEVELS, SHADOW_DEPTHS, strict=True):
             print_ = cv2.transform(empty, colours)
             count, sums, squares, level, products = (
                 _around(weights * plane, width) + 1e-3 * cv2.mean(weights * plane)[0]
@@ -98,7 +87,10 @@ class Rectifier:
             veil = (level - share * products) / (count * (1 + GLARE_STIFFNESS) - share * sums)
             gain = np.maximum((products - veil * sums) / (squares + 1e-9), 0.05)
             even = (seen - thrice(veil)) / thrice(gain)
-            off = energy(even - print_) * float(3 / colours.sum()) ** 2
+            # A shadow's edge is sharper than the wide windows. While they are used, the print's hue is enough.
+            shade = cv2.blur(channel_sum(even * print_), (3, 3)) / (cv2.blur(energy(print_), (3, 3)) + 1)
+            shade = thrice(shade.clip(1 / shadow, shadow))
+            off = energy(even / shade - print_) * float(3 / colours.sum()) ** 2
             weights = inside / np.square(1 + off / slack**2)
             pull, rows = (empty * thrice(weights)).reshape(-1, 3).T, empty.reshape(-1, 3)
             hold = CAMERA_STIFFNESS * weights.sum() * np.eye(3)

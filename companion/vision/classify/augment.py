@@ -44,8 +44,11 @@ def pasted(picture: Array, patch: Array, mask: Array, move: Array, shadow: Array
     return np.asarray(cv2.blendLinear(laid, picture, share, 1 - share))
 
 
-def occluded(picture: Array, random: Generator, over: Array, width: float) -> Array:
-    """With fingers or a sleeve, at least that many pixels wide, reaching in from outside and over that point."""
+def occluded(picture: Array, random: Generator, over: Array, width: float, colour: Array | None = None) -> Array:
+    """With fingers or a sleeve, at least that many pixels wide, reaching in from outside and over that point.
+
+    Without a colour, it is of skin or of any cloth.
+    """
     mask, way = np.zeros(picture.shape[:2], np.uint8), random.uniform(0, 2 * np.pi)
     along, across = np.array([np.cos(way), np.sin(way)]), np.array([-np.sin(way), np.cos(way)])
     thick = width * random.uniform(1, 3.5)
@@ -53,9 +56,8 @@ def occluded(picture: Array, random: Generator, over: Array, width: float) -> Ar
         tip = over + across * thick * (1.1 * finger + random.uniform(-0.2, 0.2)) + along * random.uniform(0, 2 * width)
         base = tip - along * 2 * max(mask.shape)
         cv2.line(mask, np.rint(tip).astype(int), np.rint(base).astype(int), 255, max(1, round(thick)), cv2.LINE_AA)
-    colour = (
-        SKIN_LEVELS * np.exp(random.normal(0, 0.08, 3)) * random.uniform(60, 250) if random.random() < 0.5 else None
-    )
+    if colour is None and random.random() < 0.5:
+        colour = SKIN_LEVELS * np.exp(random.normal(0, 0.08, 3)) * random.uniform(60, 250)
     cloth = blots(picture.shape, random, colour)
     return pasted(
         picture, cloth, mask / np.float32(255), np.eye(3), np.r_[random.normal(0, 3, 2), 0.4 * random.random()]

@@ -20,9 +20,10 @@ from companion.vision.core.photometry import log_opponent
 CROP_PIXELS, PIECE_PIXELS = 48, 30  # a crop, and the larger pieces within it
 CELLS = CROP_PIXELS // STRIDES[1]
 COLOUR_PIXELS = 4  # the backbone was taught to care little for colour, so that is added at this grain
+COLOUR_GAINS = np.array([2, 4, 4], np.float32)  # make it about as strong as a feature
 BATCH, FIRST_VIEWS = 32, 320  # crops at once; and those that the principal components are taken from
 COMPONENTS = 160
-MEMBERS, STEPS, NOISE = 2, 700, 0.25  # of the ensemble, and of each one's fitting
+MEMBERS, STEPS, NOISE = 2, 700, 0.7  # of the ensemble, and of each one's fitting
 RING_RADII = (0.7, 1.6, 2.3, 3.0)  # in cells
 
 
@@ -34,7 +35,7 @@ class PlaceClassifier:
 
     def chances(self, crops: Array, prints: Array) -> Array:
         """(n, CROP_PIXELS, CROP_PIXELS, 3) crops, and `features` of their print → (n, classes)."""
-        cells = (_compared(features(crops), prints) - self.mean) @ self.components
+        cells = _projected(_compared(features(crops), prints), self.mean, self.components)
         return np.asarray(np.mean([network.chances(cells)[0] for network in self.networks], axis=0))
 
 
@@ -56,7 +57,8 @@ def fit_classifier(
     components = axes[:, -COMPONENTS:] / (spreads[-COMPONENTS:] * spreads[-COMPONENTS:].mean()) ** 0.25
     cells, labels, done = np.empty((count, CELLS**2, COMPONENTS), np.float32), np.empty((count, 1), int), 0
     for values, wanted in chain(first, batches):
-        cells[done : done + len(values)], labels[done : done + len(values), 0] = (values - mean) @ components, wanted
+        cells[done : done + len(values)] = _projected(values, mean, components)
+        labels[done : done + len(values), 0] = wanted
         done += len(values)
     networks = [fit_network(cells, labels, [classes], _rings(), random, STEPS, noise=NOISE) for _ in range(MEMBERS)]
     return PlaceClassifier(mean, components, networks)
@@ -73,13 +75,19 @@ def _features(crops: Array) -> Array:
     fine = (fine[:, ::2, ::2] + fine[:, 1::2, ::2] + fine[:, ::2, 1::2] + fine[:, 1::2, 1::2]) / 4
     column, grain = crops.reshape(-1, CROP_PIXELS, 3), STRIDES[1] // COLOUR_PIXELS
     small = cv2.resize(log_opponent(column), None, None, 1 / COLOUR_PIXELS, 1 / COLOUR_PIXELS, cv2.INTER_AREA)
-    colours = (small * np.float32([2, 4, 4])).reshape(len(crops), CELLS, grain, CELLS, grain * 3).swapaxes(2, 3)
+    colours = (small * COLOUR_GAINS).reshape(len(crops), CELLS, grain, CELLS, grain * 3).swapaxes(2, 3)
     parts = fine, coarse, colours.reshape(len(crops), CELLS, CELLS, -1)
     return np.concatenate(parts, axis=3).reshape(len(crops), CELLS**2, -1)
 
 
 def _compared(seen: Array, prints: Array) -> Array:
-    return np.concatenate([seen, np.abs(seen - prints), prints / 2], axis=2)
+    return np.concatenate([seen, np.abs(seen - prints)], axis=2)
+
+
+def _projected(values: Array, mean: Array, components: Array) -> Array:
+    return np.asarray(
+        (values.reshape(-1, len(mean)) @ components - mean @ components).reshape(len(values), CELLS**2, -1)
+    )
 
 
 def _rings() -> Array:

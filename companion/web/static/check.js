@@ -24,7 +24,7 @@ async function check(subject, file) {
 
 export async function enterCheck() {
   $("check-result").hidden = true;
-  const taught = (await get("/api/teach")).filter((subject) => subject.lesson);
+  const taught = await get("/api/check");
   $("teach-first").hidden = taught.length > 0;
   $("check-how").hidden = !taught.length;
   $("checks").replaceChildren(

@@ -5,12 +5,16 @@ import numpy as np
 import pytest
 
 from companion.storage.lessons import Lesson
-from companion.vision.core.geometry import linearised, pose_at, transform
-from companion.vision.slots.learn import SetOut, learn_slots
-from companion.vision.slots.lighting import Lighting
-from companion.vision.slots.reader import SlotReader
-from companion.vision.slots.slant import FOCAL_SIDES, rectifying
-from companion.vision.slots.tokens import BARE, TokenReader
+from companion.vision.board.learning import BoardLesson, Survey
+from companion.vision.board.plan import draw_plan
+from companion.vision.board.reader import NOTHING as BARE
+from companion.vision.board.reader import PlaceReader
+from companion.vision.board.synthesis import Traits
+from companion.vision.board.upright import Rectifier
+from companion.vision.core.geometry import Pyramid, pose_at, transform
+from companion.vision.core.plane import FOCAL_LENGTH
+
+pytestmark = pytest.mark.xdist_group("board")
 
 SIZE, BOARD = (1000, 800), 560
 SLOTS = np.array([(x, y) for y in (90, 370) for x in (110, 270, 450)])
@@ -18,12 +22,13 @@ STANDS = np.array([(x, y) for y in (200, 480) for x in (70, 210, 350, 490)])
 SIDES = {"big": 46, "little": 33}
 TAUGHT = ["big"] * 3 + ["little"] * 3
 LATER = ["little", BARE, "little", "big", BARE, "big"]
+ON_STANDS = range(len(SLOTS), len(SLOTS) + len(STANDS))
 SEAM = 280
 
 
 def camera(across, down, degrees=0):
     """The homography from the board to the photo of a camera that is tilted by so many degrees."""
-    focal = FOCAL_SIDES * SIZE[0]
+    focal = FOCAL_LENGTH * SIZE[0]
     turn = cv2.Rodrigues(np.radians([down, across, degrees]))[0]
     lens = np.array([[focal, 0, SIZE[0] / 2], [0, focal, SIZE[1] / 2], [0, 0, 1]])
     return lens @ np.column_stack([turn[:, :2], (0, 0, focal) - turn[:, :2] @ (BOARD / 2, BOARD / 2)])
@@ -59,62 +64,64 @@ def model(tmp_path_factory):
     folder, view = tmp_path_factory.mktemp("slots"), camera(5, 28)
     cv2.imwrite(str(folder / "empty.jpg"), photo(board(), view))
     cv2.imwrite(str(folder / "full.jpg"), photo(board(TAUGHT, 0), camera(-22, -8, 20)) // 4 * 3)
-    taps = transform(view, SLOTS), transform(view, STANDS)
-    return learn_slots(Lesson(folder), SetOut("empty", "full", *taps, TAUGHT, "pawn"))[0]
+    token = Traits(range(len(SLOTS)), by_size=True)
+    traits = {"big": token, "little": token, "pawn": Traits(ON_STANDS, is_figure=True)}
+    on = {**dict(enumerate(TAUGHT)), ON_STANDS[0]: "pawn"}
+    return Survey(
+        Lesson(folder), BoardLesson("empty", transform(view, [*SLOTS, *STANDS]), {"full": on}, traits)
+    ).learn()
+
+
+def answers(reader, seen):
+    stand = reader.place_of(seen, "pawn", ON_STANDS)
+    return *seen.on[: len(SLOTS)], stand and ON_STANDS.index(stand)
+
+
+def read(model, picture):
+    return answers(reader := PlaceReader(model), reader.read(picture))
 
 
 def test_tokens_keep_their_size_where_the_lesson_had_the_other_kind(model):
-    assert SlotReader(model).read(photo(board(LATER, 5), camera(10, -20, 100))).answers == (*LATER, 5)
+    assert read(model, photo(board(LATER, 5), camera(10, -20, 100))) == (*LATER, 5)
 
 
 def test_a_board_whose_two_parts_lie_apart(model):
     picture = board(LATER, 2)
     picture[:SEAM] = np.roll(picture[:SEAM], (-4, 7), (0, 1))
-    assert SlotReader(model).read(photo(picture, camera(0, 0))).answers == (*LATER, 2)
+    assert read(model, photo(picture, camera(0, 0))) == (*LATER, 2)
 
 
 def test_a_figure_that_shows_another_side_on_a_cloth_of_its_colour(model):
-    seen = photo(board(LATER, 7, pawn=(140, 40, 140)), camera(0, 0), cloth=(150, 70, 20))
-    assert SlotReader(model).read(seen).answers == (*LATER, 7)
+    assert read(model, photo(board(LATER, 7, pawn=(140, 40, 140)), camera(0, 0), cloth=(150, 70, 20))) == (*LATER, 7)
 
 
-def test_a_slot_is_read_twice_before_it_is_remembered(model, monkeypatch):
-    judged, read = [], TokenReader.read
-    monkeypatch.setattr(TokenReader, "read", lambda *arguments: judged.append(1) or read(*arguments))
-    reader, counts = SlotReader(model), []
+def test_a_board_is_read_twice_before_it_is_remembered(model, monkeypatch):
+    judged, occupancy = [], PlaceReader.occupancy
+    monkeypatch.setattr(PlaceReader, "occupancy", lambda *arguments: judged.append(1) or occupancy(*arguments))
+    reader, counts = PlaceReader(model), []
     for tokens in [LATER] * 3 + [["big", *LATER[1:]]] * 3:
-        assert reader.follow(photo(board(tokens, 5), camera(0, 0))).answers == (*tokens, 5)
+        assert answers(reader, reader.follow(photo(board(tokens, 5), camera(0, 0)))) == (*tokens, 5)
         counts.append(len(judged))
         judged.clear()
-    assert counts == [6, 6, 0, 1, 1, 0]
+    assert counts == [1, 1, 0, 1, 1, 0]
 
 
-def test_the_light_is_fitted_again_only_when_the_frame_differs(model, monkeypatch):
-    fitted, scene_at = [], Lighting.scene_at
-    monkeypatch.setattr(Lighting, "scene_at", lambda *arguments: fitted.append(1) or scene_at(*arguments))
-    reader, counts = SlotReader(model), []
-    for stand, light in ((5, 1), (5, 1), (2, 1), (2, 0.7)):
-        frame = (photo(board(LATER, stand), camera(0, 0)) * light).astype(np.uint8)
-        assert reader.follow(frame).answers == (*LATER, stand)
-        counts.append(bool(fitted))
-        fitted.clear()
-    assert counts == [True, False, True, True]
-
-
-def test_like_things_show_the_slant():
+def test_places_that_are_printed_alike_show_the_slant():
     view = camera(12, 25)
-    poses = [view @ pose_at(at, 40, 50 * number) for number, at in enumerate(STANDS)]
-    flat = rectifying([poses], SIZE)
-    sides = np.array([np.linalg.svd(linearised(flat @ pose)[:2, :2])[1] for pose in poses])
-    assert sides.max() / sides.min() < 1.02
+    places = draw_plan(Pyramid(photo(board(), view)), transform(view, [*SLOTS, *STANDS])).places[len(SLOTS) :]
+    apart, truly = (
+        np.linalg.norm(at[:, None] - at, axis=2)[np.triu_indices(len(STANDS), 1)] for at in (places, STANDS)
+    )
+    assert (apart / truly).max() / (apart / truly).min() < 1.08
 
 
-def test_another_cameras_colours_are_no_change():
-    empty = board()[:280, :400]
-    lighting = Lighting(empty, np.ones(empty.shape[:2], bool), np.zeros(empty.shape[:2], bool))
-    seen = board(["big"])[:280, :400].astype(np.float32)
+def test_another_cameras_colours_are_undone():
+    plan = draw_plan(Pyramid(board()), np.vstack([SLOTS, STANDS]).astype(float))
+    seen = board(["big"]).astype(np.float32)
     seen = 255 * (cv2.transform(seen, 1.3 * np.eye(3) - 0.1).clip(0, 255) / 255) ** 1.2 * (0.6, 0.7, 0.8)
-    changed = np.argwhere(lighting.scene(seen.astype(np.uint8), np.ones(empty.shape[:2], bool)).changed)
-    on_token = np.linalg.norm(changed[:, ::-1] - SLOTS[0], axis=1) < SIDES["big"]
-    assert on_token.sum() > 0.8 * SIDES["big"] ** 2
-    assert (~on_token).sum() < 0.005 * empty[..., 0].size
+    view = Rectifier(plan).upright(Pyramid(seen.astype(np.uint8)), plan.pose)
+    changed = np.argwhere((np.linalg.norm(view.picture - view.empty, axis=2) > 34) & view.shown)
+    side = SIDES["big"] * np.linalg.norm(plan.places[0] - plan.places[1]) / np.linalg.norm(SLOTS[0] - SLOTS[1])
+    on_token = np.linalg.norm(changed[:, ::-1] - plan.places[0], axis=1) < side
+    assert on_token.sum() > 0.8 * side**2
+    assert (~on_token).sum() < 0.005 * view.shown.size
