@@ -34,6 +34,8 @@ from companion.words import _
 PATH: list[Key] = [("truck",), *(("spaces", number) for number in range(CAT_SPACE))]
 FIRE_SPOTS: list[Key] = [("spots", spot - 1) for spot in SPOTS]
 LEAST_HOUSE_SHARE, LONGEST_HOUSE_WIDTHS = 0.04, 2.5  # the mounted camera sees it fill about a sixth
+LEAST_SOLIDITY = 0.87  # a roof and a chimney leave little of its hull empty; tiles that are laid together leave more
+LEAST_CORNERS = 1.5 * (len(SPOTS) + CAT_SPACE)  # each place is printed on it, with a number or a picture
 FLOOR_COLOURS = ("#ffc63a", "#8fd0ff", "#a9e59b", "#ffb0d0", "#ffffff")
 
 
@@ -88,12 +90,18 @@ def steps() -> Sequence[Step]:
 def _house(lesson: Lesson, name: str, given: Given) -> Found:
     house = largest_in(lesson, name)
     sharp_photo(lesson, name, house.outline if house else None, coloured=True)
-    alone = house and not house.rivals and not house.crowd
-    if not (house and alone) or house.share < LEAST_HOUSE_SHARE or house.length > LONGEST_HOUSE_WIDTHS:
+    alone = house and not house.rivals and not house.crowd and house.solidity >= LEAST_SOLIDITY
+    if (
+        not (house and alone)
+        or house.share < LEAST_HOUSE_SHARE
+        or house.length > LONGEST_HOUSE_WIDTHS
+        or house.corners < LEAST_CORNERS
+    ):
         return Found(_("I can't see the house. I need all of it in the photo, by itself."), odd=True)
     if size_within(house.outline) < LEAST_HOUSE_PIXELS:
         raise lesson.retake(name, _("The house is too small. Bring the camera nearer."))
-    return Found(_("I see the house."), [Mark(outline_of(house.outline), "right")])
+    # Nothing is known of the house's art, so another game's board would pass too.
+    return Found(_("I see one board, and take it for the house."), [Mark(outline_of(house.outline), "right")])
 
 
 def _outline(lesson: Lesson) -> Array | None:

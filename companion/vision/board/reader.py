@@ -20,6 +20,7 @@ NOTHING = ""  # on an empty place
 SURE, LIKELY = 0.8, 0.6  # the chance from which a place's kind is believed; and the same with other evidence
 DARKEST_GAIN = 0.1  # beside the lesson; below it, noise looks like things
 LEAST_DETAIL = 0.3  # of what the pieces leave in view; with less, the camera shook and a number looks like a token
+LEAST_WARMTH = -0.4  # a board of no colours has about 0
 SNAPSHOT_SHRINK = 2  # of the plan: a small token is still ten pixels wide
 SIZE_SPREADS, MOST_SIZE_LOG_ODDS = (0.08, 0.12), 5  # of a cut-out's width and area, as logarithms; and their say
 NEARER = 0.6  # a piece belongs to a place if it is no further from it than this share of the way to any other
@@ -121,7 +122,7 @@ class PlaceReader:
             return None
         view = self._rectifier.upright(photo, board.pose)
         is_clear = view.gain >= DARKEST_GAIN and view.detail >= LEAST_DETAIL * board.correlation
-        return self.occupancy(board, view) if is_clear else None
+        return self.occupancy(board, view) if is_clear and view.warmth > LEAST_WARMTH else None
 
     def _chances(self, view: Upright, points: Array, prints: Array) -> Array:
         crops, classifier = crops_at(view.picture, points), self._taught.classifier

@@ -8,7 +8,7 @@ import numpy as np
 from calibration.images import Array
 from companion.vision.board.plan import INNER_MARGIN, Plan, shown_in
 from companion.vision.core.geometry import Pose, Pyramid
-from companion.vision.core.photometry import channel_sum, energy, thrice
+from companion.vision.core.photometry import BLACK_LEVELS, channel_sum, correlation, energy, thrice
 
 BRIGHT_LEVELS = 200  # the board's light parts, so that a number of levels means the same in every lesson
 SHRINK = 4  # light needs no detail
@@ -33,6 +33,7 @@ class Upright:
     empty: Array
     shown: Array  # (h, w), true within the photo
     gain: float  # how bright the photo is beside the lesson
+    warmth: float  # the correlation of red against blue with the print's; negative where a camera swaps the two
 
     @property
     def detail(self) -> float:
@@ -65,12 +66,13 @@ class Rectifier:
         size, to_photo = self._plan.size, self._plan.to_photo(pose)
         seen, shown = photo.supersample(to_photo, size).astype(np.float32), shown_in(photo, to_photo, size)
         inside = self._inside * (_shrunk(shown.astype(np.float32)) > 0.99) + 1e-6
-        colours, gain, veil = self._light(_shrunk(seen), inside)
+        colours, gain, veil = self._light(small := _shrunk(seen), inside)
+        warmth = correlation(*(_red_against_blue(each) * inside for each in (small, self._small)))
         lit = cv2.transform(
             (seen - thrice(cv2.resize(veil, size))) / thrice(cv2.resize(gain, size)), np.linalg.inv(colours)
         )
         level = float(np.median(gain) * colours.sum() / 3)
-        return Upright(self._unbent(lit.clip(0, 255), inside), self.empty, shown & self._plan.shown, level)
+        return Upright(self._unbent(lit.clip(0, 255), inside), self.empty, shown & self._plan.shown, level, warmth)
 
     def _light(self, seen: Array, inside: Array) -> tuple[Array, Array, Array]:
         """Iteratively reweighted least squares, so that what lies on the board has no say."""
@@ -138,6 +140,11 @@ def _shrunk(picture: Array) -> Array:
 
 def _around(plane: Array, width: int) -> Array:
     return np.asarray(cv2.blur(cv2.blur(plane, (width, width)), (width // 2 | 1,) * 2))
+
+
+def _red_against_blue(picture: Array) -> Array:
+    ratio = np.log((picture[..., 2] + BLACK_LEVELS) / (picture[..., 0] + BLACK_LEVELS))
+    return np.asarray(ratio - _around(ratio, LIGHT_WIDTHS[-1]))
 
 
 def _halved(picture: Array) -> Array:

@@ -20,6 +20,7 @@ ALIKE_SHARE, LEAST_CROWD = 0.6, 4  # of the largest one's area; and so many of t
 SMALL_PIXELS = 480
 PATCH_PIXELS = 2  # either side of a point, at that size: a fingertip's aim
 COMMON_SHARE = 0.001  # of the table: a rarer colour is a crumb's
+CORNER_SPACING, CORNER_QUALITY = 0.05, 0.03  # of its width; and of the strongest corner
 TABLE_SHARE = 0.8  # of a patch
 
 
@@ -27,6 +28,8 @@ TABLE_SHARE = 0.8  # of a patch
 class Largest:
     outline: Array  # (n, 2): its convex hull, in the photo's pixels
     share: float  # of the photo
+    solidity: float  # the share of that hull which it fills
+    corners: int  # of its print, a twentieth of its size apart or more
     length: float  # in widths
     rivals: int  # other things of at least half its size
     crowd: bool  # from near by, it is several like things
@@ -53,7 +56,21 @@ def largest_in(lesson: Lesson, name: str) -> Largest | None:
     common = (Palette(colours[beside]).share(colours) > COMMON_SHARE).astype(np.float32)
     bare = beside & (cv2.blur(common, (2 * PATCH_PIXELS + 1,) * 2) > TABLE_SHARE)
     sides = cv2.minAreaRect(hull)[1]
+    apart = CORNER_SPACING * min(sides) / shrink
+    inside = cv2.erode((~beside).view(np.uint8), None, iterations=round(apart))
+    found = cv2.goodFeaturesToTrack(colours[..., 0].copy(), 0, CORNER_QUALITY, max(1, apart), mask=inside)
+    corners = 0 if found is None else len(found)
     rivals = max(sum(thing.area > things[0].area / 2 for thing in look) for look in seen) - 1
     crowd = sum(thing.area > ALIKE_SHARE * seen[-1][0].area for thing in seen[-1]) >= LEAST_CROWD
     share = cv2.contourArea(hull) / (photo.size[0] * photo.size[1])
-    return Largest(hull, share, max(sides) / min(sides), rivals, crowd, bare, shrink)
+    return Largest(
+        hull,
+        share,
+        things[0].area / cv2.contourArea(hull),
+        corners,
+        max(sides) / min(sides),
+        rivals,
+        crowd,
+        bare,
+        shrink,
+    )

@@ -12,11 +12,14 @@ from companion.games.cat.lesson import LESSON_FIRES, learn_house
 from companion.games.cat.practice.layout import Layout, Lying
 from companion.games.cat.reader import HouseReader
 from companion.games.cat.steps import PATH, steps
-from companion.practice.stage import placed
+from companion.practice.stage import placed, put
 from companion.storage.lessons import Lesson
 from companion.vision.spec.sight import Silent
 from tests.games.mishaps import CLOTHS, Clothed, shot
 from tests.helpers import SEED
+from tests.vision.drawn import cloth as table_cloth
+from tests.vision.drawn import photograph, save
+from tests.vision.rivers import EDGES, tile
 
 pytestmark = pytest.mark.slow
 
@@ -151,3 +154,21 @@ def test_other_art_taught_on_a_patterned_cloth(tmp_path, seed, cloth):
         table = set_out({2: "small", 3: "small", 6: "large", 9: "large"}, seed, seed)
         table.stage = stage
         assert_reads(house, table)
+
+
+def test_tiles_that_are_laid_together_are_not_taken_for_the_house(tmp_path):
+    scene = table_cloth("plain", (1000, 800))
+    for at in [(0, 0), (1, 0), (2, 0), (3, 0), (0, 1), (0, 2), (1, 2), (3, 1), (0, 3)]:
+        put(scene, tile(EDGES["ford"]), (350 + 96 * at[0], 250 + 96 * at[1]))
+    save(photograph(scene), tmp_path / "house.jpg")
+    assert steps()[0].look(Lesson(tmp_path), "house", {}).odd
+
+
+def test_a_stored_lesson_is_learnt_whatever_its_photo_lacks(folder):
+    set_out().stage.save(
+        set_out({n: size for n, size in LESSON_FIRES.items() if n != 7}).scene(), folder / "pieces.jpg"
+    )
+    reading = HouseReader(learn_house(Lesson(folder, accepted=True), Silent())).read(
+        shot(set_out({1: "large"}, 4).draw())
+    )
+    assert (reading.fires[1], reading.firefighter) == ("large", 4)
