@@ -3,14 +3,20 @@ import math
 import cv2
 import numpy as np
 
-from companion.vision.cards.finder import CardFinder
-from companion.vision.cards.numbers import numbers_on
-from companion.vision.cards.pack import BACK, TaughtCatalogue, learn_pack
+from companion.vision.classify.numbers import numbers_on
 from companion.vision.core.geometry import Pyramid, degrees_of, pose_at
+from companion.vision.core.templates import Template
+from companion.vision.pieces.finder import Finder
+from companion.vision.pieces.identify import named
+from companion.vision.pieces.pack import BACK, TaughtCatalogue, learn_pack
 from companion.vision.register.aligner import align, occlusion_masked
 from tests.vision.drawn import cloth
 
 INKS = (60, 60, 200), (40, 190, 230), (200, 110, 50), (160, 60, 130)
+
+
+def pack_of(pictures, suits=()):
+    return learn_pack([Template(*pair) for pair in pictures.items()], 160, 8, suits)
 
 
 def numbered(number, ink, size=2.0, at=(80, 80), card=None):
@@ -38,7 +44,7 @@ def test_the_cards_of_a_suit_are_twins_even_with_cloth_in_their_pictures():
         inner = picture[14:-14, 14:-14].copy()
         picture[:] = np.roll(cloth("checks", (160, 160), pitch=40), 13 * number, (0, 1))
         picture[14:-14, 14:-14] = inner
-    twins = learn_pack(pictures, 160, 8, [list(pictures)]).twins["1"]
+    twins = pack_of(pictures, [list(pictures)]).twins["1"]
     assert {name for name, pose, _ in twins if math.cos(math.radians(degrees_of(pose))) > 0.9} == {"2", "3"}
 
 
@@ -54,11 +60,11 @@ def street(houses, off=0):
 
 def test_another_faces_houses_are_not_taken_for_something_that_lies_on_the_card():
     pictures = {"own": street(INKS[:2], 9), "other": street(INKS[2:]), BACK: numbered(0, INKS[3])}
-    finder = CardFinder(learn_pack(pictures, 160, 8), stood_on=True)
+    finder = Finder(pack_of(pictures))
     photo = Pyramid(np.pad(street(INKS[:2]), ((40, 40), (40, 40), (0, 0)), "edge"))
     mistaken = occlusion_masked(photo, align(photo, finder.pack.templates["other"], pose_at((119.5, 119.5), 160)))
     assert mistaken.visible < 1
-    card = finder._named(photo, mistaken)
+    card = named(photo, finder.classifier, mistaken)
     assert (card.label, card.visible, card.sure) == ("own", 1, True)
 
 
@@ -70,7 +76,7 @@ def test_a_card_that_was_cut_with_one_corner_astray_is_set_against_its_twins_in_
     square = np.float32([(0, 0), (160, 0), (160, 160), (0, 160)])
     astray = cv2.getPerspectiveTransform(square + np.float32([(0, 0), (18, -4), (0, 0), (0, 0)]), square)
     pictures = {**whole, "2": cv2.warpPerspective(whole["2"], astray, (160, 160), borderMode=cv2.BORDER_REPLICATE)}
-    pack = learn_pack(pictures, 160, 8, [list(pictures)])
+    pack = pack_of(pictures, [list(pictures)])
     photo = Pyramid(np.pad(whole["2"], ((40, 40), (40, 40), (0, 0)), "edge"))
     affine = [align(photo, pack.templates[name], pose_at((119.5, 119.5), 160)) for name in "32"]
     assert affine[0].correlation > affine[1].correlation

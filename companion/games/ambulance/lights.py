@@ -1,51 +1,32 @@
 """The warning light cards. Teaching them is optional; then no choice at a car needs a button."""
 
-from dataclasses import replace
-from statistics import median
-
 from calibration.errors import Retake
-from calibration.images import Array, Image
-from companion.games.ambulance.model import Model
-from companion.games.ambulance.reader.table import TableReader
-from companion.games.ambulance.reading import DAMAGED, WORKING, Card, Streets
+from calibration.images import Array
+from companion.games.ambulance.reading import DAMAGED, WORKING
 from companion.storage.lessons import Lesson
-from companion.vision.cards.two_sided import TwoSidedCards
 from companion.vision.core.geometry import Pyramid, outline_of
 from companion.vision.core.quality import check_sharp
-from companion.vision.core.templates import Template
+from companion.vision.core.templates import FINE, Template
+from companion.vision.pieces.pack import Pack, learn_pack, same_prints
 from companion.vision.spec.marks import Mark
 from companion.vision.spec.sight import FolderWarning, Progress
 from companion.vision.spec.steps import Found, Given, PhotoStep
 from companion.words import _
 
 PHOTO = "lights"
-SIZES = (0.4, 0.48, 0.58, 0.7, 0.84, 1.0)  # that a light card may have, in sides of a street card
+PATTERNS = 16
 LONGEST_WIDTHS = 2
 FINEST_SIDES = 0.04  # a crack in a lamp
 
 
-class TableAndLightsReader(TableReader):
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        self._lights = TwoSidedCards(model.lights) if model.lights else None
-
-    def follow(self, frame: Image) -> Streets:
-        reading = super().follow(frame)
-        if self._lights is None or not reading.detections:
-            return reading
-        street = median(card.side for card in reading.detections)
-        cards = self._lights.follow(frame, [share * street for share in SIZES], reading.detections)
-        return replace(reading, lights=tuple(Card(card.label, outline_of(card.corners)) for card in cards))
-
-
-def learn_lights(lesson: Lesson, progress: Progress) -> tuple[Template, ...]:
+def learn_lights(lesson: Lesson, progress: Progress) -> Pack | None:
     """A poor photo of them spoils no lesson."""
     try:
-        return tuple(template for template, _corners in _cut(lesson)) if lesson.has(PHOTO) else ()
+        return learn_pack([side for side, _corners in _cut(lesson)], FINE, PATTERNS) if lesson.has(PHOTO) else None
     except Retake as retake:
         until = _("Until then, I ask about the warning lights.")
         progress.warn(FolderWarning(f"{retake} {until}", f"{_('Take the photo of the warning lights again.')} {until}"))
-        return ()
+        return None
 
 
 def lights_step() -> PhotoStep:
@@ -54,8 +35,6 @@ def lights_step() -> PhotoStep:
 
 
 def _look(lesson: Lesson, name: str, given: Given) -> Found:
-    from companion.vision.cards.pack import same_prints
-
     sides = _cut(lesson)
     marks = [Mark(outline_of(corners), "right" if side.label == WORKING else "plain") for side, corners in sides]
     for side, _corners in sides:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from companion.vision.cards.pack import Pack
 from companion.vision.core.templates import Template
+from companion.vision.pieces.pack import Pack
 
 
 @dataclass(frozen=True)
@@ -14,4 +14,4 @@ class Model:
     ambulance: Template  # at the scale of the street cards' pictures
     photo_side: int  # the longer side of a picture of the whole table, in which cards are as large as the packs say
     billboards_alike: bool = False  # they are one print, so a photo cannot say which is which
-    lights: tuple[Template, ...] = ()  # a working and a damaged one, where they were taught
+    lights: Pack | None = None  # a working and a damaged one, where they were taught

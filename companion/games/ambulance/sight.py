@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from companion.games.ambulance.lights import TableAndLightsReader, learn_lights, lights_step
+from companion.games.ambulance.lights import learn_lights, lights_step
 from companion.games.ambulance.model import Model
+from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.reading import Streets
 from companion.storage.lessons import Lesson
 from companion.vision.spec.sight import Progress, Sight
@@ -23,4 +24,4 @@ def _steps() -> Sequence[Step]:
     return *steps(), lights_step()
 
 
-SIGHT: Sight[Model, Streets] = Sight(_learn, TableAndLightsReader, _steps)
+SIGHT: Sight[Model, Streets] = Sight(_learn, TableReader, _steps)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -61,6 +62,10 @@ class Catalogue:
         thumbs = [_thumb(each.pyramid, each, each.pose, pixels) for each in templates]
         self._thumbs = np.array([np.rot90(thumb, -quarters).ravel() for thumb in thumbs for quarters in range(4)])
         self._extents = np.array([each.extent[::way] for each in templates for way in (1, -1, 1, -1)])
+
+    @cached_property
+    def rough(self) -> "Catalogue":
+        return Catalogue(self.templates, THUMB_PIXELS // 2)
 
     def shortlist(
         self, photo: Pyramid, shape: Template, poses: Sequence[Pose], most: int, occluded: Array | None = None
@@ -169,8 +174,9 @@ class Catalogue:
 class Classifier:
     """`pixels` is the highest resolution of its pairwise tests."""
 
-    def __init__(self, templates: Sequence[Template], calibration: Calibration, pixels: int = FINE) -> None:
-        self.catalogue, self.calibration, self._pixels = Catalogue(templates), calibration, pixels
+    def __init__(self, templates: Sequence[Template] | Catalogue, calibration: Calibration, pixels: int = FINE) -> None:
+        self.catalogue = templates if isinstance(templates, Catalogue) else Catalogue(templates)
+        self.calibration, self._pixels = calibration, pixels
 
     def classify(self, photo: Pyramid, found: Detection) -> Detection:
         return self.decide(photo, self.catalogue.contenders(photo, [occlusion_masked(photo, found)]))

@@ -5,6 +5,8 @@ is 0, 0 and its shorter side is 1 long. Poses compose with `@`.
 """
 
 import math
+from collections.abc import Sequence
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -118,6 +120,15 @@ def overlap(one: Array, other: Array) -> float:
     """Of two convex outlines, the share of the smaller that the other lies on."""
     outlines = one.astype(np.float32), other.astype(np.float32)
     return float(cv2.intersectConvexConvex(*outlines)[0] / max(1, min(map(cv2.contourArea, outlines))))
+
+
+def merged(windows: Sequence[Window]) -> list[Window]:
+    """With those that overlap joined into one."""
+    for one, other in combinations(windows, 2):
+        if one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]:
+            both = min(one[0], other[0]), min(one[1], other[1]), max(one[2], other[2]), max(one[3], other[3])
+            return merged([both, *(window for window in windows if window not in (one, other))])
+    return list(windows)
 
 
 def filled(outline: Array, size: Size) -> Array:

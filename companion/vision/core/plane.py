@@ -12,6 +12,7 @@ from companion.vision.core.geometry import (
     UNIT_CORNERS,
     Pyramid,
     Size,
+    Window,
     anisotropy_of,
     enlarging,
     inverse,
@@ -69,6 +70,12 @@ class TopView(Pyramid):
     def of(self, found: Detection) -> Detection:
         """From the photo's pixels to this view's."""
         return replace(found, pose=self.to_view @ found.pose)
+
+    def window_of(self, window: Window) -> Window:
+        """Around that window of the photo, as far as this view goes."""
+        left, top, right, bottom = window
+        corners = transform(self.to_view, [(x, y) for x in (left, right) for y in (top, bottom)]).clip(0, self.size)
+        return *corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()
 
     def levelled(self, pieces: Sequence[Detection]) -> "TopView":
         """The view in which those pieces have their own shape and one size: this one, if they nearly do."""

@@ -68,7 +68,7 @@ class DiscSearch:
     def __init__(self, photo: Pyramid, bank: DiscBank, side: float, window: Window | None = None) -> None:
         left, top, right, bottom = window or (0, 0, *photo.size)
         across = bank.across
-        self._photo, self._bank = photo, bank
+        self.photo, self.window, self._bank = photo, window, bank
         self._side, self._step = side, side / (across + 1)
         width, height = (max(across, int(length / self._step)) for length in (right - left, bottom - top))
         self._first = left + self._step * across / 2, top + self._step * across / 2
@@ -102,7 +102,7 @@ class DiscSearch:
         corner = np.min(peaks, axis=0) - step * CLOSER_PIXELS
         places = ((np.array(peaks) - corner) / step).astype(np.float32)
         width, height = (int(reach) + CLOSER_PIXELS for reach in places.max(axis=0))
-        seen = texture(self._photo.sample(pose_at(corner, step), (width, height)), CLOSER_LIGHT_PIXELS)
+        seen = texture(self.photo.sample(pose_at(corner, step), (width, height)), CLOSER_LIGHT_PIXELS)
         down, along = np.array(np.nonzero(_disc(CLOSER_PIXELS)), np.float32) - CLOSER_PIXELS // 2
         discs = cv2.remap(seen, places[:, :1] + along, places[:, 1:] + down, cv2.INTER_LINEAR).reshape(len(peaks), -1)
         scores = (discs @ self._bank.closer.T).max(axis=1) / (np.linalg.norm(discs, axis=1) + 1e-6)
@@ -110,7 +110,7 @@ class DiscSearch:
 
     def matches(self, peak: Point, most: int) -> list[DiscMatch]:
         """The likeliest templates at a peak, each in its likeliest turn; best first."""
-        by_template = (self._bank.closer @ _closer(self._photo, pose_at(peak, self._side))).reshape(-1, TURNS)
+        by_template = (self._bank.closer @ _closer(self.photo, pose_at(peak, self._side))).reshape(-1, TURNS)
         turns, scores = by_template.argmax(axis=1).tolist(), by_template.max(axis=1)
         return [
             DiscMatch(template, pose_at(peak, self._side, 360 * turns[template] / TURNS), float(scores[template]))

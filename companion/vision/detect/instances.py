@@ -9,8 +9,22 @@ import numpy as np
 
 from calibration.images import Array, Image, Point
 from companion.vision.core import networks
-from companion.vision.core.geometry import Pyramid, Size, Window, enlarging, inverse, shifting, transform
-from companion.vision.core.photometry import LIGHT_SIDES, box_mean, correlation, energy, texture
+from companion.vision.core.geometry import (
+    UNIT_CORNERS,
+    Pose,
+    Pyramid,
+    Size,
+    Window,
+    between,
+    enlarging,
+    filled,
+    inverse,
+    linearised,
+    shifting,
+    transform,
+)
+from companion.vision.core.photometry import LIGHT_SIDES, Palette, box_mean, correlation, energy, log_opponent, texture
+from companion.vision.core.templates import Detection
 
 FIRST_LOOK_PIXELS, MOST_PIXELS = 640, 1280  # along a photo, as the network gets it
 SIDES_PIXELS = (48, 30, 72)  # across the usual thing; it was trained on 17 to 85
@@ -50,6 +64,11 @@ class Instance:
     def area(self) -> float:
         return float(cv2.contourArea(self.outline.astype(np.float32)))
 
+    def pose_of(self, extent: Array) -> Pose:
+        """Of a template with that width and height, laid along it."""
+        crosswise = (self.size[0] > self.size[1]) != (extent[0] > extent[1])
+        return linearised(between(UNIT_CORNERS * extent, np.roll(self.corners, int(crosswise), axis=0)))
+
     def holds(self, point: Point | Array) -> bool:
         return bool(
             cv2.pointPolygonTest(self.corners.astype(np.float32), (float(point[0]), float(point[1])), False) >= 0
@@ -77,7 +96,7 @@ class Segmentation:
         """(h, w, 2), as `photo.sample` gives the picture: the chance that a pixel is on a thing, and on a rim."""
         return self._chances.sample(inverse(self._to_photo) @ to_photo, size)
 
-    def things(self, bridged: int = 0, eager: float = 1) -> list[Instance]:
+    def things(self, bridged: int = 0, eager: float = 1, least_side: float = 0) -> list[Instance]:
         """Largest first. Rims part them, unless gaps of so many of the network's pixels are to be bridged.
 
         `eager` multiplies the chance of a thing, where one is known to be there.
@@ -92,7 +111,7 @@ class Segmentation:
         count, labels, boxes, _ = cv2.connectedComponentsWithStats(cores.view(np.uint8), connectivity=4)
         things = []
         for label, (x, y, width, height, area) in enumerate(boxes[1:count].tolist(), 1):
-            if area < LEAST_AREA_PIXELS:
+            if area < max(LEAST_AREA_PIXELS, (least_side / self._shrink) ** 2):
                 continue
             box = np.s_[max(0, y - 4) : y + height + 4, max(0, x - 4) : x + width + 4]
             outline = _outline(labels[box], label, on_thing[box]) + np.array([box[1].start, box[0].start], np.float32)
@@ -127,6 +146,27 @@ def segmentations(
     things = max(before, things, key=_area_of)
     looks = len(SIDES_PIXELS) if _area_of(things) > MORE_AREA * first_area else 1
     yield from islice(_closer_looks(pyramid, things, taps, cloth, bare), looks)
+
+
+def outlines_in(
+    photo: Pyramid, known: Sequence[Detection] = (), window: Window | None = None, pixels: int = SIDES_PIXELS[1]
+) -> list[Instance]:
+    """The whole things in a scene, at one look. Pieces that are `known` tell their size, and the table beside them."""
+    shrink, side, bare = max(photo.size) / FIRST_LOOK_PIXELS, 0.0, None
+    if known:
+        side = float(np.median([piece.side for piece in known]))
+        shrink = max(side / pixels, max(photo.size) / MOST_PIXELS)
+        small = photo.shrunk(shrink)
+        pieces = np.bitwise_or.reduce([filled(piece.corners / shrink, small.shape[1::-1]) for piece in known])
+        beside = cv2.dilate(pieces, None, iterations=pixels // 2) > cv2.dilate(pieces, None)
+        colours = log_opponent(small)
+        own, around = Palette(colours[pieces > 0]), colours[beside][None]
+        table = (
+            Palette(around).share(around) > own.share(around) if beside.any() else around[..., 0] > 0
+        )  # the rest is their neighbours
+        bare = small[beside][table[0]][:, None] if table.any() else None
+    things = Segmentation(photo, shrink, window or (0, 0, *photo.size), None, bare).things(least_side=side / 2)
+    return [thing for thing in things if thing.whole]
 
 
 def _closer_looks(

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from calibration.images import Array
 from companion.vision.core.geometry import Pyramid, filled, stretching
 from companion.vision.core.photometry import Palette, energy, log_opponent
-from companion.vision.core.templates import MEDIUM, Detection
+from companion.vision.core.templates import MEDIUM, Detection, Template
 
 SAMPLE_PIXELS = 8  # across a piece
 # A colour is the pieces' where it is this many times commoner on them than elsewhere.
@@ -17,6 +18,9 @@ PRINTED_ENERGY = 0.15  # of a texture: print has more than 0.3, and shaded paper
 MIDDLE = stretching(0.75, 0.75)  # of a place; its rim has the neighbours' shadows
 SAME_GROUND = 0.15  # between two colours, in logarithms
 USUAL_SHARE = 0.25  # of the pieces; a few are bleached by glare
+BLURRED_PIXELS = 4  # across a back: a pattern that repeats four times is evened out
+# In logarithms: a plain back varies by less than the first, and another lamp shifts its hue by less than the second.
+EVEN_COLOUR, OTHER_LAMP = 0.12, 0.3
 
 
 def coloured_like(photo: Pyramid, pieces: Sequence[Detection], doubtful: Sequence[Detection]) -> list[Detection]:
@@ -48,3 +52,20 @@ def without_paper(photo: Pyramid, pieces: Sequence[Detection], places: Sequence[
         if energy(place.template.grid(MEDIUM).seen(photo, place.pose @ MIDDLE)).mean() >= PRINTED_ENERGY
         or (np.linalg.norm(grounds - ground(place), axis=1) < SAME_GROUND).sum() > USUAL_SHARE * len(grounds)
     ]
+
+
+def is_plain(back: Template) -> bool:
+    """Whether it is of one colour or one fine pattern. Such a back has no picture to align, only an outline."""
+    return is_same_colour(back.pyramid, Detection(back, back.pose))
+
+
+def is_same_colour(photo: Pyramid, place: Detection) -> bool:
+    """Whether that place is nearly all of its template's usual colour. Brightness counts less: shadows change it."""
+    grid = place.template.grid(MEDIUM)
+    seen, taught = (
+        log_opponent(cv2.resize(picture, (BLURRED_PIXELS,) * 2, interpolation=cv2.INTER_AREA)) * (0.4, 1, 1)
+        for picture in (grid.picture(photo, place.pose @ stretching(0.9, 0.9)), grid.taught)
+    )
+    usual = np.median(seen, axis=(0, 1))
+    even = np.quantile(np.linalg.norm(seen - usual, axis=2), 0.9) < EVEN_COLOUR
+    return bool(even and np.linalg.norm(usual - np.median(taught, axis=(0, 1))) < OTHER_LAMP)

@@ -9,25 +9,24 @@ import numpy as np
 from calibration.errors import BadInput
 from calibration.images import Image, fit_within, is_grey
 from companion.storage.lessons import Lesson
-from companion.vision.classify.catalogue import Calibration, Classifier, calibrate
 from companion.vision.core.geometry import outline_of
 from companion.vision.core.photometry import energy
 from companion.vision.core.plane import TopView
 from companion.vision.core.quality import grey_words
 from companion.vision.core.templates import FINE, MEDIUM, SURE, Detection, Template
-from companion.vision.detect.discs import DiscBank, learn_discs
-from companion.vision.detect.keypoints import Keypoints, learn_keypoints
 from companion.vision.joints.edges import EdgeModel, EdgeReader, Kinds, learn_edges, unoccluded
 from companion.vision.joints.meeting import edges_of, joints_among
 from companion.vision.pieces.crops import common_mask, trimmed
+from companion.vision.pieces.finder import Finder
 from companion.vision.pieces.identify import identify
 from companion.vision.pieces.open_set import coloured_like, without_paper
+from companion.vision.pieces.pack import Pack, learn_pack
 from companion.vision.pieces.reading import Piece, Pieces
-from companion.vision.pieces.search import find, places_beside
+from companion.vision.pieces.search import centred_among, find, places_beside
 from companion.vision.spec.sight import Progress, Sight
 from companion.words import _
 
-# Enough for the finest comparison, and for keypoints.
+# Enough for the finest comparison.
 KEPT_SIDE_PIXELS = 200
 FINEST_PIXELS = 96  # the pip in a playing card's corner is then 15 pixels wide
 LONGEST_SIDES = 8
@@ -44,10 +43,7 @@ MOST_OVERLAP = 0.2  # of a tile: loose crops and a figure's pull on a pose make 
 
 @dataclass(frozen=True)
 class Model:
-    templates: list[Template]
-    calibration: Calibration
-    discs: DiscBank
-    keypoints: list[Keypoints]
+    pack: Pack
     edges: dict[str, Kinds]
     edge_model: EdgeModel | None
 
@@ -67,14 +63,8 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
         Template(name, trimmed(crop)) if mask is None else Template(name, crop, cv2.resize(mask, crop.shape[1::-1]))
         for name, crop in crops.items()
     ]
-    return Model(
-        templates,
-        calibrate(templates, FINE),
-        learn_discs(templates, PATTERNS, DISC_PIXELS),
-        [learn_keypoints(template) for template in templates],
-        edges,
-        learn_edges(templates, edges) if edges else None,
-    )
+    pack = learn_pack(templates, FINE, PATTERNS, back=None, disc_pixels=DISC_PIXELS)
+    return Model(pack, edges, learn_edges(templates, edges) if edges else None)
 
 
 def _template(lesson: Lesson, name: str) -> Template:
@@ -90,17 +80,18 @@ def _template(lesson: Lesson, name: str) -> Template:
 
 class PiecesReader:
     def __init__(self, model: Model) -> None:
-        self._model, self._classifier = model, Classifier(model.templates, model.calibration, FINEST_PIXELS)
+        self._model, self._finder = model, Finder(model.pack, pixels=FINEST_PIXELS)
         self._edges = model.edge_model and EdgeReader(model.edge_model, model.edges)
-        self._in_colour = not all(is_grey(template.picture) for template in model.templates)
+        self._in_colour = not all(is_grey(template.picture) for template in model.pack.templates.values())
 
     def read(self, photo: Image) -> Pieces:
         if self._in_colour and is_grey(photo):
             return self.unsure(grey_words())
-        search = find(photo, self._classifier.catalogue, self._model.discs, self._model.keypoints)
-        found = identify(search.view, self._classifier, search.found)
+        search = find(photo, self._finder)
+        found = identify(search.view, self._finder.classifier, search.found)
         if self._edges:  # a tile that is like no template has joints too
-            places = [place for place in places_beside(found, found) if search.view.shows(place.corners).all()]
+            places = [centred_among(place, found) for place in places_beside(found, found)]
+            places = [place for place in places if search.view.shows(place.corners).all()]
             found += coloured_like(search.view, found, without_paper(search.view, found, places))
         pieces, joints = tuple(self._piece(search.view, one) for one in found), None
         if self._edges:
@@ -122,9 +113,9 @@ class PiecesReader:
         if self._edges:
             looks = self._edges.look(view, found.template, found.pose)
             # What is called covered on a poor match is as often another tile's print.
-            trusted = found.sure and self._model.calibration.correlation.confidence(found.correlation) >= SURE
+            trusted = found.sure and self._model.pack.calibration.correlation.confidence(found.correlation) >= SURE
             looks = unoccluded(looks, found) if trusted else looks
-            edges = self._edges.read(looks, found, self._model.calibration.log_odds(found))
+            edges = self._edges.read(looks, found, self._model.pack.calibration.log_odds(found))
         seen = view.in_photo(found)
         return Piece(
             seen.label if seen.sure else None,

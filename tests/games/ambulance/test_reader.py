@@ -18,7 +18,7 @@ from companion.storage.box import Box
 from companion.teaching.shelf import model_of
 from companion.vision.core.geometry import Pyramid, pose_at
 from companion.vision.core.plane import TopView
-from companion.vision.core.templates import Template
+from companion.vision.core.templates import Detection, Template
 from companion.vision.spec.marks import draw_marks
 from tests.games.ambulance.tables import (
     checks,
@@ -201,7 +201,7 @@ def test_an_oblong_card_is_looked_for_crosswise_too(model):
     photo = np.full((600, 600, 3), (90, 60, 120), np.uint8)
     photo[242:358, 100:250], photo[225:375, 250:366] = pictures[HOSPITAL], np.rot90(pictures["red-1"])
     scene = search.afresh(TopView(Pyramid(photo)), 1)
-    scene.streets = [search.streets.at(scene.photo, oblong.templates[HOSPITAL], pose_at((175, 300), 116), 1, [])]
+    scene.streets = [Detection(oblong.templates[HOSPITAL], pose_at((175, 300), 116))]
     search.follow_roads(scene)
     assert [card.label for card in scene.face_up] == [HOSPITAL, "red-1"]
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import starmap
 
 from calibration.errors import BadInput
 from calibration.images import Image
@@ -29,7 +30,8 @@ from companion.games.ambulance.model import Model
 from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.rules import reachable
 from companion.storage.lessons import ANSWERS, Lesson
-from companion.vision.cards.pack import BACK, learn_pack, same_prints
+from companion.vision.core.templates import Template
+from companion.vision.pieces.pack import BACK, learn_pack, same_prints
 from companion.vision.spec.sight import FolderWarning, Progress
 from companion.words import _
 
@@ -64,8 +66,8 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     photo = lesson.photo(STREETS_PHOTO)
     model = Model(
         ends,
-        learn_pack(with_back, streets.side, STREET_PATTERNS),
-        learn_pack(emergencies.pictures, emergencies.side, OTHER_PATTERNS, SUITS),
+        learn_pack(list(starmap(Template, with_back.items())), streets.side, STREET_PATTERNS),
+        learn_pack(list(starmap(Template, emergencies.pictures.items())), emergencies.side, OTHER_PATTERNS, SUITS),
         extras.ambulance,
         max(photo.shape[:2]),
         any(same_prints({name: streets.pictures[name] for name in BILLBOARDS if name in ends})),

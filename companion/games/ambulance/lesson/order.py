@@ -9,7 +9,7 @@ from companion.games.ambulance.deck import COLOURS, HOSPITAL, HOUSES, SIDES, End
 from companion.games.ambulance.deck_words import cards_words
 from companion.games.ambulance.lesson.packs import STREETS_PHOTO, Cards, turned_round
 from companion.storage.lessons import Lesson
-from companion.vision.cards.numbers import numbers_on
+from companion.vision.classify.numbers import numbers_on
 from companion.vision.joints.roads import house_colours, road_ends, unlike_road
 from companion.words import _
 

@@ -13,12 +13,12 @@ from companion.games.ambulance.deck import HOSPITAL, HOUSES, STREETS
 from companion.games.ambulance.deck_words import card_words, cards_words
 from companion.games.ambulance.lesson.layout import card_pictures, cards_in, levelled
 from companion.storage.lessons import Lesson
-from companion.vision.cards.pack import BACK, same_prints, twins_in
 from companion.vision.core.geometry import Pyramid, transform
 from companion.vision.core.templates import Template
 from companion.vision.detect.figures import figure_template
 from companion.vision.detect.instances import quadrilateral, sides_of
 from companion.vision.detect.rectangles import enlarged, rectangle_over, thing_near
+from companion.vision.pieces.pack import BACK, same_prints, twins_in
 from companion.words import _
 
 STREETS_PHOTO, EMERGENCIES_PHOTO = "streets", "emergencies"

@@ -14,9 +14,9 @@ from companion.games.ambulance.lesson.packs import (
     lost_words,
 )
 from companion.storage.lessons import Lesson
-from companion.vision.cards.pack import BACK
 from companion.vision.core.geometry import outline_of
 from companion.vision.core.memo import per_photo
+from companion.vision.pieces.pack import BACK
 from companion.vision.spec.marks import Mark
 from companion.vision.spec.steps import NOTHING, Found, Given, Option, PhotoStep, Pick, PickStep, Step, WrongAnswer
 from companion.words import _

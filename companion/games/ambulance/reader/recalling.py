@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from companion.games.ambulance.reader.scene import Scene
-from companion.vision.cards.figure import Figure, card_under
 from companion.vision.core.geometry import Pose, inverse
 from companion.vision.core.templates import SURE, Detection
-from companion.vision.pieces.search import MOST_OVERLAP
+from companion.vision.pieces.figure import Figure, card_under
+from companion.vision.pieces.finder import MOST_OVERLAP
 
 # Cards of a road lie one side apart, or a little more; a card in the next row but one does not count.
 NEIGHBOUR_SIDES = 1.6
@@ -19,7 +19,7 @@ PEEPING_CORRELATION = 0.45
 
 
 def recall(scene: Scene, before: Sequence[Detection], figure: Figure) -> None:
-    """Completes the scene from the cards that lay template up when all were last in view."""
+    """Completes the scene from the cards that lay face up when all were last in view."""
     plain = {card.label: card for card in scene.streets if card.sure}
     for old in before:
         if old.label not in plain:

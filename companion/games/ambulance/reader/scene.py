@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from companion.games.ambulance.deck import HOSPITAL
-from companion.vision.cards.pack import BACK
 from companion.vision.core.plane import TopView
 from companion.vision.core.templates import Detection
+from companion.vision.pieces.pack import BACK
 
 
 @dataclass
@@ -15,6 +15,7 @@ class Scene:
     wanted: int  # street cards in the box, with the hospital
     streets: list[Detection] = field(default_factory=list)
     emergencies: list[Detection] = field(default_factory=list)
+    lights: list[Detection] = field(default_factory=list)
     ambulance: Detection | None = None
     followed: set[tuple[Detection, str]] = field(default_factory=set)  # the sides of cards that have been looked beyond
 

@@ -1,4 +1,4 @@
-"""What was taught of cards of one size."""
+"""What was taught of a pack: cards or tiles that are sought together."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +25,7 @@ class Pack:
     discs: DiscBank
     calibration: Calibration
     twins: dict[str, list[tuple[str, Pose, float]]]  # of each card: as `Catalogue.twins` has them, by name
+    back: str | None  # the name of the side that they share
 
 
 class TaughtCatalogue(Catalogue):
@@ -44,17 +45,23 @@ class TaughtCatalogue(Catalogue):
         return [*taught, *(twin for twin in found if not is_among(taught, twin.template, twin.pose))]
 
 
-def learn_pack(pictures: Mapping[str, Image], side: float, patterns: int, suits: Sequence[Sequence[str]] = ()) -> Pack:
+def learn_pack(
+    taught: Sequence[Template],
+    side: float,
+    patterns: int,
+    suits: Sequence[Sequence[str]] = (),
+    back: str | None = BACK,
+    disc_pixels: int = DISC_PIXELS,
+) -> Pack:
     """The cards of one of the `suits` lie the same way up, and may differ by a number alone."""
-    templates = {name: Template(name, picture) for name, picture in pictures.items()}
-    taught = list(templates.values())
+    templates = {template.label: template for template in taught}
     catalogue, twins = Catalogue(taught), {}
     for name, template in templates.items():
         suit = [
             templates[other] for suit in suits if name in suit for other in templates if other in suit and other != name
         ]
         twins[name] = [(twin.label, twin.pose, twin.correlation) for twin in _twins(catalogue, template, suit)]
-    return Pack(templates, side, learn_discs(taught, patterns, DISC_PIXELS), calibrate(taught, FINE), twins)
+    return Pack(templates, side, learn_discs(taught, patterns, disc_pixels), calibrate(taught, FINE), twins, back)
 
 
 def _twins(catalogue: Catalogue, template: Template, suit: Sequence[Template]) -> list[Detection]:
