@@ -339,6 +339,13 @@ def test_a_pattern_that_looks_like_a_die_in_every_photo_is_not_learnt(tmp_path):
     assert [DieReader(model).read(photograph(rolled(Die(DOTS, 44), face))).face for face in DOTS] == list(DOTS)
 
 
+def test_a_small_numeral_decides_between_two_faces_of_a_small_die(tmp_path):
+    die = Die(PICTURES, 34)
+    reader = DieReader(learnt(lesson_in(tmp_path, die, cloth("plain", TRAY))))
+    for number, face in enumerate(["move-2", "move-3"] * 4):
+        assert reader.read(photograph(rolled(die, face, angle=41 * number), number, (0.6, 0.7, 0.8))).face == face
+
+
 def test_a_small_domino_is_no_die(dots):
     scene, canvas = np.full((*TRAY[::-1], 3), (70, 50, 90), np.uint8), Canvas(2 * FACE_PIXELS, FACE_PIXELS)
     canvas.box((0, 0), (2 * FACE_PIXELS, FACE_PIXELS), (190, 225, 240), 4)

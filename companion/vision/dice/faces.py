@@ -41,7 +41,6 @@ RIVAL_CORRELATION = 0.25  # a face that falls short of the best by more is no lo
 LEAST_LISTED = 0.35  # before aligning; with less, there is nothing to align
 BLOT_CORRELATION = 0.55  # what any dark spot reaches with a simple face
 OTHER_LIGHT = 0.05  # of correlation: what another lamp and camera may cost
-RESIDUAL_RATIO = 1.2  # Lowe's ratio test: a rival must leave this many times as much unexplained as the winner
 SETTLED_CORRELATION = 0.995  # no other face or pose does better
 EVEN_ODDS = 0.5
 MOST_SQUEEZE = 1.15  # of a face that leans by 30°
@@ -148,14 +147,12 @@ class Faces:
         first, *others = sorted(best.values(), key=lambda match: -match.correlation)
         rivals = [other for other in others if other.correlation > first.correlation - RIVAL_CORRELATION]
         found = self._classifier.decide(photo, [first, *rivals] if first.correlation > BLOT_CORRELATION else [first])
-        close = [
-            rival
-            for rival in (first, *rivals)
-            if rival.label != found.label and 1 - rival.correlation < RESIDUAL_RATIO * (1 - found.correlation)
-        ]
-        if close:
-            return replace(found, confidence=min(found.confidence, EVEN_ODDS), rivals=tuple(close))
-        return found
+        # The pairwise test sees small marks, and the correlation the whole. They have to agree.
+        return (
+            found
+            if found.label == first.label
+            else replace(found, confidence=EVEN_ODDS * found.confidence, rivals=(first,))
+        )
 
     def _best_of_each(self, photo: Pyramid, catalogue: Catalogue, pose: Pose) -> dict[str, Detection]:
         listed = catalogue.shortlist(photo, self.templates[0], [pose], 4 * len(self.templates))
