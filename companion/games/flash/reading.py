@@ -6,7 +6,7 @@ from math import dist
 from typing import Any, Literal
 
 from calibration.images import Point
-from companion.vision.core.templates import Detection
+from companion.vision.board.api import Detection
 from companion.vision.joints.meeting import verdict_on
 from companion.vision.spec.marks import Mark, Tone
 from companion.vision.spec.parts import Part

@@ -37,7 +37,7 @@ def pasted(picture: Array, patch: Array, mask: Array, move: Array, shadow: Array
     """
     size = picture.shape[1], picture.shape[0]
     if shadow is not None:
-        fallen = cv2.warpAffine(mask, move[:2] + np.c_[np.zeros((2, 2)), shadow[:2]], size)
+        fallen = cv2.warpAffine(mask, move[:2] + shadow[:2, None] * (0, 0, 1), size)
         picture = picture * thrice(1 - float(shadow[2]) * cv2.blur(fallen, (3, 3)))
     share = cv2.warpAffine(mask, move[:2], size)
     laid = cv2.warpAffine(patch, move[:2], size, borderMode=cv2.BORDER_REPLICATE)
@@ -45,23 +45,28 @@ def pasted(picture: Array, patch: Array, mask: Array, move: Array, shadow: Array
 
 
 def occluded(picture: Array, random: Generator, over: Array, width: float, colour: Array | None = None) -> Array:
-    """With fingers or a sleeve, at least that many pixels wide, reaching in from outside and over that point.
+    """With fingers or a sleeve, at least that many pixels wide, reaching in from outside and over that point."""
+    return covered(picture, fingers(picture.shape, random, over, width), random, colour)
 
-    Without a colour, it is of skin or of any cloth.
-    """
-    mask, way = np.zeros(picture.shape[:2], np.uint8), random.uniform(0, 2 * np.pi)
+
+def fingers(shape: tuple[int, ...], random: Generator, over: Array, width: float) -> Array:
+    """(h, w) floats: 1 on them."""
+    mask, way = np.zeros(shape[:2], np.uint8), random.uniform(0, 2 * np.pi)
     along, across = np.array([np.cos(way), np.sin(way)]), np.array([-np.sin(way), np.cos(way)])
     thick = width * random.uniform(1, 3.5)
     for finger in (0, *random.permutation([-1, 1, 2])[: random.integers(4)]):
         tip = over + across * thick * (1.1 * finger + random.uniform(-0.2, 0.2)) + along * random.uniform(0, 2 * width)
         base = tip - along * 2 * max(mask.shape)
         cv2.line(mask, np.rint(tip).astype(int), np.rint(base).astype(int), 255, max(1, round(thick)), cv2.LINE_AA)
+    return np.asarray(mask / np.float32(255))
+
+
+def covered(picture: Array, mask: Array, random: Generator, colour: Array | None = None) -> Array:
+    """Where the mask is 1, by stuff of that colour; or by skin or any cloth."""
     if colour is None and random.random() < 0.5:
         colour = SKIN_LEVELS * np.exp(random.normal(0, 0.08, 3)) * random.uniform(60, 250)
     cloth = blots(picture.shape, random, colour)
-    return pasted(
-        picture, cloth, mask / np.float32(255), np.eye(3), np.r_[random.normal(0, 3, 2), 0.4 * random.random()]
-    )
+    return pasted(picture, cloth, mask, np.eye(3), np.r_[random.normal(0, 3, 2), 0.4 * random.random()])
 
 
 def blots(shape: tuple[int, ...], random: Generator, colour: Array | None = None) -> Array:

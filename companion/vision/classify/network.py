@@ -61,6 +61,7 @@ def fit_network(
     steps: int = 600,
     units: tuple[int, int] = (48, 64),
     noise: float = 0,
+    rate: float = RATE,
 ) -> Network:
     """Cross-entropy, by AdamW. `cells` is (n, cells, values), of about unit spread; `labels` is (n, heads).
 
@@ -77,11 +78,11 @@ def fit_network(
     grain = noise * random.standard_normal((4 * BATCH, *cells.shape[1:]), np.float32)  # drawing it anew is slow
     for step, batch in enumerate(random.integers(len(cells), size=(steps, BATCH))):
         values = cells[batch] + grain[random.integers(3 * BATCH) :][:BATCH]
-        rate = RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
+        pace = rate * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
         for part, slope, mean, square in zip(
             layers, network._gradients(values, labels[batch]), means, squares, strict=True
         ):
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope * slope - square)
-            part -= rate * (mean / (np.sqrt(square) + 1e-6) + WEIGHT_DECAY * part)
+            part -= pace * (mean / (np.sqrt(square) + 1e-6) + WEIGHT_DECAY * part)
     return network

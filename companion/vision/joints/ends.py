@@ -30,13 +30,17 @@ LEAST_LOG_RATIO = 7.0  # by which an end has to be likelier than the other posit
 class Ends:
     levels: Array  # of the positions, as shares of a tile's height from its middle
     turned: Array  # for each tile, whether its line runs from top to bottom in its picture
-    positions: Array  # (tiles, 2): left and right, counted from 1 at the top, once it is turned back anticlockwise
-    leads: Array  # (tiles, 2): the log ratio by which each is likelier than the other positions on its side
+    log_ratios: Array  # (tiles, 2, positions): of an end on the left and right, once it is turned back anticlockwise
+
+    @property
+    def positions(self) -> Array:
+        """(tiles, 2), counted from 1 at the top."""
+        return np.asarray(self.log_ratios.argmax(axis=2) + 1)
 
     @property
     def clear(self) -> Array:
         """Whether both of a tile's are beyond doubt."""
-        return np.asarray(self.leads.min(axis=1) > LEAST_LOG_RATIO)
+        return np.asarray(np.diff(np.sort(self.log_ratios))[..., -1].min(axis=1) > LEAST_LOG_RATIO)
 
 
 def find_ends(pictures: Sequence[Image], count: int, square: bool) -> Ends:
@@ -54,9 +58,7 @@ def find_ends(pictures: Sequence[Image], count: int, square: bool) -> Ends:
     for _round in range(3):
         answers = _likelihoods(colours, best.levels, answers)
     way = answers.max(axis=3).sum(axis=2).argmax(axis=1)
-    answers = answers[np.arange(len(pictures)), way]
-    margins = np.diff(np.sort(answers), axis=2)[..., -1]
-    return Ends(best.levels, way > 0, answers.argmax(axis=2) + 1, margins)
+    return Ends(best.levels, way > 0, answers[np.arange(len(pictures)), way])
 
 
 def _likelihoods(colours: Array, levels: Array, answers: Array) -> Array:

@@ -72,7 +72,8 @@ def learn_boards(boards: Sequence[Board], photo_side: int, others: Iterable[Imag
     """The boards have the size they had in the lesson. `others` are photos of what else will lie about."""
     shrink = float(np.sqrt(boards[0].solid.size)) / SEARCH_PIXELS
     small = [Pyramid(other).shrunk(shrink) for other in others]
-    coloured, grey = (learn_landmarks(boards, shrink, small, coloured) for coloured in (True, False))
+    coloured = learn_landmarks(boards, shrink, small, True)
+    grey = learn_landmarks([replace(board, looks=()) for board in boards], shrink, small, False)  # it is rarely needed
     return BoardModel(templates_of(boards), tuple(map(stages_of, boards)), coloured, grey, photo_side)
 
 

@@ -7,26 +7,23 @@ import numpy as np
 import pytest
 
 from calibration.errors import BadInput, Retake
+from companion.games.flash.lesson import learning
 from companion.games.flash.lesson.answers import Answers
 from companion.games.flash.lesson.boards import learn_frames, tapped_run
-from companion.games.flash.lesson.learning import learn, learn_faces
+from companion.games.flash.lesson.learning import learn, learn_tiles
 from companion.games.flash.lesson.steps import steps
-from companion.games.flash.lesson.tiles import cut_tiles
+from companion.games.flash.lesson.tiles import find_starts, find_tiles
 from companion.games.flash.practice.art import Art
 from companion.games.flash.practice.layout import MIDDLE, Board, Piece, all_pieces, write_lesson
 from companion.games.flash.reader import FlashReader
 from companion.practice.stage import Stage, put
 from companion.storage.lessons import Lesson
+from companion.vision.board.frames import trued
 from companion.vision.core.geometry import Pyramid
-from companion.vision.core.templates import Template
 from companion.vision.detect.instances import Segmentation
-from companion.vision.joints.edges import EdgeReader
+from companion.vision.joints.end_reader import learn_ends
 from companion.vision.joints.ends import Ends
-from companion.vision.register.board import Board as Frame
 from companion.vision.register.search import BoardFinder
-from companion.vision.rows.strip import Strip
-from companion.vision.rows.teaching import learn_tiles, trued
-from companion.vision.rows.tiles import kinds_of
 from companion.vision.spec.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, sure, truths
 from tests.games.mishaps import CLOTHS, Clothed, shot
@@ -73,8 +70,8 @@ BAD_PHOTOS = {
     "boards cut off": ("boards", lambda: stacked(50, 150), "cut off"),
     "no example": ("hose", STAGE.empty, "can't find a board"),
     "no tiles": ("tiles-1", STAGE.empty, "spread out"),
-    "four starts": ("starts", lambda: spread([*map(ART.start, (1, 2, 3, 4)), ART.nozzle]), "starting tiles"),
-    "no nozzle": ("starts", lambda: spread(map(ART.start, range(1, 6))), "nozzle"),
+    "two starts": ("starts", lambda: spread([*map(ART.start, (1, 2))]), "starting tiles"),
+    "no nozzle": ("starts", lambda: spread(map(ART.start, range(1, 6))), "nozzle. Is it lost?"),
     "a start twice": ("starts", lambda: spread([*map(ART.start, (1, 2, 2, 4, 5)), ART.nozzle]), "five different"),
 }
 
@@ -113,20 +110,47 @@ def test_a_stray_thing_beside_the_starting_tiles_is_not_learnt_as_the_nozzle(fol
     assert sure(FlashReader(learn(Lesson(folder), Silent())).read(shot(STAGE.lit(drawn(boards))))) == truths(boards)
 
 
-def test_a_tile_whose_ends_the_other_tiles_contradict_is_left_out():
+@pytest.mark.parametrize("lost", [1, 3])
+def test_a_lost_starting_tile_is_named_and_the_others_are_read(folder, lost):
+    kept = [position for position in range(1, 6) if position != lost]
+    STAGE.save(spread([*map(ART.start, kept), ART.nozzle]), folder / "starts.jpg")
+    found = {step.name: step for step in steps()}["starts"].look(Lesson(folder), "starts", {})
+    reader = FlashReader(learn(Lesson(folder), progress := Silent()))
+    assert (found.odd, "Is it lost?" in found.words, progress.warnings) == (True, True, [found.words])
+    boards = [replace(board, start=start) for board, start in zip(laid(0), kept, strict=True)]
+    assert sure(reader.read(shot(STAGE.lit(drawn(boards))))) == truths(boards)
+
+
+def test_a_tap_on_bare_table_is_not_the_lost_nozzle_and_a_stored_lesson_has_it_from_the_example(folder):
+    STAGE.save(spread(map(ART.start, range(1, 6))), folder / "starts.jpg")
+    with (folder / "lesson.toml").open("a") as answers:
+        answers.write("\n[taps]\nstarts = [[1150, 300]]\n")
+    with pytest.raises(Retake, match="Is it lost"):
+        find_starts(Lesson(folder))
+    reader, boards = FlashReader(learn(Lesson(folder, accepted=True), Silent())), laid(0)
+    assert sure(reader.read(shot(STAGE.lit(drawn(boards))))) == truths(boards)
+
+
+def test_a_stored_lesson_needs_no_finder_and_passes_no_check_again(folder, monkeypatch):
+    learn(lesson := Lesson(folder), Silent())
+    (folder / "found.json").write_bytes(lesson.findings.content())
+    monkeypatch.delattr(Segmentation, "__init__")
+    monkeypatch.setattr(learning, "LEAST_READ_SHARES", (2, 2))
+    reader, boards = FlashReader(learn(Lesson(folder, accepted=True), Silent())), laid(0)
+    assert sure(reader.read(shot(STAGE.lit(drawn(boards))))) == truths(boards)
+
+
+def test_an_end_that_the_other_tiles_contradict_is_not_learnt():
     pieces = all_pieces()
-    pictures = [
-        cv2.resize(ART.tile(piece.printed, piece.copy)[..., :3], (30, 40), interpolation=cv2.INTER_AREA)
-        for piece in pieces
-    ]
-    positions = np.array([piece.printed for piece in pieces])
-    positions[7, 0] = positions[7, 0] % 5 + 1
-    ends = Ends(np.arange(-2, 3) / 6, np.zeros(60, bool), positions, np.full((60, 2), 80.0))
-    learnt, _grey = learn_tiles(pictures, ends)
-    assert {f"{number}:front" for number in range(60)} - learnt.edges.keys() == {"7:front"}
-    left_out = Template("7", pictures[7])
-    looks = EdgeReader(learnt.edge_model, {}).look(left_out.pyramid, left_out, left_out.pose)
-    assert 5 - looks[3].argmax() == pieces[7].printed[0]
+    pictures = [cv2.resize(ART.tile(piece.printed, piece.copy)[..., :3], (60, 80)) for piece in pieces]
+    printed = np.array([piece.printed for piece in pieces])
+    proposed = printed.copy()
+    proposed[7, 0] = proposed[7, 0] % 5 + 1
+    ends = Ends(np.arange(-2, 3) / 6, np.zeros(60, bool), 80.0 * np.eye(5)[proposed - 1])
+    reader, positions = learn_ends(pictures, ends, 30)
+    assert np.argwhere(positions != printed).tolist() in ([], [[7, 0]])
+    assert positions[7, 0] in (0, printed[7, 0])
+    assert reader.log_odds(cv2.resize(pictures[7], (30, 40))[None])[0, 0].argmax() + 1 == printed[7, 0]
 
 
 def test_a_missing_photo_is_named(folder):
@@ -141,7 +165,7 @@ def test_a_hose_of_the_tables_colour_does_not_cut_its_tile_in_two(tmp_path):
         tile, level = np.full((84, 60, 4), (60, 150, 70, 255), np.uint8), position * 14
         sprites += [cv2.line(tile.copy(), (0, level), (60, end), (225, 225, 225, 255), 8) for end in (level, 28)]
     stage.save(spread(sprites, stage=stage), tmp_path / "tiles-1.jpg")
-    sizes = [sorted(tile.size) for tile in cut_tiles(Lesson(tmp_path), "tiles-1").rectangles]
+    sizes = [sorted(tile.size) for tile in find_tiles(Lesson(tmp_path), "tiles-1")[0]]
     assert np.array(sizes) == pytest.approx(np.tile((60, 84), (10, 1)), abs=3)
 
 
@@ -150,8 +174,8 @@ def test_a_tile_that_the_lens_squeezes_in_a_corner_is_kept(folder):
     for at in ((110, 90), (MIDDLE[0], 700)):
         put(scene, cv2.resize(tile, None, fx=0.76, fy=0.88), at, thick=0)
     STAGE.save(scene, folder / "tiles-1.jpg")
-    cut = cut_tiles(Lesson(folder), "tiles-1")
-    assert (len(cut.rectangles), [round(other.centre[1], -1) for other in cut.others]) == (17, [700])
+    whole, others = find_tiles(Lesson(folder), "tiles-1")
+    assert (len(whole), [round(other.centre[1], -1) for other in others]) == (17, [700])
 
 
 def test_the_ends_of_narrow_tiles_with_a_faint_winding_hose_are_learnt(folder):
@@ -167,9 +191,8 @@ def test_the_ends_of_narrow_tiles_with_a_faint_winding_hose_are_learnt(folder):
     for number in (1, 2):
         sprites = [narrow(piece.printed, piece.copy) for piece in pieces[number - 1 :: 2]]
         STAGE.save(spread(sprites), folder / f"tiles-{number}.jpg")
-    learnt, _grey, _levels = learn_faces(Lesson(folder), Silent(), 56 / 120)
-    fronts = [kinds for label, kinds in learnt.edges.items() if label.endswith("front")]
-    assert sorted(fronts) == sorted(kinds_of(piece.printed, 5) for piece in pieces)
+    positions = learn_tiles(Lesson(folder), Silent(), 56 / 120)[1]
+    assert sorted(map(tuple, positions.tolist())) == sorted(piece.printed for piece in pieces)
 
 
 def test_two_tiles_that_touch_are_both_cut_out(folder):
@@ -177,25 +200,22 @@ def test_two_tiles_that_touch_are_both_cut_out(folder):
     for tile, at in zip(tiles(18)[16:], pair, strict=True):
         put(scene, tile, at, thick=0)
     STAGE.save(scene, folder / "tiles-1.jpg")
-    centres = sorted((tile.centre for tile in cut_tiles(Lesson(folder), "tiles-1").rectangles), key=lambda at: at[1])
+    centres = sorted((tile.centre for tile in find_tiles(Lesson(folder), "tiles-1")[0]), key=lambda at: at[1])
     assert np.array(centres[16:]) == pytest.approx(np.array(pair), abs=4)
 
 
 def test_the_row_is_laid_by_its_tiles_where_the_boards_outline_leans(good):
     model = learn(Lesson(good), Silent())
-    row, photo = model.row, Pyramid(Lesson(good).photo("hose"))
+    row, photo = model.track.row, Pyramid(Lesson(good).photo("hose"))
     (found,) = BoardFinder(model.boards).find(photo, 1)
     leaning = replace(row, to_board=row.to_board @ np.array([[1, 0.1, -0.1 * (row.top + 20)], [0, 1, 0], [0, 0, 1]]))
-    mended = trued(
-        Strip(leaning, leaning.strip_of(Frame(found.template.picture, *[found.template.mask > 0] * 2)), photo, found),
-        model.tiles,
-    )
+    mended = trued(leaning, photo, found, [face.picture for face in model.track.faces])
     assert mended.to_board[:2, :2] == pytest.approx(row.to_board[:2, :2], abs=0.03)
 
 
 def test_tiles_in_close_rows_are_not_joined(folder):
     STAGE.save(spread(tiles(24), ART.tile_height + 14), folder / "tiles-1.jpg")
-    assert len(cut_tiles(Lesson(folder), "tiles-1").rectangles) == 24
+    assert len(find_tiles(Lesson(folder), "tiles-1")[0]) == 24
 
 
 def test_a_board_whose_rim_is_lost_in_the_table_is_learnt_in_its_true_shape(tmp_path):

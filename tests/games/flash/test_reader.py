@@ -15,10 +15,7 @@ from companion.practice.stage import put
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
 from companion.teaching.shelf import model_of
-from companion.vision.core.templates import Template
 from companion.vision.register.search import BoardFinder
-from companion.vision.rows.floor import Floor
-from companion.vision.rows.tiles import kinds_of
 from companion.vision.spec.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, reading_of, sure, told, truth, truths
 from tests.games.mishaps import BLIND, CLOTHS, REFRAMINGS, Clothed, glare, shadow, shot, sleeve, smeared
@@ -108,9 +105,9 @@ def test_a_tile_pushed_along_its_row_is_read(reader):
 
 def without(model, *printed):
     """As if the tiles with those ends had never been taught."""
-    unknown = {kinds_of(way, 5) for a, b in printed for way in ((a, b), (b, a), (6 - b, 6 - a), (6 - a, 6 - b))}
-    known = [face for face in model.tiles.templates if model.tiles.edges[face.label] not in unknown]
-    return replace(model, tiles=replace(model.tiles, templates=known))
+    unknown = {way for a, b in printed for way in ((a, b), (b, a), (6 - b, 6 - a), (6 - a, 6 - b))}
+    known = tuple(face for face in model.track.faces if face.ends not in unknown)
+    return replace(model, track=replace(model.track, faces=known))
 
 
 @pytest.mark.parametrize("along", [0, 0.18])
@@ -177,12 +174,11 @@ def test_the_nozzle_at_the_end_of_a_short_hose(reader):
     assert (seen.verdict, seen.nozzle) == ("short", True)
 
 
-def test_a_spare_nozzle_beside_the_board_is_no_claim(model):
-    board = replace(laid(9, 2)[0], nozzle=False)
-    small, picture = (
-        cv2.resize(one, None, None, 1, 0.25, cv2.INTER_AREA) for one in (ART.nozzle, model.nozzle.template.picture)
-    )
-    reader, claims = FlashReader(replace(model, nozzle=replace(model.nozzle, template=Template("marker", picture)))), []
+def test_a_small_thing_stands_in_for_the_nozzle_and_is_no_claim_beside_the_board(tmp_path):
+    art, board, claims = Art(SEED), replace(laid(9, 2)[0], nozzle=False), []
+    art.nozzle = small = cv2.resize(ART.hydrant, None, None, 1.7, 0.9)
+    write_lesson(art, STAGE, Random(0), tmp_path)
+    reader = FlashReader(learn(Lesson(tmp_path), Silent()))
     for across in (0, -ART.height / 2 - len(small) / 2 - 2):
         put(scene := drawn([board]), small, board.spot((ART.place(0)[0], across)), board.angle)
         claims.append(reader.read(photo(scene)).boards[0].nozzle)
@@ -326,10 +322,9 @@ def test_tiles_in_the_colours_of_the_track_are_no_empty_places(faint, seed):
     assert sure(reader.read(shot(stage.lit(drawn(boards, stage, art))))) == truths(boards)
 
 
-def test_a_hose_tile_is_no_starting_tile_where_something_lies_across_the_board_behind_it(reader, monkeypatch):
+def test_a_hose_tile_is_no_starting_tile_where_something_lies_across_the_board_behind_it(reader):
     """As with a hand in the colour of the table that an open track shows."""
     board = replace(laid(0)[0], nozzle=False)
     cover = np.full((ART.height, int(2.4 * ART.tile_width), 4), (120, 150, 205, 255), np.uint8)
     put(scene := drawn([board]), cover, middle_of(board, 1, along=-0.3), board.angle, thick=0)
-    monkeypatch.setattr(Floor, "strange_share", lambda _self, place, _excused=None: 0.4)
     assert [seen.start for seen in reader.read(photo(scene)).boards] == [None]

@@ -1,37 +1,27 @@
 """The lesson, step by step, and its check on itself."""
 
-import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from calibration.images import Array
+from calibration.images import Array, Image
 from companion.games.flash.lesson.answers import Answers
 from companion.games.flash.lesson.boards import learn_frames, tapped_run
-from companion.games.flash.lesson.tiles import cut_starts, cut_tiles, tile_pictures
-from companion.games.flash.model import POSITIONS, TILES_IN_A_BOX, Model
+from companion.games.flash.lesson.starts import learn_starts
+from companion.games.flash.lesson.tiles import find_starts, find_tiles, lost_words, shape_of, tile_pictures
+from companion.games.flash.lesson.views import Family, Pieces
+from companion.games.flash.model import KINDS, POSITIONS, TILES_IN_A_BOX, Model, faces_of
 from companion.games.flash.reader import FlashReader
 from companion.storage.lessons import Lesson
-from companion.vision.core.geometry import Pyramid, scale_of
-from companion.vision.core.photometry import in_grey
-from companion.vision.core.templates import Detection
+from companion.vision.board.api import Detection, Pyramid
+from companion.vision.board.frames import findable, trued, with_marker
+from companion.vision.board.row import TILE_ROWS, Row
+from companion.vision.board.row_classifier import RowClassifier, RowFeatures, RowLesson, fit_row_classifier
+from companion.vision.board.row_views import Sprite
+from companion.vision.board.spreads import laid_in, likest_marker
+from companion.vision.joints.end_reader import EndReader, learn_ends
 from companion.vision.joints.ends import find_ends
-from companion.vision.register.board import Board
-from companion.vision.register.search import BoardModel, learn_boards
-from companion.vision.rows.row import TILE_ROWS, Row
-from companion.vision.rows.strip import Strip
-from companion.vision.rows.teaching import (
-    learn_marker,
-    learn_tiles,
-    likest_marker,
-    marker_template,
-    resized,
-    sorted_starts,
-    trued,
-    with_marker,
-    with_starts,
-)
-from companion.vision.rows.tiles import Tiles
 from companion.vision.spec.sight import Progress
 from companion.words import _
 
@@ -39,12 +29,11 @@ LEAST_TILES = 12  # fewer do not show what the ends have in common
 SQUARE_SLACK = 0.08  # a tile this nearly square fits its place crosswise too
 SHAPE_SLACK = 0.2  # between a tile's shape and a tapped place's; taps are a few pixels off
 LEAST_CLEAR_SHARE = 0.5  # of a photo's tiles, whose ends have to show
-LEAST_START_LOG_ODDS = -4.0  # that a starting tile's end is where the others leave room for it
+LEAST_START_LOG_ODDS = -3.0  # that a starting tile's end is where the others leave room for it
+OTHER_END_LOG_ODDS = 3.0
 LEAST_READ_SHARES = 0.4, 0.6  # of the example's tiles: to learn the others from it, and for the taps to be right
-OTHER_END_LOG_ODDS = 2.0
-# The mounted camera sees about 110 cm. The root of a board's area is
-# at most the first share of that, and usually the second.
-BOARD_SHARES = 0.25, 0.185
+VIEWS, GREY_EVERY = 260, 8
+UNTAUGHT_CHANCE = 0.25  # that a tile in a made-up view is matched without its own faces
 
 
 def learn(lesson: Lesson, progress: Progress) -> Model:
@@ -57,98 +46,102 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     pitch = (right - left) / answers.longest_hose
 
     progress.step(_("Looking at the tiles"))
-    tiles, grey_tiles, levels = learn_faces(lesson, progress, pitch / height)
-    width = tiles.templates[0].pyramid.size[0]
-    spread, things, nozzles = cut_starts(lesson)
+    tiles, positions, ends = learn_tiles(lesson, progress, pitch / height)
+    small = [Pyramid(tile).halved(1) for tile in tiles]
+    faces = [face for n, tile in enumerate(small) for face in faces_of(tile, tuple(positions[n].tolist()), n)]
+    laid, width = laid_in(lesson, "starts", lambda: find_starts(lesson)), small[0].shape[1]
 
     progress.step(_("Checking the example hose"))
-    example, places = Pyramid(lesson.photo("hose")), answers.longest_hose + 1
-    steps = np.diag([pitch / width, (pitch / width + height / TILE_ROWS) / 2])
-    row = Row.on(frames.outline, np.array([left - pitch, run[:, 1].mean()]), steps, width, places)
-
-    def strip_of(row: Row) -> Strip:
-        return Strip(row, row.strip_of(frames.boards[int(frames.example.label)]), example, frames.example)
-
-    for _round in range(2):
-        row = trued(strip_of(row), tiles)
-    starts = sorted_starts(spread, things, tiles, strip_of(row))
-    # One end that is lost in the print is known from the other four, unless that tile plainly has another.
-    faint = starts.log_odds < LEAST_START_LOG_ODDS
-    if faint.sum() > 1 or (starts.others[faint] > OTHER_END_LOG_ODDS).any():
-        raise lesson.retake("starts", _("I need five different starting tiles, with the hose leaving on the right."))
-    empty = tuple(map(row.strip_of, frames.boards))
-    fires = [board.picture[:, row.left_of(places) - width :] for board in empty]
-    cut_out = likest_marker([marker_template(spread, nozzle, starts.scale) for nozzle in nozzles], strip_of(row))
-    marker = learn_marker(cut_out, fires + [face.picture for face in tiles.templates[::15]])
-    boards = [with_marker(board, row, levels, marker.template.picture) for board in frames.boards]
+    photo, steps = Pyramid(lesson.photo("hose")), np.diag([pitch / width, (pitch / width + height / TILE_ROWS) / 2])
+    row = Row.on(frames.outline, np.array([left - pitch, run[:, 1].mean()]), steps, width, answers.longest_hose + 1)
+    row = trued(row, photo, frames.example, [face.picture for face in faces])
+    example, empty = row.seen_in(photo, frames.example), tuple(map(row.strip_of, frames.boards))
+    starts = learn_starts(laid, ends, row, example)
+    # One end that is lost in the print is known from the others, unless that tile plainly has another.
+    faint = starts.own < LEAST_START_LOG_ODDS
+    if faint.sum() > 1 or (starts.log_odds[faint] > OTHER_END_LOG_ODDS).any():
+        lesson.object_to("starts", _("I need five different starting tiles, with the hose leaving on the right."))
+    if len(laid.pieces) < POSITIONS:
+        progress.warn(lost_words(POSITIONS - len(laid.pieces)))
+    nozzles = [laid.sprite_of(thing, starts.scale) for thing in laid.others]
+    nozzle = likest_marker(nozzles, row, example, empty[int(frames.example.label)].picture)
+    reach = round(max(row.outline[1, 0] - row.left_of(row.places), 0.7 * nozzle.size.max()))
+    track = RowLesson(row, empty, (*faces, *starts.faces()), nozzle, reach, ends)
+    x, y = np.rint(row.middle_of(0) + (seat := starts.seat())).astype(int)
+    hydrant = example[y - 1 : y + 2, x - 1 : x + 2].mean(axis=(0, 1))
+    pieces = Pieces(list(map(Sprite, tiles)), starts.sprites, starts.offset, seat, hydrant, nozzle)
+    boards = [with_marker(board, row, ends.levels, Pyramid(nozzle.picture).halved(1)) for board in frames.boards]
+    others = [lesson.photo(name) for name in lesson.names("tiles")[:2]]
     model = Model(
         answers.longest_hose,
         answers.hydrant_spaces,
-        _findable(lesson, boards, frames.example),
-        row,
-        empty,
-        levels,
-        with_starts(tiles, starts.pictures),
-        with_starts(grey_tiles, list(map(in_grey, starts.pictures))),
-        marker,
+        findable(boards, frames.example, photo, others),
+        track,
+        _fitted(track, pieces, answers.hydrant_spaces),
     )
-    return _checked(lesson, model, frames.example, progress)
+    return _checked(lesson, model, photo, frames.example, progress)
 
 
-def learn_faces(lesson: Lesson, progress: Progress, tapped_shape: float) -> tuple[Tiles, Tiles, Array]:
-    """The tiles in colour and in grey, and the levels of the five positions."""
-    spreads = {name: cut_tiles(lesson, name) for name in lesson.names("tiles") or ["tiles-1"]}
-    names = np.array([name for name, spread in spreads.items() for _tile in spread.rectangles])
+def learn_tiles(lesson: Lesson, progress: Progress, tapped_shape: float) -> tuple[list[Image], Array, EndReader]:
+    """Upright, at twice a strip's scale; with the positions of their ends, of which a doubtful one is 0."""
+    photos = lesson.names("tiles") or ["tiles-1"]
+    spreads = {name: laid_in(lesson, name, partial(find_tiles, lesson, name)) for name in photos}
+    names = np.array([name for name, laid in spreads.items() for _tile in laid.pieces])
     if len(names) < LEAST_TILES:
-        raise lesson.retake(names[-1], _("I need hose tiles spread out, with a finger's width between them."))
-    shape = float(np.median([spreads[name].size[0] / spreads[name].size[1] for name in names]))
+        lesson.object_to(photos[-1], why := _("I need hose tiles spread out, with a finger's width between them."))
+        if len(names) < POSITIONS:
+            raise lesson.needs_tap(photos[-1], why)
+    shapes = {name: shape_of(laid) for name, laid in spreads.items() if laid.pieces}
+    shape = float(np.median([shapes[name] for name in names]))
     shape = shape if tapped_shape < 1 else 1 / shape
     if abs(np.log(shape / tapped_shape)) > SHAPE_SLACK:
-        raise lesson.retake("hose", _("the tiles don't fit between the tapped corners. Check the taps and the count."))
+        lesson.object_to("hose", _("the tiles don't fit between the tapped corners. Check the taps and the count."))
     square = abs(np.log(shape)) < SQUARE_SLACK
     width = TILE_ROWS if square else round(TILE_ROWS * shape)
-    large, small = (
-        [
-            picture
-            for spread in spreads.values()
-            for picture in tile_pictures(spread, tapped_shape < 1, (times * width, times * TILE_ROWS))
-        ]
-        for times in (2, 1)
-    )
-    ends = find_ends(large, POSITIONS, square)
-    for name in spreads:
+    pictures = [
+        tile for laid in spreads.values() for tile in tile_pictures(laid, tapped_shape < 1, (2 * width, 2 * TILE_ROWS))
+    ]
+    ends = find_ends(pictures, POSITIONS, square)
+    for name in shapes:
         if ends.clear[names == name].mean() < LEAST_CLEAR_SHARE:
-            raise lesson.retake(name, _("I can't see where the hoses end. Try more light, and no glare."))
-    tiles, grey_tiles = learn_tiles(small, ends)
-    if (count := len(tiles.templates) // 2) < TILES_IN_A_BOX:
+            lesson.object_to(name, _("I can't see where the hoses end. Try more light, and no glare."))
+    pictures = [np.rot90(picture, int(turned)).copy() for picture, turned in zip(pictures, ends.turned, strict=True)]
+    reader, positions = learn_ends(pictures, ends, width)
+    if (count := int(positions.all(axis=1).sum())) < TILES_IN_A_BOX:
         warning = _("I learnt {count} of {total} hose tiles. I will ask about the others.")
         progress.warn(warning.format(count=count, total=TILES_IN_A_BOX))
-    return tiles, grey_tiles, ends.levels
+    return pictures, positions, reader
 
 
-def _findable(lesson: Lesson, boards: list[Board], example: Detection) -> BoardModel:
-    """A lesson that was taken from the mounted camera tells how large a board will look. One from a phone does not."""
-    photos = [lesson.photo(name) for name in lesson.names("tiles")[:2]]
-    side = math.sqrt(math.prod(boards[0].size))
-    share = side * scale_of(example.from_picture, boards[0].size) / max(lesson.photo("hose").shape)
-    others = (resized(photo, side / share / max(photo.shape)) for photo in photos)
-    return learn_boards(boards, round(side / (share if share < BOARD_SHARES[0] else BOARD_SHARES[1])), others)
+def _fitted(track: RowLesson, pieces: Pieces, hydrant_spaces: int) -> RowClassifier:
+    random, owners = np.random.default_rng(0), np.array([face.piece for face in track.faces])
+    family, features = (
+        Family(track, pieces, hydrant_spaces, random),
+        [RowFeatures(track, grey) for grey in (False, True)],
+    )
+    cells, labels = [], []
+    for number in range(VIEWS):
+        strip, kinds, tiles = family.view(board := int(random.integers(len(track.empty))))
+        untaught = (tiles >= 0) & (random.random(len(tiles)) < UNTAUGHT_CHANCE)
+        unknown = (tiles[:, None] == owners) & untaught[:, None]
+        cells.append(features[number % GREY_EVERY == 0].of(strip, board, unknown).cells)
+        labels.append(kinds)
+    return fit_row_classifier(np.concatenate(cells), np.concatenate(labels), len(KINDS), random)
 
 
-def _checked(lesson: Lesson, model: Model, example: Detection, progress: Progress) -> Model:
-    """The example hose is right. So it must read so, and it tells the ends of any of its tiles that were left out."""
-    found, photo = replace(example, template=model.boards.templates[int(example.label)]), Pyramid(lesson.photo("hose"))
-    reader = FlashReader(model)
-    board = reader.boards.read_board(photo, found).reading
+def _checked(lesson: Lesson, model: Model, photo: Pyramid, example: Detection, progress: Progress) -> Model:
+    """The example hose is right. So it must read so, and it tells the ends of any of its tiles that were in doubt."""
+    found, reader = replace(example, template=model.boards.templates[int(example.label)]), FlashReader(model)
+    board = reader.read_board(photo, found)
     if board.hidden and sum(map(bool, board.tiles)) >= LEAST_READ_SHARES[0] * model.longest_hose:
         for tile in reader.examples_on(photo, found, board):
             reader.add_example(tile)
-        board = reader.boards.read_board(photo, found).reading
+        board = reader.read_board(photo, found)
     if sum(map(bool, board.tiles)) < LEAST_READ_SHARES[1] * model.longest_hose:
-        raise lesson.retake("hose", _("the tiles don't fit between the tapped corners. Check the taps and the count."))
+        lesson.object_to("hose", _("the tiles don't fit between the tapped corners. Check the taps and the count."))
     if board.verdict in ("broken", "short") or board.places not in (None, model.longest_hose) or board.nozzle is False:
         why = _("I need the longest correct hose, with its starting tile and the nozzle.")
-        raise lesson.retake("hose", f"{why} {board.words()}")
+        lesson.object_to("hose", f"{why} {board.words()}")
     if board.verdict == "unsure":
         progress.warn(board.words())
-    return reader.model
+    return replace(model, track=reader.rows.lesson)

@@ -6,26 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.games.flash.lesson.boards import cut_boards
 from companion.games.flash.lesson.learning import LEAST_CLEAR_SHARE, LEAST_TILES, SHAPE_SLACK, SQUARE_SLACK
-from companion.games.flash.lesson.tiles import cut_tiles, tile_pictures
+from companion.games.flash.lesson.tiles import find_tiles, shape_of, tile_pictures
 from companion.games.flash.model import POSITIONS
 from companion.storage.lessons import Lesson
-from companion.vision.core.geometry import Pyramid, between, corners_of
-from companion.vision.core.memo import per_photo
-from companion.vision.core.photometry import correlation
-from companion.vision.core.templates import Template
-from companion.vision.detect.instances import Instance, quadrilateral, sides_of
-from companion.vision.detect.rectangles import upright
+from companion.vision.board.api import (
+    Instance,
+    Pyramid,
+    per_photo,
+)
+from companion.vision.board.row import TILE_ROWS
+from companion.vision.board.spreads import Laid
 from companion.vision.joints.ends import find_ends
-from companion.vision.register.aligner import align
-from companion.vision.rows.row import TILE_ROWS
 
 # Hoses end at all five positions about equally often. What every card has in one place, such as a road, does not.
 MOST_AT_ONE_POSITION = 0.4
 MOST_NEARER = 4  # times, that a phone is held to the last few tiles
 SAME_PLACE_SIDES = 0.1  # of a tile: it has not been touched
-OUTLINE_SLACK_PIXELS = 4
 SAME_PRINT = 0.9  # correlation
 
 
@@ -41,7 +38,7 @@ class Sample:
         again = sum(
             any(
                 np.abs(tile.corners - was.corners).max() < SAME_PLACE_SIDES * min(tile.size)
-                and correlation(_centred(picture), _centred(looked)) > SAME_PRINT
+                and np.corrcoef(_centred(picture), _centred(looked))[0, 1] > SAME_PRINT
                 for was, looked in zip(other.tiles, other.pictures, strict=True)
             )
             for tile, picture in zip(self.tiles, self.pictures, strict=True)
@@ -51,9 +48,8 @@ class Sample:
 
 @per_photo(12, "table")
 def sample_of(lesson: Lesson, name: str) -> Sample:
-    spread = cut_tiles(lesson, name)
-    pictures = tile_pictures(spread, True, (2 * TILE_ROWS, 2 * TILE_ROWS))
-    return Sample(spread.rectangles, spread.others, float(spread.size[0] / spread.size[1]), pictures)
+    laid = Laid(Pyramid(lesson.photo(name)), *find_tiles(lesson, name))
+    return Sample(laid.pieces, laid.others, shape_of(laid), tile_pictures(laid, True, (2 * TILE_ROWS, 2 * TILE_ROWS)))
 
 
 def are_hose_tiles(sample: Sample, earlier: Sequence[Sample]) -> bool:
@@ -81,34 +77,5 @@ def lie_in_a_row(things: Sequence[Instance]) -> bool:
     return bool(np.ptp(centres @ across) < max(things[0].size))
 
 
-@dataclass(frozen=True)
-class EmptyBoards:
-    length: float  # in widths
-    templates: list[Template]
-
-    def correlation_with(self, photo: Image, outline: Array) -> float:
-        """Of the likest of them, laid either way round within that outline."""
-        corners, pyramid = _lengthwise(quadrilateral(outline, OUTLINE_SLACK_PIXELS)), Pyramid(photo)
-        return max(
-            align(pyramid, one, between(corners_of(one.pyramid.size), np.roll(corners, way, 0)) @ one.pose).correlation
-            for one in self.templates
-            for way in (0, 2)
-        )
-
-
-@per_photo(2, "table")
-def empty_boards(lesson: Lesson, name: str) -> EmptyBoards:
-    spread = cut_boards(lesson)
-    length = float(spread.size[1] / spread.size[0])
-    size = round(length * TILE_ROWS), TILE_ROWS
-    pictures = (upright(spread.found.photo, _lengthwise(board.corners), size) for board in spread.rectangles)
-    return EmptyBoards(length, [Template("board", picture) for picture in pictures])
-
-
-def _lengthwise(corners: Array) -> Array:
-    return np.roll(corners, int(sides_of(corners).argmax()), axis=0)
-
-
-def _centred(picture: Image) -> Image:
-    centred: Image = (picture - picture.mean(axis=(0, 1))).astype(np.float32)
-    return centred
+def _centred(picture: Image) -> Array:
+    return np.asarray(picture - picture.mean(axis=(0, 1))).ravel()

@@ -10,20 +10,27 @@ from calibration.images import Array
 from companion.games.flash.lesson.boards import (
     FINEST_HEIGHTS,
     LONGEST_HOSES,
+    OUTLINE_SLACK_PIXELS,
     cut_boards,
-    learn_frames,
+    find_outlines,
     tapped_run,
 )
 from companion.games.flash.lesson.learning import LEAST_TILES, SHAPE_SLACK
-from companion.games.flash.lesson.sampling import are_hose_tiles, empty_boards, lie_in_a_row, sample_of
-from companion.games.flash.lesson.tiles import cut_starts
+from companion.games.flash.lesson.sampling import are_hose_tiles, lie_in_a_row, sample_of
+from companion.games.flash.lesson.tiles import find_starts, lost_words
 from companion.games.flash.model import MOST_BOARDS, POSITIONS, TILES_IN_A_BOX
 from companion.storage.lessons import Lesson
-from companion.vision.core.geometry import outline_of
-from companion.vision.core.memo import per_photo
-from companion.vision.core.quality import check_sharp, part_around
-from companion.vision.detect.instances import Instance
-from companion.vision.detect.largest import largest_in
+from companion.vision.board.api import (
+    Instance,
+    Spread,
+    check_sharp,
+    largest_in,
+    outline_of,
+    part_around,
+    per_photo,
+    quadrilateral,
+)
+from companion.vision.board.frames import likeness_to_empty
 from companion.vision.spec.marks import Mark, Tone
 from companion.vision.spec.steps import (
     Found,
@@ -47,6 +54,7 @@ CORNERS: list[Key] = [("hose_corners", number) for number in range(4)]
 LEFT_END, RIGHT_END = (0, 0.55), (0.45, 1)
 LONGEST, HYDRANT = ("longest_hose",), ("hydrant_spaces",)
 STILL_EMPTY = 0.75  # correlation with an empty board. A hose covers half of it, and so leaves about a half.
+LIKE_AREA = 0.25  # as a logarithm: two things that differ less are tiles of one size
 BOARD_SLACK = 0.4  # between two photos' lengths of a board, as a logarithm: a slant, and a nozzle that sticks out
 
 
@@ -125,21 +133,28 @@ def _tally(lesson: Lesson, counts: Mapping[str, int]) -> Tally:
 
 
 def _starts(lesson: Lesson, name: str, given: Given) -> Found:
-    spread, starts, nozzles = cut_starts(lesson)
+    starts, nozzles = find_starts(lesson)
     marks = _outlined([*starts, nozzles[0]], "right")
-    if len(spread.rectangles) > POSITIONS + 1 or not lie_in_a_row(starts):
+    if sum(abs(math.log(thing.area / starts[0].area)) < LIKE_AREA for thing in nozzles) > 1 or not lie_in_a_row(starts):
         return Found(_("I need only the five starting tiles and the nozzle, in one row."), marks, odd=True)
+    if len(starts) < POSITIONS:
+        return Found(lost_words(POSITIONS - len(starts)), marks, odd=True)
     return Found(_("I see five starting tiles and the nozzle."), marks)
 
 
+@per_photo(1, "table")
+def _empty_boards(lesson: Lesson, name: str) -> Spread:
+    return cut_boards(lesson)
+
+
 def _hose(lesson: Lesson, name: str, given: Given) -> Found:
-    board, empty = largest_in(lesson, name), empty_boards(lesson, "boards")
-    if not board or board.rivals or abs(math.log(board.length / empty.length)) > BOARD_SLACK:
+    board, empty = largest_in(lesson, name), _empty_boards(lesson, "boards")
+    if not board or board.rivals or abs(math.log(board.length * empty.size[0] / empty.size[1])) > BOARD_SLACK:
         return Found(_("I need one board by itself, with the hose on it."), odd=True)
     part = part_around(lesson.photo(name), board.outline)
     check_sharp(lesson, name, part, FINEST_HEIGHTS * min(part.shape[:2]))
     marks = [Mark(outline_of(board.outline), "right")]
-    if empty.correlation_with(lesson.photo(name), board.outline) > STILL_EMPTY:
+    if likeness_to_empty(empty, lesson.photo(name), quadrilateral(board.outline, OUTLINE_SLACK_PIXELS)) > STILL_EMPTY:
         return Found(_("I need one board by itself, with the hose on it."), marks, odd=True)
     return Found(_("I see the board."), marks)
 
@@ -162,7 +177,7 @@ def _run_length(lesson: Lesson, name: str, corners: tuple[tuple[float, ...], ...
         taps = tapped_run(lesson, corners)
     except Retake:
         raise WrongAnswer(_("The corners go clockwise around all the hose tiles, from the top left.")) from None
-    run = learn_frames(lesson, taps).run
+    run = find_outlines(lesson, taps).on_the_board(taps)
     along, down = np.linalg.norm(run[[1, 3]] + run[2] - run[0] - run[[3, 1]], axis=1) / 2
     return float(along / down)
 

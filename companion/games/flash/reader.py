@@ -1,0 +1,155 @@
+"""From a photo to a reading: find the boards, read each place on each, and rule on its hose."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from calibration.images import Array, Image
+from companion.games.flash.model import EMPTY, MOST_BOARDS, NOZZLE, POSITIONS, START, TILE, TURNED, Model, faces_of
+from companion.games.flash.reading import CROSSWISE, BoardReading, Ends, Reading, first_bad_joint
+from companion.vision.board.api import Detection, Pyramid, Template, is_dark, too_dark_words
+from companion.vision.board.row import TILE_ROWS
+from companion.vision.board.row_reader import RowReader, SeenRow
+from companion.vision.board.tracker import Tracked, Tracker
+from companion.words import _
+
+# Chances. Made-up views have far more hands and strangers than play has, so less will do for a kind than for an end.
+SURE_KIND, SURE_NOZZLE, SURE_END = 0.6, 0.7, 0.9
+LEAST_BEHIND = 0.3  # that a place behind the starting tile is empty: the hydrant leans over it
+START_PRIOR = 3  # the first thing on a track is so much likelier to be the starting tile than made-up views have it
+LEAST_BARE_CORRELATION = 0.45  # of a board on which no tile is seen: a checked cloth can be nearly as like a frame
+TAUGHT_CORRELATION = 0.7  # a tile that is less like every taught one is new
+LEAST_ALLOWED = 0.002  # below this chance, the picture contradicts what the family says of an end
+LEAST_TILE_CHANCE = 0.1  # and below this, it shows a hand or a stranger
+EXAMPLE_SLACK_PIXELS = 2  # in its width: a lesson that is learnt again may be measured a little differently
+
+
+class FlashReader:
+    def __init__(self, model: Model) -> None:
+        self._model, self._row, self.rows = model, model.track.row, RowReader(model.track, model.classifier)
+        self._tracker = Tracker(
+            model.boards,
+            MOST_BOARDS,
+            self.read_board,
+            doubts=lambda board: len(board.hidden) + (board.start is None) + (board.nozzle is None),
+            # A claim or a doubt is always read anew, so that two frames that agree are two witnesses.
+            lasts=lambda board: board.verdict != "unsure" and not board.nozzle,
+        )
+
+    def read(self, photo: Image) -> Reading:
+        return self.unsure(too_dark_words()) if is_dark(photo) else self._reading(self._tracker.read(Pyramid(photo)))
+
+    def follow(self, frame: Image) -> Reading:
+        return self.read(frame) if is_dark(frame) else self._reading(self._tracker.follow(Pyramid(frame)))
+
+    def unsure(self, reason: str) -> Reading:
+        return Reading(reason=reason)
+
+    def read_board(self, photo: Pyramid, board: Detection) -> BoardReading:
+        row, seen = self._row, self.rows.read(photo, board)
+        first, start = self._start(seen)
+        hose = range(first + 1, row.places)
+        tiles = {place: ends for place in hose if (ends := _tile_in(seen, place))}
+        # The nozzle is laid at the fire, or where a hose stops short.
+        after = max(tiles, default=first) + 1
+        free = [seen.chances[place, EMPTY] + seen.chances[place, NOZZLE] * (place == after) for place in hose]
+        hidden = [place for place, chance in zip(hose, free, strict=True) if place not in tiles and chance < SURE_KIND]
+        nozzle = bool(seen.chances[[after, -1], NOZZLE].max() >= SURE_NOZZLE)
+        left, right = (seen.in_photo(x, row.top) for x in row.outline[:2, 0])
+        reading = BoardReading(
+            centre=seen.in_photo(*row.outline.mean(axis=0)),
+            angle=math.degrees(math.atan2(right[1] - left[1], right[0] - left[0])) % 360,
+            start=start,
+            places=len(hose) if start else None,
+            tiles=tuple(tiles.get(place) for place in hose),
+            nozzle=nozzle if nozzle or seen.chances[-1, EMPTY] >= SURE_KIND else None,
+            unseen=hidden[0] - first if hidden else None,
+            hidden=tuple(place - first for place in hidden),
+            outline=tuple(seen.in_photo(*corner) for corner in row.outline),
+            tile_centres=tuple(seen.in_photo(*row.middle_of(place)) for place in hose),
+        )
+        return self._ruled(reading, seen, first)
+
+    def examples_from(self, frame: Image, board: BoardReading) -> list[Template]:
+        """The family says that this board's hose is right. That gives the ends of a tile that could not be read."""
+        last = [one for one in self._tracker.last if math.dist(one.reading.centre, board.centre) < one.board.side / 2]
+        return self.examples_on(Pyramid(frame), last[0].board, board) if last else []
+
+    def examples_on(self, photo: Pyramid, found: Detection, board: BoardReading) -> list[Template]:
+        seen, examples = self.rows.read(photo, found), []
+        known = [(0, board.start or 0), *(tile or (0, 0) for tile in board.tiles), (0, 0)]
+        for number, tile in enumerate(board.tiles if board.start and not seen.grey else (), 1):
+            place = self._row.places - len(board.tiles) - 1 + number
+            chances, told = seen.ends[place, TILE], (known[number - 1][1], known[number + 1][0])
+            left, right = (end or _end_of(side) for end, side in zip(told, chances, strict=True))
+            new = number in board.hidden or (tile and seen.evidence.correlations[place].max() < TAUGHT_CORRELATION)
+            allowed = left and right and min(chances[0, left - 1], chances[1, right - 1]) > LEAST_ALLOWED
+            if new and allowed and seen.chances[place, TILE] > LEAST_TILE_CHANCE:
+                examples.append(Template(f"{left}-{right}", seen.evidence.tiles[place]))
+        return examples
+
+    def add_example(self, example: Template) -> None:
+        """Its label is its two positions, such as 2-4. One that is no tile of this box is passed over."""
+        left, right = map(int, example.label.split("-"))
+        width, (rows, columns) = self._row.tile_width, example.picture.shape[:2]
+        if (
+            rows == TILE_ROWS
+            and abs(columns - width) <= EXAMPLE_SLACK_PIXELS
+            and {left, right} <= {*range(1, POSITIONS + 1)}
+        ):
+            picture = example.picture[:, np.rint(np.linspace(0, columns - 1, width)).astype(int)]
+            self.rows.add_faces(faces_of(np.ascontiguousarray(picture), (left, right), -1))
+
+    def _start(self, seen: SeenRow) -> tuple[int, int | None]:
+        """The starting tile's place and position. The track behind it is bare, or a hand may hide the true one."""
+        for place in range(self._model.hydrant_spaces):
+            start = START_PRIOR * seen.chances[place, START]
+            if start >= SURE_KIND * (start + 1 - seen.chances[place, START]) and (
+                end := _end_of(seen.ends[place, START, 1])
+            ):
+                return place, end
+            if seen.chances[place, EMPTY] < LEAST_BEHIND:
+                break
+        return 0, None
+
+    def _ruled(self, board: BoardReading, seen: SeenRow, first: int) -> BoardReading:
+        if board.start is None:
+            return replace(board, reason=_("I can't see a starting tile."))
+        if board.unseen:
+            return replace(board, reason=_("I can't see tile {number}.").format(number=board.unseen))
+        if board.nozzle is None:
+            return replace(board, reason=_("I can't see whether the nozzle is on."))
+        wrong = first_bad_joint(board.start, board.tiles)
+        if wrong is None:
+            return replace(board, verdict="complete" if all(board.tiles) else "short")
+        ends = board.tiles[wrong - 1]
+        level = self._model.track.ends.levels[ends[0] - 1] if ends and ends[0] else 0
+        joint = seen.in_photo(self._row.left_of(first + wrong), self._row.top + (level + 0.5) * TILE_ROWS)
+        return replace(board, verdict="broken", first_wrong=wrong, bad_joint=joint)
+
+    def _reading(self, found: Sequence[Tracked[BoardReading]]) -> Reading:
+        seen = [
+            one
+            for one in found
+            if one.board.correlation >= LEAST_BARE_CORRELATION or one.reading.start or any(one.reading.tiles)
+        ]
+        if not seen:
+            return self.unsure(_("I can't see any board."))
+        return Reading(
+            tuple(sorted((one.reading for one in seen), key=lambda board: board.centre[::-1])),
+            detections=tuple(one.board for one in seen),
+        )
+
+
+def _tile_in(seen: SeenRow, place: int) -> Ends | None:
+    if seen.chances[place, TURNED] >= SURE_KIND:
+        return CROSSWISE
+    left, right = map(_end_of, seen.ends[place, TILE])
+    return (left, right) if left and right and seen.chances[place, TILE] >= SURE_KIND else None
+
+
+def _end_of(chances: Array) -> int:
+    """Its position, or 0 in doubt."""
+    return int(chances.argmax()) + 1 if chances.max() >= SURE_END else 0
