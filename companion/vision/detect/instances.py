@@ -151,7 +151,7 @@ def segmentations(
 def outlines_in(
     photo: Pyramid, known: Sequence[Detection] = (), window: Window | None = None, pixels: int = SIDES_PIXELS[1]
 ) -> list[Instance]:
-    """The whole things in a scene, at one look. Pieces that are `known` tell their size, and the table beside them."""
+    """The things in a scene, at one look. Pieces that are `known` tell their size, and the table beside them."""
     shrink, side, bare = max(photo.size) / FIRST_LOOK_PIXELS, 0.0, None
     if known:
         side = float(np.median([piece.side for piece in known]))
@@ -165,8 +165,7 @@ def outlines_in(
             Palette(around).share(around) > own.share(around) if beside.any() else around[..., 0] > 0
         )  # the rest is their neighbours
         bare = small[beside][table[0]][:, None] if table.any() else None
-    things = Segmentation(photo, shrink, window or (0, 0, *photo.size), None, bare).things(least_side=side / 2)
-    return [thing for thing in things if thing.whole]
+    return Segmentation(photo, shrink, window or (0, 0, *photo.size), None, bare).things(least_side=side / 2)
 
 
 def _closer_looks(

@@ -71,10 +71,10 @@ def _template(lesson: Lesson, name: str) -> Template:
     crop = lesson.photo(name)
     sides = max(crop.shape[:2]) / min(crop.shape[:2])
     if sides > LONGEST_SIDES:
-        raise lesson.retake(name, _("it is only a thin strip. Crop it to the whole piece."))
+        lesson.object_to(name, _("it is only a thin strip. Crop it to the whole piece."))
     template = Template(name, fit_within(crop, round(KEPT_SIDE_PIXELS * sides)))
     if energy(template.grid(MEDIUM).texture).mean() < BLANK_ENERGY:
-        raise lesson.retake(name, _("it is blank. Show the printed side, in good light."))
+        lesson.object_to(name, _("it is blank. Show the printed side, in good light."))
     return template
 
 
