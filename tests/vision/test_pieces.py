@@ -143,6 +143,28 @@ def test_round_tokens_on_another_cloth_than_their_crops(tmp_path):
     assert_all_read(reader_of(TOKENS, tmp_path).read(photograph(scene)), truth, turned=False)
 
 
+def outline_card(count, ink):
+    card = np.full((96, 150, 4), (235, 235, 235, 255), np.uint8)
+    for number in range(count):
+        middle = round(75 + 42 * (number - (count - 1) / 2)), 48
+        cv2.ellipse(card, middle, (14, 32), 0, 0, 360, (*ink, 255), 2, cv2.LINE_AA)
+    return card
+
+
+@pytest.mark.parametrize("saturation", [1, 2.2])
+def test_white_cards_with_thin_print_are_found_by_their_outlines_and_named_by_their_ink(tmp_path, saturation):
+    inks = {"red": (130, 120, 210), "orange": (120, 170, 220), "purple": (150, 110, 130)}
+    cards = {f"{count}-{name}": outline_card(count, ink) for count in (1, 2) for name, ink in inks.items()}
+    scene, truth = scattered(cards, np.full((*TABLE[::-1], 3), 20, np.uint8))
+    photo = cv2.transform(photograph(scene), saturation * np.eye(3) + (1 - saturation) / 3)
+    assert_all_read(reader_of(cards, tmp_path).read(photo), truth, turned=False)
+
+
+def test_a_stored_blank_crop_is_not_refused(tmp_path):
+    save(np.full((80, 80, 3), 200, np.uint8), tmp_path / "blank.jpg")
+    assert list(learn(Lesson(tmp_path, accepted=True), Silent()).pack.templates) == ["blank"]
+
+
 def test_a_larger_photo_in_portrait(letters):
     scene, _ = scattered(LETTERS, cloth("plain", TABLE))
     photo = cv2.rotate(cv2.resize(photograph(scene), None, fx=2.2, fy=2.2), cv2.ROTATE_90_CLOCKWISE)

@@ -178,9 +178,6 @@ class Classifier:
         self.catalogue = templates if isinstance(templates, Catalogue) else Catalogue(templates)
         self.calibration, self._pixels = calibration, pixels
 
-    def classify(self, photo: Pyramid, found: Detection) -> Detection:
-        return self.decide(photo, self.catalogue.contenders(photo, [occlusion_masked(photo, found)]))
-
     def comparison(self, photo: Pyramid, found: Detection) -> Comparison:
         # More pixels than the photo has show nothing more. Steps keep the templates' grids few.
         return Comparison(photo, found, min(self._pixels, PIXEL_STEP * max(2, math.ceil(found.side / PIXEL_STEP))))

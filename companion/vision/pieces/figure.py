@@ -7,8 +7,9 @@ from itertools import islice
 import cv2
 import numpy as np
 
+from calibration.images import Array
 from companion.vision.core.geometry import Pose, Pyramid, anisotropy_of, inverse, pose_at, transform
-from companion.vision.core.photometry import correlation
+from companion.vision.core.photometry import correlation, log_opponent
 from companion.vision.core.templates import COARSE, MEDIUM, SURE, Detection, Template
 from companion.vision.detect.dense import DenseSearch
 from companion.vision.register.aligner import agreement, align
@@ -27,6 +28,7 @@ DENSE_PIXELS = 8  # across it: enough to tell its front from its rear
 REACH_SIDES = 0.6  # from a card's middle to that of a figure that still stands on it
 # Its height shifts it in the picture, so this near to the line between two cards it could be on either.
 ASTRIDE_SIDES = 0.08
+SAME_COLOUR, AREA_SPREAD = 0.3, 2.5  # in logarithms; and the factor by which a plain figure may show less or more
 
 
 class Figure:
@@ -34,13 +36,18 @@ class Figure:
         """Their pictures are at one scale."""
         self._template, self._dense = template, DenseSearch(template, DENSE_PIXELS)
         self._side_in_cards = min(template.pyramid.size) / min(card.pyramid.size)
+        colours = log_opponent(template.picture)[() if template.mask is None else template.mask > 0].reshape(-1, 3)
+        self._colour = np.median(colours, axis=0)
+        self._is_plain = np.quantile(_colour_distance(colours, self._colour), 0.9) < SAME_COLOUR / 2
 
     def find(self, photo: Pyramid, cards: Sequence[Detection]) -> Detection | None:
         suspects = sorted((card for card in cards if card.score < BARE_CORRELATION), key=lambda card: card.score)
         best = None
         for card in suspects[:CARDS_TRIED]:
             side = card.side * self._side_in_cards
-            for pose in self._proposals(photo, card, side):
+            if self._is_plain and (patch := self._patch_on(photo, card, side)):
+                return patch
+            for pose in () if self._is_plain else self._proposals(photo, card, side):
                 match = align(photo, self._template, pose, COARSE, 6)
                 shaped = 1 / SIZE_SPREAD < match.side / side < SIZE_SPREAD and anisotropy_of(match.pose) < MOST_SLANT
                 better = match.correlation >= (best.correlation if best else LEAST_CORRELATION)
@@ -65,6 +72,20 @@ class Figure:
             card.template, match.pose, match.correlation, None if shown is None else np.rint(1 - shown), SURE
         )
 
+    def _patch_on(self, photo: Pyramid, card: Detection, side: float) -> Detection | None:
+        """A cube or a pawn that stands in has no print. It is a patch of its colour and size that the card lacks."""
+        grid = card.template.grid(MEDIUM)
+        seen, taught = log_opponent(grid.picture(photo, card.pose)), log_opponent(grid.taught)
+        seen -= np.median(seen - taught, axis=(0, 1))  # in the lesson's light
+        own = (_colour_distance(seen, self._colour) < SAME_COLOUR) & (_colour_distance(seen, taught) > SAME_COLOUR)
+        own = cv2.morphologyEx(own.view(np.uint8), cv2.MORPH_OPEN, None)
+        _count, _labels, boxes, centres = cv2.connectedComponentsWithStats(own)
+        shares = boxes[1:, cv2.CC_STAT_AREA] / (self._template.extent.prod() * (self._side_in_cards * MEDIUM) ** 2)
+        if not len(shares) or not 1 / AREA_SPREAD < shares.max() < AREA_SPREAD:
+            return None
+        centre = transform(card.pose @ grid.to_template, centres[1 + shares.argmax()])[0]
+        return Detection(self._template, pose_at(centre, side), PLAIN_CORRELATION)
+
     def _correlation_of_print(self, photo: Pyramid, figure: Detection, card: Detection) -> float:
         """How well the card's own print explains that place: a house or a picture of the figure may look like it."""
         grid = self._template.grid(COARSE)
@@ -83,6 +104,11 @@ class Figure:
         yield from (pose_at(centre, side, degrees + turn) for turn in (0, 180))
         (x, y), reach = card.centre, card.side * max(card.template.extent) * REACH_SIDES
         yield from islice(self._dense.poses(photo, side, (x - reach, y - reach, x + reach, y + reach)), PLACES_TRIED)
+
+
+def _colour_distance(one: Array, other: Array) -> Array:
+    """Between log-opponent colours. Brightness counts half, since flanks and shadows change it."""
+    return np.asarray(np.linalg.norm((one - other) * (0.5, 1, 1), axis=-1))
 
 
 def _on_picture(figure: Detection, card: Detection) -> Pose:

@@ -194,6 +194,26 @@ def test_an_ambulance_printed_on_a_card_is_not_the_ambulance(tmp_path):
     assert reader.read(photo_of(table, scene)).trouble == "ambulance"
 
 
+def test_a_plain_cube_may_stand_in_for_the_ambulance(tmp_path):
+    table = table_with(3)
+    table.art.ambulance = np.full((44, 44, 4), (160, 40, 230, 255), np.uint8)
+    reader = TableReader(learnt(table, tmp_path))
+    for stop in range(4):
+        table.drive(stop)
+        assert said(reader.read(photo_of(table))) == truth_of(table)
+    table.parked = (500, -300), 0
+    assert reader.read(photo_of(table)).trouble == "ambulance"
+
+
+def test_the_lights_are_found_within_a_few_looks_and_followed(reader):
+    table = table_with(1)
+    for _ in range(3):
+        reader.follow(photo_of(table))
+    for table.lights in ([1, 2, 0], [0, 2, 0]):
+        names = [card.name for card in reader.follow(photo_of(table)).lights]
+        assert (len(names), names.count("working")) == (6, sum(table.lights))
+
+
 def test_an_oblong_card_is_looked_for_crosswise_too(model):
     pictures = {name: cv2.resize(card.picture, (150, 116)) for name, card in model.streets.templates.items()}
     oblong = replace(model.streets, templates={name: Template(name, picture) for name, picture in pictures.items()})
