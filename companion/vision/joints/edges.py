@@ -25,6 +25,7 @@ FAINT_CONTRAST = 0.04  # in logarithms: a window with less is plain, and is not 
 # Synthetic views lie this far out of place, in sides, and this many degrees askew.
 JITTER_SIDES, JITTER_DEGREES = 0.022, 1.5
 ASTRAY_SHARE, MOST_ASTRAY_SIDES = 0.35, 0.1  # and so many of them up to this far
+ORNAMENT_SHARE, ORNAMENT_SIDES = 0.5, (0.04, 0.12)  # of the views; and its radius
 VIEWS = 720
 FOLDS = 4
 # In log odds. A strip says no more than the first, so a name that is merely sure ties with one that contradicts it.
@@ -58,6 +59,8 @@ def views_of(templates: Sequence[Template], in_a_row: bool = False) -> Views:
     for number in range(max(VIEWS, 2 * len(templates))):
         template = templates[number % len(templates)]
         view = _jittered(template, random)
+        if not in_a_row and random.random() < ORNAMENT_SHARE:
+            _ornament(view, template, random)
         if random.random() < ASTRAY_SHARE:
             quarters = int(random.integers(2)) * 2 if in_a_row else int(random.integers(4))
             beside = _jittered(templates[int(random.integers(len(templates)))], random)
@@ -177,6 +180,17 @@ def _jittered(template: Template, random: np.random.Generator) -> Image:
     return template.pyramid.sample(
         template.pose @ jitter @ stretching(*template.extent) @ centred(twice, twice[0]), twice
     )
+
+
+def _ornament(view: Image, template: Template, random: np.random.Generator) -> None:
+    """Another printing of a tile has a house or a bush elsewhere: near a side, but never on it."""
+    radius = random.uniform(*ORNAMENT_SIDES)
+    offset = np.roll([random.uniform(-0.3, 0.3), random.choice([-1, 1]) * (0.44 - radius)], random.integers(2))
+    for _ in range(3):
+        x, y = (random.random(2) * template.pyramid.size).astype(int)
+        middle = ((0.5 + offset + random.uniform(-0.4, 0.4, 2) * radius) * len(view)).astype(int)
+        colour = (template.picture[y, x] * random.uniform(0.4, 1.2, 3)).tolist()
+        cv2.circle(view, middle, max(1, round(0.6 * radius * len(view))), colour, -1)
 
 
 def _astray(view: Image, beside: Image, random: np.random.Generator) -> Image:
