@@ -1,9 +1,9 @@
 """Learns a board from a photo of it empty, and its pieces from photos that say what is on each place."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from calibration.images import Array, Point
@@ -13,17 +13,19 @@ from companion.vision.board.locating import FOUND, Appearance, Locator, learn_ap
 from companion.vision.board.plan import OUTER_MARGIN, PITCH_PIXELS, SPAN_PIXELS, Plan, draw_plan, span_of
 from companion.vision.board.synthesis import Example, Synthesiser, Traits
 from companion.vision.board.upright import Rectifier, Upright
-from companion.vision.classify.places import CROP_PIXELS, PIECE_PIXELS, PlaceClassifier, features, fit_classifier
+from companion.vision.classify.places import PIECE_PIXELS, PlaceClassifier, fit_classifier, places_at
 from companion.vision.core.geometry import UNIT_CORNERS, Pose, Pyramid, between, inverse, transform
 from companion.vision.core.quality import check_sharp, lesson_photo, part_around
 from companion.vision.core.templates import Detection
 
 MOST_BLUR_PIXELS = 1.6  # where the places span SPAN_PIXELS[0], as a sigma: a small token's print is gone
 REACH_PITCHES = 0.75  # from a place: a tall figure leans that far
+HALO_PIXELS = 3  # by which blur and a contact shadow widen a cut-out
 WIDEST_KIND = 1.15  # beside the larger pieces
 LARGEST_PLAN_PIXELS = 1400
 # Made-up views: so many in any case, more for each kind and each place, and no more than the last.
-LEAST_VIEWS, VIEWS_A_KIND, VIEWS_A_PLACE, MOST_VIEWS = 1200, 350, 8, 8000
+LEAST_VIEWS, VIEWS_A_KIND, VIEWS_A_PLACE, MOST_VIEWS = 1000, 350, 16, 8000
+RARE_EXAMPLES = 3  # a kind that the lesson shows no more often gets three times the views
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,11 @@ class Survey:
             # One cut-out may have taken in a long shadow.
             every = [cutout.width for found in self.cutouts.values() for cutout in found.values()]
             widest = min(max(widths.values()), WIDEST_KIND * float(np.quantile(every, 0.75)))
-            factor = min(PIECE_PIXELS / widest, LARGEST_PLAN_PIXELS / max(self.plan.size))
+            factor = min(
+                PIECE_PIXELS / max(widest - HALO_PIXELS, HALO_PIXELS), LARGEST_PLAN_PIXELS / max(self.plan.size)
+            )
             self.plan = self.plan.resized(empty, factor)
-            self._look(REACH_PITCHES * PIECE_PIXELS * 1.1)
+            self._look(REACH_PITCHES * PIECE_PIXELS * WIDEST_KIND)
 
     def sizes(self, measure: str) -> dict[str, float]:
         """The usual width or area of each kind that shows, on the plan."""
@@ -113,9 +117,11 @@ class Survey:
             labels = {place: kinds.index(kind) + 1 for place, kind in on.items()}
             examples.append(Example(self.views[name], labels, self.cutouts[name], strays))
         traits = [declared.traits.get(kind, Traits()) for kind in kinds]
-        prints = features(crops_at(examples[0].view.empty, places))
+        prints = places_at(examples[0].view.empty, places)
         views = Synthesiser(self.plan, examples, traits, random).views()
-        count = min(LEAST_VIEWS + VIEWS_A_KIND * len(kinds) + VIEWS_A_PLACE * len(places), MOST_VIEWS)
+        shown = Counter(kind for on in declared.photos.values() for kind in on.values())
+        rare = sum(shown[kind] <= RARE_EXAMPLES and not own.is_figure for kind, own in zip(kinds, traits, strict=True))
+        count = min(LEAST_VIEWS + VIEWS_A_KIND * (len(kinds) + 2 * rare) + VIEWS_A_PLACE * len(places), MOST_VIEWS)
         classifier = fit_classifier(
             ((crop, prints[n], label) for crop, n, label in views), len(kinds) + 2, count, random
         )
@@ -156,7 +162,3 @@ class Survey:
                 at[nearest], tapped = point, tapped | {nearest}
             found = cut_outs(view, at, reach)
             self.cutouts[name] = {place: disc_at(view, at[place], round(reach / 2)) for place in tapped} | found
-
-
-def crops_at(picture: Array, points: Array) -> Array:
-    return np.array([cv2.getRectSubPix(picture, (CROP_PIXELS, CROP_PIXELS), at) for at in points.tolist()])

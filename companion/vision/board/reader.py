@@ -6,11 +6,11 @@ import numpy as np
 
 from calibration.images import Array, Image, Point, is_grey
 from companion.vision.board.cutouts import cut_out, things_on
-from companion.vision.board.learning import TaughtBoard, crops_at
+from companion.vision.board.learning import TaughtBoard
 from companion.vision.board.locating import Locator
 from companion.vision.board.plan import OUTER_MARGIN
 from companion.vision.board.upright import Rectifier, Upright
-from companion.vision.classify.places import BATCH, PIECE_PIXELS, features
+from companion.vision.classify.places import BATCH, PIECE_PIXELS, Place, crops_at, places_at
 from companion.vision.core.geometry import Pyramid, outline_of, scale_of, transform
 from companion.vision.core.quality import grey_words, is_dark, too_dark_words
 from companion.vision.core.templates import Detection
@@ -18,6 +18,7 @@ from companion.vision.motion.cache import ChangeCache
 
 NOTHING = ""  # on an empty place
 SURE, LIKELY = 0.8, 0.6  # the chance from which a place's kind is believed; and the same with other evidence
+SURELY_EMPTY = 0.85  # a piece on a print of its own colour looks more like nothing than nothing looks like a piece
 DARKEST_GAIN = 0.1  # beside the lesson; below it, noise looks like things
 LEAST_DETAIL = 0.3  # of what the pieces leave in view; with less, the camera shook and a number looks like a token
 LEAST_WARMTH = -0.4  # a board of no colours has about 0
@@ -51,7 +52,7 @@ class PlaceReader:
     def __init__(self, taught: TaughtBoard) -> None:
         self._taught, self._plan = taught, taught.plan
         self._locator, self._rectifier = Locator(taught.appearance), Rectifier(taught.plan)
-        self._prints = features(crops_at(self._rectifier.empty, self._plan.places))
+        self._prints = places_at(self._rectifier.empty, self._plan.places)
         self._cache = ChangeCache[str, Occupancy]()
         self._last: Occupancy | None = None
 
@@ -78,7 +79,7 @@ class PlaceReader:
         self._weigh_sizes(view, chances)
         names = NOTHING, *self._taught.kinds, None
         x, y = np.rint(places).astype(int).T
-        sure = (chances.max(axis=1) >= SURE) & view.shown[y, x]
+        sure = ((chances[:, 0] >= SURELY_EMPTY) | (chances[:, 1:].max(axis=1) >= SURE)) & view.shown[y, x]
         on = tuple(names[best] if clear else None for best, clear in zip(chances.argmax(axis=1), sure, strict=True))
         radius = PIECE_PIXELS / 2 * scale_of(to_photo, self._plan.size)
         return Occupancy(board, on, chances, outline_of(transform(to_photo, places)), radius, view)
@@ -99,7 +100,7 @@ class PlaceReader:
         if not things:
             return None
         points = np.array([thing.at for thing in things[:BATCH]])
-        chances = self._chances(seen.view, points, features(crops_at(seen.view.empty, points)))
+        chances = self._chances(seen.view, points, places_at(seen.view.empty, points, crowded=False))
         found = points[chances[:, self._taught.kinds.index(kind) + 1] >= SURE]
         if len(found) != 1:
             return None
@@ -124,7 +125,7 @@ class PlaceReader:
         is_clear = view.gain >= DARKEST_GAIN and view.detail >= LEAST_DETAIL * board.correlation
         return self.occupancy(board, view) if is_clear and view.warmth > LEAST_WARMTH else None
 
-    def _chances(self, view: Upright, points: Array, prints: Array) -> Array:
+    def _chances(self, view: Upright, points: Array, prints: list[Place]) -> Array:
         crops, classifier = crops_at(view.picture, points), self._taught.classifier
         starts = range(0, len(crops), BATCH)
         return np.concatenate([classifier.chances(crops[at : at + BATCH], prints[at : at + BATCH]) for at in starts])

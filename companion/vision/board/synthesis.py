@@ -21,14 +21,16 @@ T = TypeVar("T")
 
 EMPTY = 0  # the first class. The kinds follow, and the last is for a hand, a stranger, or a piece half off its place.
 EMPTY_CHANCE, UNCLEAR_CHANCE = 0.24, 0.2
-POSE_SLACK_PIXELS = 0.6  # by which the board is laid off its plan
+POSE_SLACK_PIXELS = 0.9  # up to which the board is laid off its plan
+CLEAN_CHANCE = 0.15  # a mounted camera often shows the board just as the lesson did
 LIGHT_LEFT = 0.7  # of the usual variation of light, once a view is in the lesson's light
 # Children lay a piece off its place by up to this share of its width, and still plainly nearer to it than to any other.
-OFF_WIDTHS, NEARER = 0.55, 0.6
+OFF_WIDTHS, NEARER = 0.55, 0.5
+TIDY_WIDTHS = 0.12  # and often hardly at all, where it hides least of the print that is not like it
 HALF_OFF_WIDTHS, BESIDE_WIDTHS = (0.65, 0.8), (0.95, 1.2)
 LEAST_COHERENCE = 0.3  # of the print's edges about a place, for it to be oblong; a piece is then laid along it
 WHOLE_SHARE = 0.72  # of a kind's usual area, either way: further off, a cut-out has lost a part or taken in print
-CAMOUFLAGE = 0.35  # a distance of log-opponent colours, within which a piece is hard to tell from the print
+CAMOUFLAGE = 0.5  # a distance of log-opponent colours, within which a piece is hard to tell from the print
 PRINTED_LEVELS = 30  # the spread of a place that has a number or a picture on it
 UNCLEAR_SHARES = {"stranger": 0.5, "hand": 0.3, "half off": 0.1, "print hidden": 0.1}
 MIDDLE = np.full(2, (CROP_PIXELS - 1) / 2)
@@ -60,6 +62,11 @@ class _Kind:
     shares: Array  # of its made-up views, for each place
     is_figure: bool
 
+    @property
+    def real_chance(self) -> float:
+        """The more real views there are of it, the less has to be made up."""
+        return 0.5 * len(self.real) / (len(self.real) + 12)
+
 
 class Synthesiser:
     def __init__(self, plan: Plan, examples: Sequence[Example], traits: Sequence[Traits], random: Generator) -> None:
@@ -68,7 +75,10 @@ class Synthesiser:
         self._empty = examples[0].view.empty
         self._grains = _grains(self._empty, plan.places)
         self._kinds = [self._kind(label, own) for label, own in enumerate(traits, 1)]
+        self._counterbalance()
         self._share_sizes([kind for kind, own in zip(self._kinds, traits, strict=True) if own.by_size and kind.cutouts])
+        # Where places lie close together, a player has to be exact.
+        self._tidy_chance = 0.65 if np.quantile(plan.pitches, 0.25) < PIECE_PIXELS else 0.25
         self._strays = [stray for one in examples for stray in one.strays]
 
     def views(self) -> Iterator[tuple[Array, int, int]]:
@@ -83,14 +93,13 @@ class Synthesiser:
         while True:
             label = int(random.choice(count + 2, p=shares))
             kind = self._kinds[label - 1] if 0 < label <= count else None
-            # The more real views there are of a kind, the less has to be made up.
-            if kind and (random.random() < 0.5 * len(kind.real) / (len(kind.real) + 12) or not kind.cutouts):
+            if kind and (random.random() < kind.real_chance or not kind.cutouts):
                 view, place = self._any(kind.real)
                 crop = self._crop(view.picture, place)[0]
             else:
                 place = int(random.choice(len(self._places), p=kind.shares if kind else anywhere / anywhere.sum()))
                 crop = self._made_up(place, label, kind)
-            yield relit(crop, random, LIGHT_LEFT), place, label
+            yield (crop if random.random() < CLEAN_CHANCE else relit(crop, random, LIGHT_LEFT)), place, label
 
     def _kind(self, label: int, traits: Traits) -> _Kind:
         real = [
@@ -107,8 +116,17 @@ class Synthesiser:
             # Hard examples: most is to be learnt where the print has the piece's own colour.
             own = np.median([_colour_at(cutout.picture, cutout.centre) for _, cutout in cutouts], axis=0)
             apart = np.linalg.norm([_colour_at(self._empty, at) - own for at in self._places], axis=1)
-            shares *= 1 + 5 * np.exp(-np.square(apart / CAMOUFLAGE))
+            shares *= 1 + 7 * np.exp(-np.square(apart / CAMOUFLAGE))
         return _Kind(real, cutouts, shares / shares.sum(), traits.is_figure)
+
+    def _counterbalance(self) -> None:
+        """Where a kind really lay, the others are laid as often. Otherwise the place would give the kind away."""
+        real = np.zeros((len(self._kinds), len(self._places)))
+        for row, kind in zip(real, self._kinds, strict=True):
+            np.add.at(row, [place for _, place in kind.real], kind.real_chance / max(1, len(kind.real)))
+        for row, kind in zip(real, self._kinds, strict=True):
+            kind.shares[:] += (real.max(axis=0) - row) * (kind.shares > 0)
+            kind.shares[:] /= kind.shares.sum()
 
     @staticmethod
     def _share_sizes(kinds: Sequence[_Kind]) -> None:
@@ -160,8 +178,8 @@ class Synthesiser:
 
     def _crop(self, picture: Array, place: int) -> tuple[Array, Array]:
         """With the homography to it from the plan."""
-        x, y = self._places[place] + self._random.normal(0, POSE_SLACK_PIXELS, 2)
-        to_crop = pose_at(MIDDLE, np.exp(self._random.normal(0, 0.01)), self._random.normal(0, 1)) @ shifting(-x, -y)
+        x, y, growth, degrees = self._random.normal(0, POSE_SLACK_PIXELS * self._random.random(), 4)
+        to_crop = pose_at(np.add(MIDDLE, (x, y)), 1 + growth / CROP_PIXELS, degrees) @ shifting(*-self._places[place])
         return cv2.warpAffine(picture, to_crop[:2], (CROP_PIXELS,) * 2, borderMode=cv2.BORDER_REPLICATE), to_crop
 
     def _piece(self, crop: Array, place: int, at: Array, kind: _Kind | None = None) -> Array:
@@ -175,7 +193,7 @@ class Synthesiser:
         picture = cv2.transform(cutout.picture, np.diag(np.exp(random.normal(0, 0.16) + random.normal(0, 0.03, 3))))
         degrees = self._any([0.0, 90.0 * random.integers(4), random.uniform(0, 360)])
         grains = self._grains[[place, source]]
-        if np.abs(grains).min() > LEAST_COHERENCE and random.random() < 0.7:
+        if np.abs(grains).min() > LEAST_COHERENCE and random.random() < 0.9:
             degrees = np.angle(grains[0] / grains[1], deg=True) / 2 + 180 * random.integers(2)
         if kind.is_figure and random.random() < 0.3:  # a side that the lesson did not show
             spot = np.rint(cutout.centre + random.normal(0, cutout.width / 3, 2)).astype(int)
@@ -204,7 +222,8 @@ class Synthesiser:
         return np.array([*self._random.normal(0, self._any([1.5, 1.5, 5]), 2), self._random.uniform(0, 0.5)])
 
     def _off(self, place: int) -> Array:
-        lengths = OFF_WIDTHS * PIECE_PIXELS * self._random.random(8) ** 0.6 * np.linspace(1, 0.1, 8)
+        widths = TIDY_WIDTHS if self._random.random() < self._tidy_chance else OFF_WIDTHS
+        lengths = widths * PIECE_PIXELS * self._random.random(8) ** 0.6 * np.linspace(1, 0.1, 8)
         ways = self._random.uniform(0, 2 * np.pi, 8)
         offsets = np.column_stack([lengths * np.cos(ways), lengths * np.sin(ways)])
         away = np.linalg.norm(self._places[:, None] - self._places[place] - offsets, axis=2)
