@@ -8,6 +8,7 @@ export OPENBLAS_NUM_THREADS = 1
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable . $(PINS)
+	$(BIN)/python -m companion.vision.core.backbone
 	touch $@
 
 # picamera2 is only there for its signatures; its own dependencies need a Pi.

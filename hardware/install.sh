@@ -70,6 +70,8 @@ install_program() {
     # pip installs a folder anew even when its version is the same.
     run "$VENV/bin/python" -m pip install --no-cache-dir --only-binary :all: "numpy==$numpy" "$SOURCE" ||
         fail "pip could not install the companion. Check that the Pi is online, and that its system is 64-bit."
+    run "$VENV/bin/python" -I -m companion.vision.core.backbone ||
+        fail "The pretrained model could not be fetched. Check that the Pi is online."
     "$dry_run" || echo "$wanted" >"$HOME_DIR/installed"
 }
 

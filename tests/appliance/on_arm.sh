@@ -7,7 +7,8 @@ python=$1
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export PYTHONPATH=$checkout OPENBLAS_NUM_THREADS=1
+COMPANION_MODELS=${COMPANION_MODELS:-$("$python" -c 'import sys; print(sys.prefix)')/share/tabletop-companion}
+export PYTHONPATH=$checkout OPENBLAS_NUM_THREADS=1 COMPANION_MODELS
 
 "$python" "$checkout/tests/appliance/on_arm.py" prepare "$scratch"
 for system in bookworm:3.11:1.24.2 trixie:3.13:2.2.4; do

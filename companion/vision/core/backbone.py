@@ -5,13 +5,13 @@
 
 import hashlib
 import os
+import sys
 import threading
 from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
-import platformdirs
 from safetensors.numpy import load
 
 from calibration.errors import BadInput
@@ -40,15 +40,15 @@ def feature_maps(pictures: Array, stages: int = 2) -> list[Array]:
 
 
 def weights_path() -> Path:
-    """In the folder that the user names, or else in our own. It is fetched from the hub if it is not there."""
-    folder = Path(os.environ.get(FOLDER_VARIABLE) or platformdirs.user_cache_path("tabletop-companion") / "models")
+    """In the folder that the user names, or else beside the installed program. It is fetched from the hub if it is not there."""
+    folder = Path(os.environ.get(FOLDER_VARIABLE) or Path(sys.prefix, "share", "tabletop-companion"))
     path = folder / REPOSITORY / FILE
     if not path.exists():
         from huggingface_hub import hf_hub_download  # slow to import, and needed once
 
         try:
             hf_hub_download(REPOSITORY, FILE, revision=REVISION, local_dir=path.parent)
-        except OSError as error:
+        except Exception as error:  # the hub's client has errors of its own, and of two HTTP libraries
             raise MissingModel(
                 f"The model {REPOSITORY} is not in {folder}, and could not be fetched: {error}\n"
                 f"Connect to the internet once, or put its {FILE} at {path}."
