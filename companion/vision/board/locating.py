@@ -32,13 +32,14 @@ from companion.vision.register.refine import STAGE_PIXELS, Refiner, Stage, likes
 from companion.vision.register.search import CORRELATIONS, BoardFinder, BoardModel, learn_boards
 
 # Correlations of edges. Clutter reaches less than the first. A board that is crowded with pieces has about 0.45.
-FOUND, BEYOND_DOUBT = 0.3, 0.62
+FOUND, CROWDED, BEYOND_DOUBT = 0.3, 0.45, 0.62
 KEPT_SHARE = 0.7  # of its last correlation: with less, the board is searched for anew
 PITCH_PIXELS, FINE_POINTS = 14, 4000  # of the finest stage, where a grid's lines have to show
 MOST_SHIFTS, MOST_HOPS = 8, 6
 ALIKE_SLACK = 0.08  # in correlation, between a board's own copy and a photo of it
-SYMMETRIC = 0.85  # a board that is so like itself when turned is taken to lie the way that is nearest to the lesson's
+SYMMETRIC = 0.82  # a board that is so like itself when turned is taken to lie the way that is nearest to the lesson's
 LEAD = 0.02  # in correlation, that another pose has to gain
+SAME_POSE_SIDES = 0.02
 CORNER_SHARE = 0.04  # of an outline's length: a smaller bend is no corner
 OUTLINES_REFINED = 3
 
@@ -69,9 +70,19 @@ def learn_appearance(plan: Plan, photo: Pyramid) -> Appearance:
     fine = stage_of(board, round(pixels), FINE_POINTS) if pixels > 1.3 * STAGE_PIXELS[1] else landmarks.stages[0][1]
     refiner, own = Refiner(landmarks.templates, [(landmarks.stages[0][1], fine)]), Pyramid(plan.empty)
     middle = plan.places.mean(axis=0)
-    turns = _turns(plan)
-    alike = [_snapped(refiner, own, refiner.at(0, move)) for move in turns + _repeats(plan)]
-    twins = [one for one in alike[: len(turns)] if one.correlation > SYMMETRIC]
+    turns, repeats = _turns(plan), _repeats(plan)
+
+    def moved(move: Array) -> Detection:
+        return refiner.refine(own, refiner.refine(own, refiner.at(0, move), coarse=True))
+
+    # A chequered board is like itself when it is turned and also shifted by a square.
+    alike = [likest(moved(turn @ shift) for shift in (np.eye(3), *repeats[:2])) for turn in turns]
+    alike += map(moved, repeats)
+    stays = (
+        np.linalg.norm([transform(one.from_picture, middle)[0] - middle for one in alike], axis=1)
+        < plan.pitches.min() / 2
+    )
+    twins = [one for one, same in zip(alike[: len(turns)], stays, strict=False) if same and one.correlation > SYMMETRIC]
     mirrored = _mirrored(refiner, own, refiner.at(0, np.eye(3)))
     outlines = [transform(inverse(to_photo), corners).astype(np.float32) for corners in large_quadrilaterals(photo)]
     inner = (middle + 0.8 * (plan.places - middle)).tolist()
@@ -126,6 +137,10 @@ class Locator:
         found = self.likeliest(photo)
         if found.correlation < FOUND:
             return None
+        # So many pieces may hide a grid that it fits as well a row off.
+        rivals = self._rivals(photo, found) if found.correlation < CROWDED else ()
+        if any(rival.correlation > found.correlation - 2 * LEAD for rival in rivals):
+            return None
         doubt = found.correlation < self._known.mirror_likeness + ALIKE_SLACK
         if doubt and _mirrored(self._refiner, photo, found).correlation > found.correlation + LEAD:
             return None
@@ -160,18 +175,18 @@ class Locator:
     def _in_step(self, photo: Pyramid, best: Detection) -> Detection:
         """Hill climbing over the board's near symmetries: it may lie a row off, or turned round."""
         for _ in range(MOST_HOPS if best.correlation > FOUND / 2 else 0):
-            moves = (move for move, likeness in self._known.symmetries if best.correlation < likeness + ALIKE_SLACK)
-            tried = [_snapped(self._refiner, photo, self._refiner.at(0, best.from_picture @ move)) for move in moves]
-            better = likest([best, *tried])
+            better = likest([best, *self._rivals(photo, best)])
             if better.correlation < best.correlation + LEAD / 2:
                 break
             best = better
         return best
 
-
-def _snapped(refiner: Refiner, photo: Pyramid, start: Detection) -> Detection:
-    rough = refiner.refine(photo, start, coarse=True)
-    return rough if refiner.coarse[0] is refiner.fine[0] else refiner.refine(photo, rough)
+    def _rivals(self, photo: Pyramid, board: Detection) -> Iterator[Detection]:
+        for move, likeness in self._known.symmetries:
+            if board.correlation < likeness + ALIKE_SLACK:
+                rival = self._refiner.refine(photo, self._refiner.at(0, board.from_picture @ move))
+                if np.abs(rival.corners - board.corners).max() > SAME_POSE_SIDES * board.side:
+                    yield rival
 
 
 def _mirrored(refiner: Refiner, photo: Pyramid, board: Detection) -> Detection:
