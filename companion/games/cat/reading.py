@@ -6,8 +6,9 @@ from typing import Any
 
 from calibration.images import Point
 from companion.games.cat.rules import TRUCK, Size
+from companion.vision.board.api import Detection
 from companion.vision.spec.marks import Mark
-from companion.vision.spec.sight import Detection, Locate
+from companion.vision.spec.sight import Locate
 from companion.words import _, listed
 
 

@@ -8,8 +8,9 @@ from companion.games.cat.floors import guess_floors, upwards
 from companion.games.cat.lesson import HOUSE, refusal
 from companion.games.cat.rules import FIRES, SPOTS
 from companion.storage.lessons import Lesson
+from companion.vision.board.api import largest_in, per_photo
 from companion.vision.board.learning import NotSeen
-from companion.vision.board.proposals import Added, added_in, largest_in, per_photo
+from companion.vision.board.proposals import Added, added_in
 
 CRUMB_SHARE = 0.1  # of a large fire's area. A small one has a third or more, if all of it stands out.
 

@@ -11,9 +11,9 @@ from companion.games.cat.lesson import HOUSE, LEAST_HOUSE_PIXELS, LEAST_TAP_GAP,
 from companion.games.cat.rules import CAT_SPACE, FIRES, GROUND_FLOOR, ROOF, SPOTS
 from companion.games.cat.spots import fires_among, in_order, is_on_the_truck, things_on_house
 from companion.storage.lessons import Lesson
+from companion.vision.board.api import largest_in, outline_of
 from companion.vision.board.learning import sharp_photo
 from companion.vision.board.plan import size_within
-from companion.vision.board.proposals import largest_in, outline_of
 from companion.vision.spec.marks import Mark
 from companion.vision.spec.steps import (
     Found,

@@ -1,4 +1,4 @@
-"""For the wizard, before all places are tapped: where the board is in a photo, and what has been put on it."""
+"""For the wizard, before all places are tapped: what has been put on a board."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,10 +12,6 @@ from companion.vision.board.cutouts import things_on
 from companion.vision.board.learning import BoardLesson, Survey
 from companion.vision.board.plan import OUTER_MARGIN, span_of
 from companion.vision.core.geometry import outline_of, scale_of, transform
-from companion.vision.core.memo import per_photo
-from companion.vision.detect.largest import largest_in
-
-__all__ = ["Added", "added_in", "largest_in", "outline_of", "per_photo"]
 
 CORNER_SHARE = 0.02  # of an outline's length: a smaller bend is no corner
 INSET_SHARE = 0.25  # of the way from a corner to the middle: the plan's own margin then reaches the board's edge

@@ -40,7 +40,7 @@ def feature_maps(pictures: Array, stages: int = 2) -> list[Array]:
 
 
 def weights_path() -> Path:
-    """In the folder that the user names, or else beside the installed program. It is fetched from the hub if it is not there."""
+    """In the folder that the user names, or else beside the program. It is fetched if it is not there."""
     folder = Path(os.environ.get(FOLDER_VARIABLE) or Path(sys.prefix, "share", "tabletop-companion"))
     path = folder / REPOSITORY / FILE
     if not path.exists():

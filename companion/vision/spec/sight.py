@@ -6,12 +6,10 @@ from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from calibration.images import Image, Point
 from companion.storage.lessons import Lesson
-from companion.vision.core import templates
-from companion.vision.core.templates import Template
+from companion.vision.core.templates import Detection, Template
 from companion.vision.spec.marks import Mark
 from companion.vision.spec.steps import Step
 
-Detection = templates.Detection  # so that a game can name it in its reading
 Locate = Callable[[Point], list[int]]  # from a point of the image that was read to the pixel of its file
 
 

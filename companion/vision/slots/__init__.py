@@ -1,1 +1,0 @@
-"""Places on a board, and what is in each."""
