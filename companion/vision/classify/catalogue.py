@@ -71,34 +71,16 @@ class Catalogue:
         self, photo: Pyramid, shape: Template, poses: Sequence[Pose], most: int, occluded: Array | None = None
     ) -> list[Guess]:
         """The likeliest templates and quarter turns for the outline of that shape, each at the best of those poses."""
-        return self.shortlists(photo, shape, [poses], most, occluded)[0]
-
-    def shortlists(
-        self,
-        photo: Pyramid,
-        shape: Template,
-        places: Sequence[Sequence[Pose]],
-        most: int,
-        occluded: Array | None = None,
-    ) -> list[list[Guess]]:
-        """The same for several places, each with as many poses. One product is far quicker than one for each."""
-        if not places:
-            return []
         stretches = shape.extent / self._extents
-        thumbs = [_thumb(photo, shape, pose, self._pixels, occluded).ravel() for poses in places for pose in poses]
-        by_place = (self._thumbs @ np.array(thumbs).T).T.reshape(len(places), -1, len(self._thumbs))
-        by_place[..., np.maximum(*stretches.T) > SAME_SHAPE * np.minimum(*stretches.T)] = -1
+        by_pose = (
+            np.array([_thumb(photo, shape, pose, self._pixels, occluded).ravel() for pose in poses]) @ self._thumbs.T
+        )
+        by_pose[:, np.maximum(*stretches.T) > SAME_SHAPE * np.minimum(*stretches.T)] = -1
+        scores, best = by_pose.max(axis=0), by_pose.argmax(axis=0)
         return [
-            [
-                (
-                    float(scores[n]),
-                    self.templates[n // 4],
-                    turned(poses[best[n]] @ stretching(*stretches[n]), n % 4 * 90),
-                )
-                for n in np.argsort(-scores)[:most].tolist()
-                if scores[n] > 0
-            ]
-            for poses, scores, best in zip(places, by_place.max(axis=1), by_place.argmax(axis=1), strict=True)
+            (float(scores[n]), self.templates[n // 4], turned(poses[best[n]] @ stretching(*stretches[n]), n % 4 * 90))
+            for n in np.argsort(-scores)[:most].tolist()
+            if scores[n] > 0
         ]
 
     def contenders(self, photo: Pyramid, tried: Sequence[Detection], most: int = 8) -> list[Detection]:

@@ -1,4 +1,4 @@
-"""A perceptron with one hidden layer, fitted at teaching. It scores each window along an edge with the same weights."""
+"""A perceptron with one hidden layer, fitted at teaching."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,18 +9,18 @@ from calibration.images import Array
 
 HIDDEN_UNITS = 32
 STEPS, BATCH_EDGES, RATE = 300, 80, 0.01
-# Weight decay. A lesson has far fewer edges than a window has pixels.
+# Weight decay. A lesson has far fewer edges than a strip has pixels.
 HIDDEN_DECAY, OUTPUT_DECAY = 0.01, 0.005
 
 
 @dataclass(frozen=True)
 class Perceptron:
     hidden: Array  # (values, units)
-    output: Array  # (units, marks)
+    output: Array  # (units, classes - 1)
 
-    def logits(self, windows: Array) -> Array:
-        """(edges, windows, values) → (edges, windows × marks + 1). The last is for no mark in any window, and is 0."""
-        return _with_none(np.maximum(windows @ self.hidden, 0) @ self.output)
+    def logits(self, values: Array) -> Array:
+        """(edges, values) → (edges, classes)."""
+        return _with_last(np.maximum(values @ self.hidden, 0) @ self.output)
 
     @classmethod
     def mean_of(cls, members: Sequence["Perceptron"]) -> "Perceptron":
@@ -29,19 +29,19 @@ class Perceptron:
         )
 
 
-def fit_perceptron(windows: Array, wanted: Array, marks: int, random: np.random.Generator) -> Perceptron:
+def fit_perceptron(edges: Array, wanted: Array, classes: int, random: np.random.Generator) -> Perceptron:
     """Softmax cross-entropy, by Adam. `wanted` indexes the logits of each edge."""
-    shapes = (windows.shape[2], HIDDEN_UNITS), (HIDDEN_UNITS, marks)
+    shapes = (edges.shape[1], HIDDEN_UNITS), (HIDDEN_UNITS, classes - 1)
     hidden, output = (0.05 * random.standard_normal(shape, np.float32) for shape in shapes)
     means, squares = ([np.zeros(shape, np.float32) for shape in shapes] for _ in range(2))
-    for step, batch in enumerate(random.integers(len(windows), size=(STEPS, BATCH_EDGES))):
-        values = windows[batch].reshape(-1, windows.shape[2])
+    for step, batch in enumerate(random.integers(len(edges), size=(STEPS, BATCH_EDGES))):
+        values = edges[batch]
         units = np.maximum(values @ hidden, 0)
-        logits = _with_none((units @ output).reshape(BATCH_EDGES, windows.shape[1], marks))
+        logits = _with_last(units @ output)
         errors = np.exp(logits - logits.max(axis=1, keepdims=True))
         errors /= errors.sum(axis=1, keepdims=True)
         errors[np.arange(BATCH_EDGES), wanted[batch]] -= 1
-        errors = errors[:, :-1].reshape(len(values), marks) / BATCH_EDGES
+        errors = errors[:, :-1] / BATCH_EDGES
         gradients = (
             values.T @ (errors @ output.T * (units > 0)) + HIDDEN_DECAY * hidden,
             units.T @ errors + OUTPUT_DECAY * output,
@@ -54,7 +54,6 @@ def fit_perceptron(windows: Array, wanted: Array, marks: int, random: np.random.
     return Perceptron(hidden, output)
 
 
-def _with_none(scores: Array) -> Array:
-    logits = np.zeros((len(scores), scores[0].size + 1), np.float32)
-    logits[:, :-1] = scores.reshape(len(scores), -1)
-    return logits
+def _with_last(scores: Array) -> Array:
+    """The last class's logit is 0."""
+    return np.pad(scores, ((0, 0), (0, 1)))

@@ -3,25 +3,24 @@
 Two witnesses are heard: a perceptron on the strip along the edge, and the templates that the piece may be.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.classify.catalogue import CALIBRATION_VIEWS, COPY_SHORTFALL, Catalogue
-from companion.vision.classify.confidence import Separation, augmented, augmented_view, logistic
+from companion.vision.classify.confidence import Separation, augmented, logistic
 from companion.vision.classify.perceptron import Perceptron, fit_perceptron
 from companion.vision.core.geometry import Pose, Pyramid, centred, pose_at, stretching
-from companion.vision.core.photometry import in_grey, log_opponent
-from companion.vision.core.templates import MEDIUM, Detection, Template
-from companion.vision.register.aligner import align
+from companion.vision.core.photometry import log_opponent
+from companion.vision.core.templates import Detection, Template
 
-PIXELS = 40  # a piece is squeezed into a square this wide; a hose is then four pixels
-DEPTH = slice(1, 7)  # the outermost pixel is half the neighbour's, and further in a road or a hose bends away
-END_REACH_PIXELS = 4  # a line's end is looked at this far either side of its position
-FAINT_CONTRAST = 0.04  # in logarithms: a window with less is plain, and is not made to look otherwise
+PIXELS = 40  # a piece is squeezed into a square this wide
+DEPTH = slice(1, 7)  # the outermost pixel is half the neighbour's, and further in a road bends away
+SAMPLES = 27  # along a strip, clear of its corners
+FAINT_CONTRAST = 0.04  # in logarithms: a strip with less is plain, and is not made to look otherwise
 # Synthetic views lie this far out of place, in sides, and this many degrees askew.
 JITTER_SIDES, JITTER_DEGREES = 0.022, 1.5
 ASTRAY_SHARE, MOST_ASTRAY_SIDES = 0.35, 0.1  # and so many of them up to this far
@@ -33,6 +32,7 @@ FOLDS = 4
 MOST_LOOK, MOST_NAME = 5.0, 7.5
 FIGURE_LOOK = 6.0  # what a figure on an edge may pass for
 _STRIPS = np.array([np.rot90(np.arange(PIXELS**2).reshape(PIXELS, -1), side)[DEPTH] for side in range(4)])
+_SAMPLING = (1 - np.abs(np.linspace(2, PIXELS - 3, SAMPLES)[:, None] - np.arange(PIXELS))).clip(0).astype(np.float32)
 
 Kinds = tuple[str, str, str, str]  # top, right, bottom, left
 
@@ -40,92 +40,44 @@ Kinds = tuple[str, str, str, str]  # top, right, bottom, left
 @dataclass(frozen=True)
 class EdgeModel:
     kinds: tuple[str, ...]
-    windows: Array  # (windows, samples, PIXELS): reads them out of a strip
     perceptron: Perceptron
     margin: Separation  # by which the likeliest kind leads, measured on pieces that were held out
-    naming: Separation  # the correlation of a piece's own template, against the likest with other edges
 
 
 def learn_edges(templates: Sequence[Template], edges: Mapping[str, Kinds]) -> EdgeModel:
-    return EdgeFit(views_of(templates), edges).model(templates)
+    """By cross-validation over the pieces. The perceptrons of all folds together are the model."""
+    kinds, random = tuple(sorted({kind for own in edges.values() for kind in own})), np.random.default_rng(0)
+    labels, views = zip(*_views(templates), strict=True)
+    values, wanted = (
+        _values(np.array(views)),
+        np.array([kinds.index(kind) for label in labels for kind in edges[label]]),
+    )
+    folds = np.repeat(np.unique(labels, return_inverse=True)[1], 4) % FOLDS
+    members, held_out = [], np.zeros((len(values), len(kinds)))
+    for fold in np.unique(folds):
+        rest = folds != fold
+        rest |= ~np.isin(wanted, wanted[rest])  # a kind that no other piece has cannot be held out
+        members.append(fit_perceptron(values[rest], wanted[rest], len(kinds), random))
+        held_out[folds == fold] = members[-1].logits(values[folds == fold])
+    margins = _margins(held_out)[np.arange(len(wanted)), wanted]
+    # Each kind counts alike, or a common and easy one would vouch for the rest.
+    poor, usual = np.mean([np.quantile(margins[wanted == kind], (0.1, 0.5)) for kind in np.unique(wanted)], axis=0)
+    right = float(max(poor, usual - poor, 1e-3))
+    return EdgeModel(kinds, Perceptron.mean_of(members), Separation(-right, right))
 
 
-Views = list[tuple[str, Image]]  # with their templates' labels
-
-
-def views_of(templates: Sequence[Template], in_a_row: bool = False) -> Views:
-    """A little out of place and in other light. Pieces in a row can be astray only along it."""
-    random, views = np.random.default_rng(0), []
-    for number in range(max(VIEWS, 2 * len(templates))):
-        template = templates[number % len(templates)]
+def _views(templates: Sequence[Template]) -> Iterator[tuple[str, Image]]:
+    """A little out of place and in other light, with their labels."""
+    random = np.random.default_rng(0)
+    for template in islice(cycle(templates), max(VIEWS, 2 * len(templates))):
         view = _jittered(template, random)
-        if not in_a_row and random.random() < ORNAMENT_SHARE:
+        if random.random() < ORNAMENT_SHARE:
             _ornament(view, template, random)
         if random.random() < ASTRAY_SHARE:
-            quarters = int(random.integers(2)) * 2 if in_a_row else int(random.integers(4))
+            quarters = int(random.integers(4))
             beside = _jittered(templates[int(random.integers(len(templates)))], random)
             view = np.rot90(_astray(np.rot90(view, quarters), beside, random), -quarters)
-        views.append((template.label, _shrunk(augmented(view, random))))
-    return views
-
-
-def greyed_views(views: Views) -> Views:
-    return [(label, in_grey(view)) for label, view in views]
-
-
-class EdgeFit:
-    """Cross-validation. The perceptrons of all folds together are the model.
-
-    With `levels`, in shares of a side from its middle, the kinds are a line's end at each of those, and then none.
-    """
-
-    def __init__(self, views: Views, edges: Mapping[str, Kinds], levels: Array | None = None) -> None:
-        self._edges, self._kinds = edges, tuple(sorted({kind for own in edges.values() for kind in own}))
-        if levels is not None:
-            self._kinds = (*(str(n + 1) for n in range(len(levels))), self._kinds[-1])
-        self._windows, random = _windows(levels), np.random.default_rng(0)
-        self._labels = np.repeat([label for label, _ in views if label in edges], 4)
-        values = _values(np.array([view for label, view in views if label in edges]), self._windows)
-        self._wanted = np.array([self._kinds.index(kind) for label in self._labels[::4] for kind in edges[label]])
-        # A piece's other side and other photos have its label up to a colon, and are held out with it.
-        folds = np.unique([label.partition(":")[0] for label in self._labels], return_inverse=True)[1] % FOLDS
-        self._members, held_out = [], np.zeros((len(values), len(self._kinds)))
-        for fold in np.unique(folds):
-            rest = folds != fold
-            rest |= ~np.isin(self._wanted, self._wanted[rest])  # a kind that no other piece has cannot be held out
-            marks = (len(self._kinds) - 1) // len(self._windows)
-            self._members.append(fit_perceptron(values[rest], self._wanted[rest], marks, random))
-            held_out[folds == fold] = self._members[-1].logits(values[folds == fold])
-        self._held_out = held_out
-
-    def second_opinion(self, label: str) -> Array:
-        """For each side of that template, by how much its kind leads the other marks, going by the other pieces."""
-        own = self._labels == label
-        logits, wanted = self._held_out[own].reshape(-1, 4, len(self._kinds)).mean(axis=0), self._wanted[own][:4]
-        return np.asarray(
-            _margins(np.where(np.arange(len(self._kinds)) == len(self._kinds) - 1, -99, logits))[range(4), wanted]
-        )
-
-    def model(self, templates: Sequence[Template]) -> EdgeModel:
-        margins = _margins(self._held_out)[np.arange(len(self._wanted)), self._wanted]
-        # Each kind counts alike, or a common and easy one would vouch for the rest.
-        own = [np.quantile(margins[self._wanted == kind], (0.1, 0.5)) for kind in np.unique(self._wanted)]
-        poor, usual = np.mean(own, axis=0)
-        right = float(max(poor, usual - poor, 1e-3))
-        perceptron, naming = Perceptron.mean_of(self._members), _naming(templates, self._edges)
-        return EdgeModel(self._kinds, self._windows, perceptron, Separation(-right, right), naming)
-
-
-def _naming(templates: Sequence[Template], edges: Mapping[str, Kinds]) -> Separation:
-    random, catalogue, right, wrong = np.random.default_rng(0), Catalogue(templates), [], [0.0]
-    for template in (templates[n * len(templates) // CALIBRATION_VIEWS] for n in range(CALIBRATION_VIEWS)):
-        view, pose = augmented_view(template, MEDIUM, random)
-        own = align(view, template, pose, MEDIUM, 2)
-        right.append(own.correlation - COPY_SHORTFALL)
-        listed = (Detection(*guess[1:]) for guess in catalogue.shortlist(view, template, [pose], 24))
-        if other := next((one for one in listed if _as_turned(edges, one, own) != edges[template.label]), None):
-            wrong.append(align(view, other.template, other.pose, MEDIUM, 3).correlation)
-    return Separation.measured(wrong, right, least_gap=0.1)
+        yield template.label, cv2.resize(augmented(view, random), (PIXELS, PIXELS), interpolation=cv2.INTER_AREA)
 
 
 def _as_turned(edges: Mapping[str, Kinds], match: Detection, like: Detection) -> tuple[str, ...]:
@@ -140,12 +92,7 @@ class EdgeReader:
 
     def look(self, photo: Pyramid, shape: Template, pose: Pose) -> Array:
         """(4, kinds): the log odds of each kind on each side, by the strips alone."""
-        return np.asarray(self.look_all([(photo, pose)], shape)[0])
-
-    def look_all(self, places: Sequence[tuple[Pyramid, Pose]], shape: Template) -> Array:
-        """(places, 4, kinds)."""
-        values = _values(np.array([_squeezed(photo, shape, pose) for photo, pose in places]), self._model.windows)
-        margins = _margins(self._model.perceptron.logits(values)).reshape(len(places), 4, -1)
+        margins = _margins(self._model.perceptron.logits(_values(_squeezed(photo, shape, pose)[None])))
         return np.asarray(margins * self._model.margin.log_odds(1))
 
     def read(self, looks: Array, found: Detection, log_odds: float) -> list[tuple[str, float]]:
@@ -203,34 +150,19 @@ def _astray(view: Image, beside: Image, random: np.random.Generator) -> Image:
     return np.hstack([other, view[:, :-width]])
 
 
-def _shrunk(view: Image) -> Image:
-    square: Image = cv2.resize(view, (PIXELS, PIXELS), interpolation=cv2.INTER_AREA)
-    return square
-
-
-def _windows(levels: Array | None) -> Array:
-    """The whole side, or a short stretch about each level."""
-    middle, reach = (PIXELS - 1) / 2, np.arange(-END_REACH_PIXELS, END_REACH_PIXELS + 1)
-    at = np.linspace(2, PIXELS - 3, 27)[None] if levels is None else middle + PIXELS * levels[:, None] + reach
-    return np.asarray((1 - np.abs(at.clip(0, PIXELS - 1)[..., None] - np.arange(PIXELS))).clip(0), np.float32)
-
-
-def _values(squares: Array, windows: Array) -> Array:
-    """(n, PIXELS, PIXELS, 3) → (4 n, windows, values): the pattern at unit contrast, that contrast, colours, and 1."""
+def _values(squares: Array) -> Array:
+    """(n, PIXELS, PIXELS, 3) → (4 n, values): the pattern at unit contrast, that contrast, colours, and 1."""
     colours = log_opponent(squares.reshape(len(squares), -1, 3))
     strips = colours.take(_STRIPS.transpose(0, 2, 1), axis=1)  # (n, side, along, depth, 3)
     # A lamp's colour is the whole piece's, but so is some of its print's.
     strips[..., 1:] -= colours[:, ::7, 1:].mean(axis=1)[:, None, None, None] / 2
     strips[..., 0] -= strips[..., 0].mean(axis=(2, 3), keepdims=True)
-    count, samples = windows.shape[:2]
-    seen = (windows.reshape(-1, PIXELS) @ strips.reshape(4 * len(squares), PIXELS, -1)).reshape(
-        4 * len(squares), count, samples, -1, 3
-    )
-    means, cores = seen.mean(axis=(2, 3)), seen[:, :, samples // 3 : -(samples // 3), :3].mean(axis=(2, 3))
-    pattern = (seen - means[:, :, None, None]).reshape(len(seen), count, -1)
-    contrast = np.sqrt(np.square(pattern).mean(axis=2, keepdims=True) + FAINT_CONTRAST**2)
+    seen = (_SAMPLING @ strips.reshape(4 * len(squares), PIXELS, -1)).reshape(4 * len(squares), SAMPLES, -1, 3)
+    means, cores = seen.mean(axis=(1, 2)), seen[:, SAMPLES // 3 : -(SAMPLES // 3), :3].mean(axis=(1, 2))
+    pattern = (seen - means[:, None, None]).reshape(len(seen), -1)
+    contrast = np.sqrt(np.square(pattern).mean(axis=1, keepdims=True) + FAINT_CONTRAST**2)
     parts = pattern / contrast, 6 * cores, 12 * means[..., 1:], 2 * np.log(contrast / 0.12), np.ones_like(contrast)
-    return np.concatenate(parts, axis=2)
+    return np.concatenate(parts, axis=1)
 
 
 def _margins(scores: Array) -> Array:

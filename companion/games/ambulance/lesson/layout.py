@@ -47,7 +47,7 @@ def cards_in(
         check_sharp(lesson, name, spread.part(), FINEST_SIDES * spread.size[0])
     if 0 < len(spread.rectangles) < len(cards) - len(lost) and not all(thing.whole for thing in pieces):
         lesson.object_to(name, _("a card is partly out of the picture. Move them all to the middle."))
-    if len(spread.rectangles) < len(cards) - len(lost) - 2 * MOST_GAPS or len(spread.rectangles) <= ROWS:
+    if len(spread.rectangles) <= max(ROWS, len(cards) - len(lost) - 2 * MOST_GAPS):
         raise _miscounted(lesson, name, len(spread.rectangles) + len(pieces))
     if spread.size[0] < LEAST_SIDE_PIXELS:
         lesson.object_to(name, _("the cards are too small in it. Bring the camera closer."))
@@ -72,6 +72,8 @@ def _grid(lesson: Lesson, name: str, spread: Spread, count: int) -> tuple[list[I
     gaps = centres[:, None] - centres + np.eye(len(centres)) * 1e9
     nearest = np.take_along_axis(gaps, np.abs(gaps).argsort(axis=1)[:, :2], axis=1)
     laid = np.flatnonzero(np.abs(nearest[:, 0]) < LONELY_STEPS * np.median(np.abs(nearest[:, 0])))
+    if len(laid) > COLUMNS * ROWS + MOST_GAPS and not lesson.accepted:
+        raise _miscounted(lesson, name, len(spread.rectangles))
     # The whole grid may lie a little askew. The steps between neighbours show by how much.
     turn = np.exp(1j * np.angle(((nearest / np.abs(nearest))[laid] ** 4).sum()) / 4)
     at = centres / turn
@@ -80,7 +82,7 @@ def _grid(lesson: Lesson, name: str, spread: Spread, count: int) -> tuple[list[I
     first = max(range(len(columns)), key=lambda first: sum(map(len, columns[first : first + COLUMNS])))
     columns = [column[at.imag[column].argsort()] for column in columns[first : first + count]]
     full = [at.imag[column] for column in columns if len(column) == ROWS]
-    if len(columns) < count or not full or len(laid) > COLUMNS * ROWS + MOST_GAPS:
+    if len(columns) < count or not full:
         why = _("the cards do not lie in five columns of three.")
         raise lesson.needs_tap(name, why) if lesson.accepted else lesson.retake(name, why)
     heights, across = np.mean(full, axis=0), [float(np.median(at.real[column])) for column in columns]
