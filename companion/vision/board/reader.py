@@ -24,6 +24,8 @@ LEAST_DETAIL = 0.3  # of what the pieces leave in view; with less, the camera sh
 LEAST_WARMTH = -0.4  # a board of no colours has about 0
 SNAPSHOT_SHRINK = 2  # of the plan: a small token is still ten pixels wide
 SIZE_SPREADS, MOST_SIZE_LOG_ODDS = (0.08, 0.12), 5  # of a cut-out's width and area, as logarithms; and their say
+SIZE_REACH = 1.35  # in pieces: what touches one shows nearly whole, and so passes for no size
+NETWORK_SAY = 0.7  # in sizes, it is surer than it should be
 NEARER = 0.6  # a piece belongs to a place if it is no further from it than this share of the way to any other
 
 
@@ -112,10 +114,11 @@ class PlaceReader:
         classes = [self._taught.kinds.index(kind) + 1 for kind in self._taught.sizes]
         usual = np.log(list(self._taught.sizes.values()))
         for place in np.flatnonzero(chances[:, classes].sum(axis=1) > LIKELY):
-            if cutout := cut_out(view, self._plan.places[place], PIECE_PIXELS, np.zeros((0, 2))):
-                off = np.square((np.log([cutout.width, cutout.area]) - usual) / SIZE_SPREADS).sum(axis=1)
-                odds = chances[place, classes] * np.exp(-np.minimum(off / 2, MOST_SIZE_LOG_ODDS))
-                chances[place, classes] = odds / odds.sum() * chances[place, classes].sum()
+            cutout = cut_out(view, self._plan.places[place], SIZE_REACH * PIECE_PIXELS, np.zeros((0, 2)))
+            size = np.log([cutout.width, cutout.area]) if cutout else np.inf
+            off = np.minimum(np.square((size - usual) / SIZE_SPREADS).sum(axis=1) / 2, MOST_SIZE_LOG_ODDS)
+            odds = chances[place, classes] ** NETWORK_SAY * np.exp(-off)
+            chances[place, classes] = odds / odds.sum() * chances[place, classes].sum()
 
     def _read(self, photo: Pyramid, last: Detection | None) -> Occupancy | None:
         board = None if is_dark(photo.picture) else self._locator.locate(photo, last)
