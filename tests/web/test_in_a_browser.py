@@ -2,6 +2,7 @@
 
 import re
 import time
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -13,6 +14,8 @@ from companion.settings import load_settings
 from companion.storage.box import Box
 from companion.table import orders
 from companion.table.journal import new_journal
+from companion.teaching import shelf
+from companion.vision.spec.sight import Silent
 from tests.helpers import SEED, until
 from tests.web.browsing import Unplugged, companion
 from tests.web.tables import close_game, shortest_game
@@ -253,6 +256,19 @@ def test_two_phones_play_carry_on_from_the_table_and_reconnect(new_phone, taught
         until(lambda: appliance.table.scene.moves == moves)
         page.close()
     forget_lost_connections(new_phone)
+
+
+def test_any_taught_board_is_checked(new_phone, taught):
+    docs = Path(__file__).parents[2] / "docs"
+    shelf.teach(box := taught("flash"), "board", docs / "grid", Silent())
+    with companion(box) as appliance:
+        Thumb(page := new_phone(), appliance)
+        page.click("nav [href='#check']")
+        expect(page.locator("[data-check]")).to_have_count(2)
+        page.set_input_files("[data-check=board]", docs / "pictures" / "grid.jpg")
+        expect(page.locator("#checked-lines")).to_have_text(
+            "red: a1, b1, d4 and g2. blue: d5, e4 and g7.", timeout=20_000
+        )
 
 
 def test_boards_are_checked_one_by_one_and_the_rolling_area_is_dragged(new_phone, taught):

@@ -18,6 +18,7 @@ from tests.helpers import SEED
 GETS = [
     "state",
     "events",
+    "check",
     "judged.jpg",
     "live.jpg",
     "settings",

@@ -21,13 +21,13 @@ Kind = Annotated[
 
 
 class PhotoAnswers(Form):
-    file: str
+    file: Annotated[str, Field(min_length=1)]
     on: dict[str, Kind]
 
 
 class Answers(Form):
     game: Annotated[Literal["board"], keyword("board")] = "board"
-    empty: str = "empty.jpg"
+    empty: Annotated[str, Field(min_length=1)] = "empty.jpg"
     places: Annotated[dict[str, Tap], Field(min_length=2, max_length=MOST_PLACES)]
     photos: Annotated[list[PhotoAnswers], Field(min_length=1)]
 
