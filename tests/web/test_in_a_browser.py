@@ -264,7 +264,7 @@ def test_any_taught_board_is_checked(new_phone, taught):
     with companion(box) as appliance:
         Thumb(page := new_phone(), appliance)
         page.click("nav [href='#check']")
-        expect(page.locator("[data-check]")).to_have_count(2)
+        expect(page.locator("#checks [data-check]")).to_have_count(2)
         page.set_input_files("[data-check=board]", docs / "pictures" / "grid.jpg")
         expect(page.locator("#checked-lines")).to_have_text(
             "red: a1, b1, d4 and g2. blue: d5, e4 and g7.", timeout=20_000
