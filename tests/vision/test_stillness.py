@@ -55,7 +55,7 @@ def test_a_change_of_light_is_no_hand(relit):
 def test_a_hard_shadow_is_no_hand_once_it_rests():
     shaded = TABLE.copy()
     shaded[500:, 800:1000] = shaded[500:, 800:1000] * 0.6
-    assert Film().show(shaded, 1.5)[-1]
+    assert Film().show(shaded, 1)[-1]
 
 
 def test_a_mug_is_part_of_the_table_at_once():

@@ -20,7 +20,7 @@ from calibration.images import Array
 REPOSITORY, REVISION, FILE = "timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf", "model.safetensors"
 SHA256 = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
 FOLDER_VARIABLE = "COMPANION_MODELS"
-STRIDES, CHANNELS = (4, 8), (64, 128)  # of each stage
+STRIDES = 4, 8  # of each stage
 _MEAN, _SPREAD = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float32)  # ImageNet's levels of R, G and B
 _BATCH_NORM_EPSILON = 1e-5
 _running = threading.Lock()  # a network keeps its layers' results between calls

@@ -58,7 +58,8 @@ def reaching_in(marked: Array, longest: float = np.inf) -> list[Array]:
 
 
 class ArmFinder:
-    def __init__(self) -> None:
+    def __init__(self, pause_seconds: float) -> None:
+        self.pause_seconds = pause_seconds
         self._verdicts: dict[float, bool] = {}  # on each rest, by when it began: whether it is no arm's
 
     def find(
@@ -77,7 +78,7 @@ class ArmFinder:
                 continue
             # Noise flickers along any edge, so a patch has moved only if a fair part of it has.
             since = float(np.percentile(moved_at[edges], 95, method="lower"))
-            if now - since >= PAUSE_SECONDS:
+            if now - since >= self.pause_seconds:
                 if now - since >= FURNITURE_SECONDS or _at_border(patch).sum() < CROSSING_PIXELS:
                     continue
                 if since not in self._verdicts:

@@ -11,7 +11,15 @@ import numpy as np
 
 from calibration.images import Array, Image, Point
 from companion.vision.core.geometry import outline_of
-from companion.vision.motion.arms import BRIDGED_PIXELS, MARGIN_PIXELS, ArmFinder, Thumbnail, grown, thumbnail
+from companion.vision.motion.arms import (
+    BRIDGED_PIXELS,
+    MARGIN_PIXELS,
+    PAUSE_SECONDS,
+    ArmFinder,
+    Thumbnail,
+    grown,
+    thumbnail,
+)
 from companion.vision.motion.change import without_specks
 
 Outline = tuple[Point, ...]
@@ -38,7 +46,7 @@ class Glance:
 
 
 class BackgroundModel:
-    def __init__(self) -> None:
+    def __init__(self, pause_seconds: float = PAUSE_SECONDS) -> None:
         self._last: Thumbnail | None = None
         self._clear: Thumbnail | None = None
         # Only what has lain for a while. A hand that was taken for part of the table leaves no ghost in this.
@@ -52,7 +60,7 @@ class BackgroundModel:
         self._clear_for: Array = np.zeros((0, 0))
         self._moved_at: Array = np.zeros((0, 0))
         self._accepting = False
-        self._finder = ArmFinder()
+        self._finder = ArmFinder(pause_seconds)
 
     @property
     def is_ready(self) -> bool:
@@ -164,7 +172,7 @@ class BackgroundModel:
         self._arms = self._covered = self._working = self._trail = self._was_covered = np.zeros(shape, np.uint8)
         rim = round(RIM_SHARE * min(shape))
         self._middle = np.pad(np.ones(np.subtract(shape, 2 * rim), np.uint8), rim)
-        self._finder, self._settled_at = ArmFinder(), self._now
+        self._finder, self._settled_at = ArmFinder(self._finder.pause_seconds), self._now
         self._news, self._clear_for = np.zeros(shape, np.uint8), np.zeros(shape)
         self._covered_for, self._moved_at = np.zeros(shape), np.full(shape, self._now)
 

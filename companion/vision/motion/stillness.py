@@ -11,7 +11,7 @@ LEAST_SHRINK = 3  # a small webcam's noise has to be averaged away too
 
 class Watcher:
     def __init__(self) -> None:
-        self._background, self._busy_at = BackgroundModel(), 0.0
+        self._background, self._busy_at = BackgroundModel(CALM_SECONDS), 0.0
 
     def is_still(self, frame: Image, now: float) -> bool:
         self._background.see(frame, now)
