@@ -36,7 +36,8 @@ def learn_house(lesson: Lesson, progress: Progress) -> House:
         survey = Survey(lesson, BoardLesson(HOUSE, places, {PIECES: on}, traits, coloured=True))
     except NotSeen as missing:
         raise refusal(lesson, missing) from None
-    _check_pieces(lesson, survey)
+    if not lesson.accepted:
+        _check_pieces(lesson, survey)
     return House(survey.learn(), tuple(answers.space_floors), tuple(answers.spot_floors))
 
 
@@ -48,17 +49,27 @@ def refusal(lesson: Lesson, missing: NotSeen) -> Retake:
 def _check_pieces(lesson: Lesson, survey: Survey) -> None:
     found = survey.cutouts[PIECES]
     for spot, place in zip(SPOTS, SPOT_PLACES, strict=True):
-        if place not in found:
+        if place not in found and place not in survey.lost[PIECES]:
             why = _("I can't see a fire on spot {spot}. Put one there, or tap it.")
-            raise lesson.needs_tap(PIECES, why.format(spot=spot))
+            raise lesson.needs_tap(PIECES, f"{why.format(spot=spot)} {_('Is it lost? Then tap its spot.')}")
     if SPACE_PLACES[TRUCK] not in found:
-        raise lesson.needs_tap(PIECES, _("I can't see the firefighter. Put him on the truck, or tap him."))
+        why = _("I can't see the firefighter. Put him on the truck, or tap him.")
+        raise lesson.needs_tap(PIECES, f"{why} {_('Is he lost? Any small figure may stand in for him.')}")
     # A fire that is like the print is cut out too small, but never too large.
-    large, small = np.split(np.array([found[place].area for place in SPOT_PLACES]), [FIRES["large"]])
+    large, small = (
+        np.array(
+            [
+                found[place].area
+                for place, its in zip(SPOT_PLACES, LESSON_FIRES.values(), strict=True)
+                if its == size and place in found
+            ]
+        )
+        for size in ("large", "small")
+    )
     if np.median(small) > np.median(large) or (
         small.max() > LARGE_SHARE * np.median(large) and small.max() > large.min() / LARGE_SHARE
     ):
-        lesson.object_to(PIECES, _("Put large fires on spots 1 to 4, and small fires on spots 5 to 9."))
+        raise lesson.retake(PIECES, _("Put large fires on spots 1 to 4, and small fires on spots 5 to 9."))
 
 
 def _check_taps(taps: Array) -> None:

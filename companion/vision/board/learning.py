@@ -13,6 +13,7 @@ from companion.vision.board.locating import FOUND, Appearance, Locator, learn_ap
 from companion.vision.board.plan import OUTER_MARGIN, PITCH_PIXELS, SPAN_PIXELS, Plan, draw_plan, span_of
 from companion.vision.board.synthesis import Example, Synthesiser, Traits
 from companion.vision.board.upright import Rectifier, Upright
+from companion.vision.classify.network import UNLABELLED
 from companion.vision.classify.places import PIECE_PIXELS, PlaceClassifier, fit_classifier, places_at
 from companion.vision.core.geometry import UNIT_CORNERS, Pose, Pyramid, between, inverse, transform
 from companion.vision.core.quality import check_sharp, lesson_photo, part_around
@@ -115,6 +116,7 @@ class Survey:
             )
             strays = [one for one in apart if one.width > PIECE_PIXELS / 2]
             labels = {place: kinds.index(kind) + 1 for place, kind in on.items()}
+            labels |= dict.fromkeys(self.lost[name], UNLABELLED)
             examples.append(Example(self.views[name], labels, self.cutouts[name], strays))
         traits = [declared.traits.get(kind, Traits()) for kind in kinds]
         prints = places_at(examples[0].view.empty, places)
@@ -148,17 +150,23 @@ class Survey:
         return np.asarray(between(square, here) @ self.plan.pose)
 
     def _look(self, reach: float) -> None:
-        rectifier = Rectifier(self.plan)
+        rectifier, photos = Rectifier(self.plan), self._declared.photos
         self.views: dict[str, Upright] = {}
         self.cutouts: dict[str, dict[int, Cutout]] = {}
-        for name, on in self._declared.photos.items():
-            view = self.views[name] = rectifier.upright(Pyramid(self._lesson.photo(name)), self.boards[name].pose)
-            at = {place: self.plan.places[place] for place in on}
+        self.lost: dict[str, set[int]] = {}  # places that were tapped, and show nothing
+        for name, on in photos.items():
+            pose = self.boards[name].pose
+            view = self.views[name] = rectifier.upright(Pyramid(self._lesson.photo(name)), pose)
+            at, tapped = {place: self.plan.places[place] for place in on}, set()
             # A tap shows a piece that lies far off its place, or is very like the print.
-            tapped = set(on) if self._lesson.accepted else set()
             for tap in self._lesson.hints(name) if on else ():
-                point = transform(inverse(self.plan.to_photo(self.boards[name].pose)), tap)[0]
+                point = transform(inverse(self.plan.to_photo(pose)), tap)[0]
                 nearest = min(on, key=lambda place: float(np.linalg.norm(self.plan.places[place] - point)))
-                at[nearest], tapped = point, tapped | {nearest}
-            found = cut_outs(view, at, reach)
-            self.cutouts[name] = {place: disc_at(view, at[place], round(reach / 2)) for place in tapped} | found
+                at[nearest] = point
+                tapped.add(nearest)
+            found = self.cutouts[name] = cut_outs(view, at, reach)
+            shown = {photos[photo][place] for photo, cutouts in self.cutouts.items() for place in cutouts}
+            for place in on if self._lesson.accepted else tapped:
+                if on[place] not in shown:
+                    found[place] = disc_at(view, at[place], round(reach / 2))
+            self.lost[name] = tapped - found.keys()

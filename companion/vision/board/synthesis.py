@@ -50,7 +50,7 @@ class Example:
     """One of the lesson's photos."""
 
     view: Upright
-    on: Mapping[int, int]  # the class on each occupied place
+    on: Mapping[int, int]  # the class on each occupied place; no class where it is not known
     cutouts: Mapping[int, Cutout]
     strays: Sequence[Cutout]  # things that lie on no place
 

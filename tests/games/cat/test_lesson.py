@@ -14,6 +14,7 @@ from companion.games.cat.reader import HouseReader
 from companion.games.cat.steps import PATH, steps
 from companion.practice.stage import placed, put
 from companion.storage.lessons import Lesson
+from companion.vision.board.learning import Survey
 from companion.vision.spec.sight import Silent
 from tests.games.mishaps import CLOTHS, Clothed, shot
 from tests.helpers import SEED
@@ -164,11 +165,19 @@ def test_tiles_that_are_laid_together_are_not_taken_for_the_house(tmp_path):
     assert steps()[0].look(Lesson(tmp_path), "house", {}).odd
 
 
-def test_a_stored_lesson_is_learnt_whatever_its_photo_lacks(folder):
-    set_out().stage.save(
-        set_out({n: size for n, size in LESSON_FIRES.items() if n != 7}).scene(), folder / "pieces.jpg"
-    )
-    reading = HouseReader(learn_house(Lesson(folder, accepted=True), Silent())).read(
-        shot(set_out({1: "large"}, 4).draw())
-    )
-    assert (reading.fires[1], reading.firefighter) == ("large", 4)
+def test_a_lost_fire_is_asked_about_and_its_bare_spot_is_not_learnt_as_one(folder):
+    table = set_out({n: size for n, size in LESSON_FIRES.items() if n != 7})
+    table.stage.save(table.scene(), folder / "pieces.jpg")
+    with pytest.raises(NeedsTap, match="Is it lost"):
+        learn_house(Lesson(folder), Silent())
+    answers = tomlkit.parse((folder / "lesson.toml").read_text()).unwrap()
+    (folder / "lesson.toml").write_text(tomlkit.dumps(answers | {"taps": {"pieces": [answers["spots"][6]]}}))
+    assert_reads(learn_house(Lesson(folder), Silent()), set_out({3: "small", 8: "large"}, 9))
+
+
+def test_a_stored_lesson_is_not_refused_for_what_its_photo_lacks(folder, monkeypatch):
+    monkeypatch.setattr(Survey, "learn", lambda survey: survey)
+    table = set_out({**LESSON_FIRES, 2: "small", 8: "large"}, space=None)
+    table.stage.save(cv2.GaussianBlur(table.scene(), (0, 0), 4), folder / "pieces.jpg")
+    survey = learn_house(Lesson(folder, accepted=True), Silent()).board
+    assert survey.sizes("area").keys() == {"large", "small", "firefighter"}
