@@ -130,7 +130,7 @@ def test_a_game_that_is_taught_again_in_a_pause_is_used_at_once(taught):
 
 def test_a_poor_photo_of_the_lights_is_a_warning(tmp_path):
     cv2.imwrite(str(tmp_path / "lights.jpg"), table_with(0).stage.empty())
-    assert learn_lights(Lesson(tmp_path), progress := Silent()) == ()
+    assert learn_lights(Lesson(tmp_path), progress := Silent()) is None
     assert "lights.jpg" in progress.warnings[0]
 
 

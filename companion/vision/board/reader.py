@@ -89,12 +89,10 @@ class PlaceReader:
     def place_of(self, seen: Occupancy, kind: str, among: range) -> int | None:
         """Of a piece that there is only one of. None where that is in doubt."""
         chances = seen.chances[among, self._taught.kinds.index(kind) + 1]
-        best, *others = np.argsort(-chances).tolist()
-        # Where all other places are plainly bare, it takes less to believe in it.
-        bare = all(seen.on[among[other]] == NOTHING for other in others)
-        if chances[best] >= (LIKELY if bare else SURE) and chances[others[0]] < 1 - LIKELY:
-            return among[int(best)]
-        return self._seek(seen, kind, among) if chances[others[0]] < 1 - SURE else None
+        best, second = map(int, np.argsort(-chances)[:2])
+        if chances[best] >= SURE and chances[second] < 1 - LIKELY:
+            return among[best]
+        return self._seek(seen, kind, among) if chances[second] < 1 - SURE else None
 
     def _seek(self, seen: Occupancy, kind: str, among: range) -> int | None:
         """It may stand too far off its place to show in that place's crop."""

@@ -23,8 +23,10 @@ class LightSearch:
         self._finder, self._street_side, self._guesses = Finder(pack), street_side, cycle(SIZES)
         self._size: float | None = None
 
-    def add_to(self, scene: Scene, changed: Sequence[Detection], windows: Sequence[Window | None]) -> None:
-        """`changed` are the cards of the last scene that look different now."""
+    def add_to(
+        self, scene: Scene, changed: Sequence[Detection], windows: Sequence[Window | None], tries: int = 1
+    ) -> None:
+        """`changed` are the cards of the last scene that look different now. Each try is at two more sizes."""
         finder, street = self._finder, self._street_side * scene.scale
 
         def judged(match: Detection) -> Detection | None:
@@ -36,7 +38,9 @@ class LightSearch:
             discs = DiscSearch(scene.photo, finder.pack.discs, size * street, window)
             return list(finder.search(discs, [*scene.cards, *scene.lights], effort, judged))
 
-        if not self._size and scene.streets:
+        for _ in range(tries if scene.streets else 0):
+            if self._size:
+                break
             found = max((search(size, None, QUICK) for size in next(self._guesses)), key=len)
             self._size, windows = median([card.side / street for card in found] or [0]), [None]
             scene.lights = found

@@ -8,7 +8,7 @@ from functools import partial
 
 from calibration.images import Image, is_grey
 from companion.games.ambulance.model import Model
-from companion.games.ambulance.reader.lights import LightSearch
+from companion.games.ambulance.reader.lights import SIZES, LightSearch
 from companion.games.ambulance.reader.recalling import recall
 from companion.games.ambulance.reader.scene import Scene
 from companion.games.ambulance.reader.search import ENOUGH_TO_MEASURE, Search
@@ -61,8 +61,8 @@ class TableReader:
             if scene.photo is not photo:
                 self._face_up = [scene.photo.taken_from(photo, card) for card in self._face_up]
             recall(scene, self._face_up, self._search.figure)
-            if last and self._lights:  # a game's first look is long enough without them
-                self._lights.add_to(scene, [], [None])
+            if self._lights:
+                self._lights.add_to(scene, [], [None], tries=1 if last else len(SIZES))
         if len(scene.streets) >= ENOUGH_TO_MEASURE:
             self._remember(scene)
         reading = self._reading(scene)
