@@ -26,7 +26,7 @@ from companion.vision.core.geometry import (
 from companion.vision.core.photometry import Palette, energy, log_opponent
 from companion.vision.core.plane import plane_of, rectangle_strains
 from companion.vision.core.quality import lesson_photo
-from companion.vision.detect.instances import Instance, Segmentation, segmentations, sides_of
+from companion.vision.detect.instances import FIRST_LOOK_PIXELS, Instance, Segmentation, segmentations, sides_of
 from companion.words import _
 
 # In logarithms: a lens and the outlines leave a side less than this off. More, and it is no such rectangle.
@@ -46,6 +46,7 @@ LEAST_FIT = 0.65
 # A road or a hose of the table's colour cuts a piece in two, and a thin frame has breaks. In the network's pixels.
 BRIDGED_PIXELS = (0, 1, 5, 9)
 BETTER = 1.15  # times the area of clean rectangles that another way to part things has to find
+FAR_BETTER, EAGER = 3, 4  # the same for a look that makes every pixel so many times likelier to be a thing
 TIDY_SHARE = 0.25  # of the rectangles' area: so much else may lie beside them
 TAP_SIDES = 0.6  # of a rectangle: so much is taken for a thing around a tap that no outline holds
 TABLE_SIDES = 3  # so far around a tap, the table shows what it is like
@@ -127,6 +128,13 @@ def spread_in(
             if best.is_tidy(wanted):
                 return _mended(best, wanted, taps)
     assert best is not None
+    # A wide road of the table's colour leaves only a card's two pavements. From afar, they may pass for one thing.
+    if wanted and 2 * len(best.rectangles) < wanted:
+        whole = best.found.photo
+        afar = Segmentation(whole, max(whole.size) / FIRST_LOOK_PIXELS, (0, 0, *whole.size), best.found.cloth)
+        eager = _sorted(afar, afar.things(BRIDGED_PIXELS[2], EAGER))
+        if len(eager.rectangles) >= len(best.rectangles) and eager.worth(wanted) > FAR_BETTER * best.worth(wanted):
+            best = eager
     return _mended(best, wanted, taps)
 
 
