@@ -21,6 +21,7 @@ LEAST_BEHIND = 0.3  # that a place behind the starting tile is empty: the hydran
 START_PRIOR = 3  # the first thing on a track is so much likelier to be the starting tile than made-up views have it
 LEAST_BARE_CORRELATION = 0.45  # of a board on which no tile is seen: a checked cloth can be nearly as like a frame
 TAUGHT_CORRELATION = 0.7  # a tile that is less like every taught one is new
+STRANGE_CORRELATION, STRANGE_SHARE = 0.55, 0.72  # and one below both, the second of its hose's best, is not trusted
 LEAST_ALLOWED = 0.002  # below this chance, the picture contradicts what the family says of an end
 LEAST_TILE_CHANCE = 0.1  # and below this, it shows a hand or a stranger
 EXAMPLE_SLACK_PIXELS = 2  # in its width: a lesson that is learnt again may be measured a little differently
@@ -124,6 +125,17 @@ class FlashReader:
         wrong = first_bad_joint(board.start, board.tiles)
         if wrong is None:
             return replace(board, verdict="complete" if all(board.tiles) else "short")
+        # A tile that is unlike every taught one may only lie askew, and nobody is blamed on its word.
+        alike = {
+            number: seen.evidence.correlations[first + number].max()
+            for number, tile in enumerate(board.tiles, 1)
+            if tile and tile != CROSSWISE
+        }
+        least = min(STRANGE_CORRELATION, STRANGE_SHARE * max(alike.values(), default=0))
+        if strange := [number for number in (wrong - 1, wrong) if alike.get(number, 1) < least and wrong in alike]:
+            reason = _("I can't see tile {number}.").format(number=strange[0])
+            tiles = tuple(None if number in strange else tile for number, tile in enumerate(board.tiles, 1))
+            return replace(board, tiles=tiles, unseen=strange[0], hidden=tuple(strange), reason=reason)
         ends = board.tiles[wrong - 1]
         level = self._model.track.ends.levels[ends[0] - 1] if ends and ends[0] else 0
         joint = seen.in_photo(self._row.left_of(first + wrong), self._row.top + (level + 0.5) * TILE_ROWS)
