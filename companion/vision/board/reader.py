@@ -90,7 +90,9 @@ class PlaceReader:
         """Of a piece that there is only one of. None where that is in doubt."""
         chances = seen.chances[among, self._taught.kinds.index(kind) + 1]
         best, second = map(int, np.argsort(-chances)[:2])
-        if chances[best] >= SURE and chances[second] < 1 - LIKELY:
+        # Where all other places are plainly bare, it takes less to believe in it.
+        bare = all(seen.on[place] == NOTHING for place in among if place != among[best])
+        if chances[best] >= (LIKELY if bare else SURE) and chances[second] < 1 - LIKELY:
             return among[best]
         return self._seek(seen, kind, among) if chances[second] < 1 - SURE else None
 

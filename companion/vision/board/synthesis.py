@@ -31,6 +31,7 @@ HALF_OFF_WIDTHS, BESIDE_WIDTHS = (0.65, 0.8), (0.95, 1.2)
 LEAST_COHERENCE = 0.3  # of the print's edges about a place, for it to be oblong; a piece is then laid along it
 WHOLE_SHARE = 0.72  # of a kind's usual area, either way: further off, a cut-out has lost a part or taken in print
 CAMOUFLAGE = 0.5  # a distance of log-opponent colours, within which a piece is hard to tell from the print
+STRAY_CHANCE = 0.6  # that a stranger is one of the lesson's own. Under a figure it is less, or it would pass for that.
 PRINTED_LEVELS = 30  # the spread of a place that has a number or a picture on it
 UNCLEAR_SHARES = {"stranger": 0.5, "hand": 0.3, "half off": 0.1, "print hidden": 0.1}
 MIDDLE = np.full(2, (CROP_PIXELS - 1) / 2)
@@ -158,7 +159,7 @@ class Synthesiser:
         if kind is None:
             return crop if label == EMPTY else self._unclear(crop, place, at)
         if kind.is_figure and random.random() < 0.4:  # it carries something, or stands on it
-            crop = self._stranger(crop, at + self._off(place) / 2, 0.7)
+            crop = self._stranger(crop, at + self._off(place) / 2, 0.7, STRAY_CHANCE / 4)
         return self._piece(crop, place, at, kind)
 
     def _unclear(self, crop: Array, place: int, at: Array) -> Array:
@@ -200,10 +201,10 @@ class Synthesiser:
             cv2.circle(picture, spot, round(cutout.width * random.uniform(0.15, 0.35)), random.uniform(0, 230, 3), -1)
         return self._laid(crop, cutout, picture, pose_at(at, 1, degrees), 0.09 if kind.is_figure else 0.035)
 
-    def _stranger(self, crop: Array, at: Array, size: float = 1) -> Array:
+    def _stranger(self, crop: Array, at: Array, size: float = 1, stray_chance: float = STRAY_CHANCE) -> Array:
         """Something that was not taught: a stray thing of the lesson's, or any shape in any colours."""
         random = self._random
-        if self._strays and random.random() < 0.5:
+        if self._strays and random.random() < stray_chance:
             stray = self._any(self._strays)
             return self._laid(crop, stray, stray.picture, pose_at(at, 1, random.uniform(0, 360)), 0.08)
         corners = MIDDLE + random.uniform(-0.55, 0.55, (12, 2)) * size * PIECE_PIXELS * random.uniform(0.6, 1.2, 2)
