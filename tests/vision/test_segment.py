@@ -48,6 +48,18 @@ def test_a_photo_from_the_side_gives_the_cards_their_true_shape():
     assert spread.size[1] / spread.size[0] == pytest.approx(130 / 80, rel=0.04)
 
 
+def test_a_card_is_whole_though_its_road_has_the_tables_colour():
+    pavement, road, width = 120, 185, 36
+    card = np.full((116, 116, 4), (pavement, pavement, pavement, 255), np.uint8)
+    card[..., :3] += np.random.default_rng(0).integers(0, 25, (116, 116, 1), np.uint8)
+    card[58 - width // 2 : 58 + width // 2, :, :3] = road
+    for house in (18, 18), (18, 98), (98, 18), (98, 98):
+        cv2.circle(card, house, 12, (40, 40, 200, 255), -1)
+    spread = spread_in(shot(laid((215, 215, 215), card)), 15)
+    assert_found(spread, PLACES, slack=6)
+    assert spread.size == pytest.approx((116, 116), abs=8)
+
+
 def test_a_whisker_does_not_widen_a_card():
     scene = laid((200, 200, 200))
     cv2.line(scene, (460, 280), (425, 275), GREEN, 3)

@@ -46,7 +46,8 @@ LEAST_FIT = 0.65
 # A road or a hose of the table's colour cuts a piece in two, and a thin frame has breaks. In the network's pixels.
 BRIDGED_PIXELS = (0, 1, 5, 9)
 BETTER = 1.15  # times the area of clean rectangles that another way to part things has to find
-FAR_BETTER, EAGER = 3, 4  # the same for a look that makes every pixel so many times likelier to be a thing
+FAR_BETTER, EAGER = 2.5, 4  # the same for a look that makes every pixel so many times likelier to be a thing
+ROAD_STRIPS = 1.3  # the widest road, in widths of a pavement
 TIDY_SHARE = 0.25  # of the rectangles' area: so much else may lie beside them
 TAP_SIDES = 0.6  # of a rectangle: so much is taken for a thing around a tap that no outline holds
 TABLE_SIDES = 3  # so far around a tap, the table shows what it is like
@@ -128,14 +129,19 @@ def spread_in(
             if best.is_tidy(wanted):
                 return _mended(best, wanted, taps)
     assert best is not None
-    # A wide road of the table's colour leaves only a card's two pavements. From afar, they may pass for one thing.
-    if wanted and 2 * len(best.rectangles) < wanted:
-        whole = best.found.photo
-        afar = Segmentation(whole, max(whole.size) / FIRST_LOOK_PIXELS, (0, 0, *whole.size), best.found.cloth)
-        eager = _sorted(afar, afar.things(BRIDGED_PIXELS[2], EAGER))
-        if len(eager.rectangles) >= len(best.rectangles) and eager.worth(wanted) > FAR_BETTER * best.worth(wanted):
-            best = eager
-    return _mended(best, wanted, taps)
+    return _mended(_rejoined(best, wanted) if wanted and best.size[1] > 2 * best.size[0] else best, wanted, taps)
+
+
+def _rejoined(strips: Spread, wanted: int) -> Spread:
+    """A wide road of the table's colour leaves only a card's two pavements. From afar, they pass for one thing."""
+    photo = strips.found.photo
+    shrink = max(photo.size) / FIRST_LOOK_PIXELS
+    afar = Segmentation(photo, shrink, (0, 0, *photo.size), strips.found.cloth)
+    road = round(ROAD_STRIPS * strips.size[0] / shrink)
+    tried = (_sorted(afar, afar.things(bridged, EAGER)) for bridged in (BRIDGED_PIXELS[2], road))
+    best = max(tried, key=lambda spread: spread.worth(wanted))
+    whole = 3 * len(best.rectangles) >= wanted and best.size[1] < ROAD_STRIPS * strips.size[1]
+    return best if whole and best.worth(wanted) > FAR_BETTER * strips.worth(wanted) else strips
 
 
 def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -> Spread:

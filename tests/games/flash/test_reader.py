@@ -67,6 +67,20 @@ def test_every_board_is_read_and_ruled(reader, seed):
     assert rulings == [("complete", None), ("broken", 3), ("short", None), ("broken", 3)]
 
 
+def test_no_hose_is_called_broken_on_the_word_of_a_tile_that_is_unlike_all(reader, monkeypatch):
+    boards, read = laid(0), reader.rows.read
+
+    def with_tile_3_unlike_all(photo, board):
+        seen = read(photo, board)
+        seen.evidence.correlations[ART.longest_hose - boards[1].places + 3] *= 0.55
+        return seen
+
+    monkeypatch.setattr(reader.rows, "read", with_tile_3_unlike_all)
+    reading = reader.read(photo(drawn(boards)))
+    assert (reading_of(reading, boards[1]).verdict, reading_of(reading, boards[1]).hidden) == ("unsure", (3,))
+    assert reading_of(reading, boards[0]).verdict == "complete"
+
+
 @pytest.mark.parametrize("start", range(1, 6))
 def test_a_starting_tile_is_not_taken_for_a_hose_tile(reader, start):
     boards = [replace(board, start=start, tiles=[]) for board in laid(0)]
