@@ -22,6 +22,7 @@ START_PRIOR = 3  # the first thing on a track is so much likelier to be the star
 LEAST_BARE_CORRELATION = 0.45  # of a board on which no tile is seen: a checked cloth can be nearly as like a frame
 TAUGHT_CORRELATION = 0.7  # a tile that is less like every taught one is new
 STRANGE_CORRELATION, STRANGE_SHARE = 0.55, 0.72  # and one below both, the second of its hose's best, is not trusted
+LEAST_GAP_POSITIONS = 0.65  # between two ends that do not join
 LEAST_ALLOWED = 0.002  # below this chance, the picture contradicts what the family says of an end
 LEAST_TILE_CHANCE = 0.1  # and below this, it shows a hand or a stranger
 EXAMPLE_SLACK_PIXELS = 2  # in its width: a lesson that is learnt again may be measured a little differently
@@ -125,21 +126,29 @@ class FlashReader:
         wrong = first_bad_joint(board.start, board.tiles)
         if wrong is None:
             return replace(board, verdict="complete" if all(board.tiles) else "short")
-        # A tile that is unlike every taught one may only lie askew, and nobody is blamed on its word.
-        alike = {
-            number: seen.evidence.correlations[first + number].max()
-            for number, tile in enumerate(board.tiles, 1)
-            if tile and tile != CROSSWISE
-        }
-        least = min(STRANGE_CORRELATION, STRANGE_SHARE * max(alike.values(), default=0))
-        if strange := [number for number in (wrong - 1, wrong) if alike.get(number, 1) < least and wrong in alike]:
-            reason = _("I can't see tile {number}.").format(number=strange[0])
-            tiles = tuple(None if number in strange else tile for number, tile in enumerate(board.tiles, 1))
-            return replace(board, tiles=tiles, unseen=strange[0], hidden=tuple(strange), reason=reason)
+        if doubted := self._doubted(board, seen, first, wrong):
+            tiles = tuple(None if number == doubted else tile for number, tile in enumerate(board.tiles, 1))
+            reason = _("I can't see tile {number}.").format(number=doubted)
+            return replace(board, tiles=tiles, unseen=doubted, hidden=(doubted,), reason=reason)
         ends = board.tiles[wrong - 1]
         level = self._model.track.ends.levels[ends[0] - 1] if ends and ends[0] else 0
         joint = seen.in_photo(self._row.left_of(first + wrong), self._row.top + (level + 0.5) * TILE_ROWS)
         return replace(board, verdict="broken", first_wrong=wrong, bad_joint=joint)
+
+    def _doubted(self, board: BoardReading, seen: SeenRow, first: int, wrong: int) -> int | None:
+        """A tile beside the bad joint on whose word nobody is to be blamed. The board may only lie askew."""
+        tiles = {number: tile for number, tile in enumerate(board.tiles, 1) if tile and tile != CROSSWISE}
+        before = board.start if wrong == 1 else tiles.get(wrong - 1, CROSSWISE)[1]
+        if not before or wrong not in tiles:
+            return None
+        alike = {number: seen.evidence.correlations[first + number].max() for number in tiles}
+        least = min(STRANGE_CORRELATION, STRANGE_SHARE * max(alike.values()))
+        if strange := [number for number in (wrong - 1, wrong) if alike.get(number, 1) < least]:
+            return strange[0]
+        # Each end is read where its tile was matched. The two have to lie apart in the photo as well.
+        levels, drops = TILE_ROWS * self._model.track.ends.levels, seen.evidence.drops[first + wrong - 1 :]
+        gap = levels[before - 1] + drops[0] - levels[tiles[wrong][0] - 1] - drops[1]
+        return wrong if abs(gap) < LEAST_GAP_POSITIONS * np.diff(levels).mean() else None
 
     def _reading(self, found: Sequence[Tracked[BoardReading]]) -> Reading:
         seen = [

@@ -62,6 +62,7 @@ class Evidence:
     cells: Array  # (places + 1, cells, values)
     correlations: Array  # (places, faces)
     ends: Array  # (places, 2, positions): log odds, by the tile's sides alone
+    drops: Array  # (places,): by how many pixels below its place each was read
     tiles: Array  # (places, TILE_ROWS, w, 3): what lies there, in the lesson's light
 
 
@@ -128,7 +129,7 @@ class RowFeatures:
         whole = np.column_stack([*best, ends.max(axis=2), np.abs(matches.shifts), np.ones(row.places)])
         whole = np.column_stack([np.pad(whole, ((0, 1), (0, 0))), *markers, [self._grey] * len(cells)])
         cells = np.concatenate([cells, np.repeat(whole[:, None], cells.shape[1], axis=1)], axis=2, dtype=np.float32)
-        return Evidence(cells, matches.correlations, ends, np.array(tiles))
+        return Evidence(cells, matches.correlations, ends, matches.shifts[:, 1], np.array(tiles))
 
     def _planes(self, seen: Image, detail: Array, likest: Array, empty: _Print) -> Iterator[Array]:
         colours, solid = _colours(seen), empty.solid

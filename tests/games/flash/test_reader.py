@@ -15,6 +15,7 @@ from companion.practice.stage import put
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
 from companion.teaching.shelf import model_of
+from companion.vision.board.row import TILE_ROWS
 from companion.vision.register.search import BoardFinder
 from companion.vision.spec.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, reading_of, sure, told, truth, truths
@@ -67,15 +68,21 @@ def test_every_board_is_read_and_ruled(reader, seed):
     assert rulings == [("complete", None), ("broken", 3), ("short", None), ("broken", 3)]
 
 
-def test_no_hose_is_called_broken_on_the_word_of_a_tile_that_is_unlike_all(reader, monkeypatch):
+@pytest.mark.parametrize("doubt", ["it is unlike all", "its end meets the other in the photo"])
+def test_no_hose_is_called_broken_on_the_word_of_a_doubtful_tile(reader, model, monkeypatch, doubt):
     boards, read = laid(0), reader.rows.read
+    place, levels = ART.longest_hose - boards[1].places + 3, TILE_ROWS * model.track.ends.levels
+    before, after = boards[1].tiles[1].ends[1], boards[1].tiles[2].ends[0]
 
-    def with_tile_3_unlike_all(photo, board):
+    def with_tile_3_in_doubt(photo, board):
         seen = read(photo, board)
-        seen.evidence.correlations[ART.longest_hose - boards[1].places + 3] *= 0.55
+        if doubt == "it is unlike all":
+            seen.evidence.correlations[place] *= 0.55
+        else:
+            seen.evidence.drops[place] = round(levels[before - 1] - levels[after - 1])
         return seen
 
-    monkeypatch.setattr(reader.rows, "read", with_tile_3_unlike_all)
+    monkeypatch.setattr(reader.rows, "read", with_tile_3_in_doubt)
     reading = reader.read(photo(drawn(boards)))
     assert (reading_of(reading, boards[1]).verdict, reading_of(reading, boards[1]).hidden) == ("unsure", (3,))
     assert reading_of(reading, boards[0]).verdict == "complete"
