@@ -47,6 +47,7 @@ class TaughtBoard:
     kinds: tuple[str, ...]
     classifier: PlaceClassifier
     sizes: dict[str, tuple[float, float]]  # the width and area of the kinds that differ by size alone
+    rare: Array  # for each kind: true if the lesson shows it too seldom to know it well
 
 
 class NotSeen(Exception):
@@ -122,14 +123,18 @@ class Survey:
         prints = places_at(examples[0].view.empty, places)
         views = Synthesiser(self.plan, examples, traits, random).views()
         shown = Counter(kind for on in declared.photos.values() for kind in on.values())
-        rare = sum(shown[kind] <= RARE_EXAMPLES and not own.is_figure for kind, own in zip(kinds, traits, strict=True))
-        count = min(LEAST_VIEWS + VIEWS_A_KIND * (len(kinds) + 2 * rare) + VIEWS_A_PLACE * len(places), MOST_VIEWS)
+        rare = np.array(
+            [shown[kind] <= RARE_EXAMPLES and not own.is_figure for kind, own in zip(kinds, traits, strict=True)]
+        )
+        count = min(
+            LEAST_VIEWS + VIEWS_A_KIND * (len(kinds) + 2 * int(rare.sum())) + VIEWS_A_PLACE * len(places), MOST_VIEWS
+        )
         classifier = fit_classifier(
             ((crop, prints[n], label) for crop, n, label in views), len(kinds) + 2, count, random
         )
         widths, areas = self.sizes("width"), self.sizes("area")
         sizes = {kind: (widths[kind], areas[kind]) for kind, own in declared.traits.items() if own.by_size}
-        return TaughtBoard(self.plan, self.appearance, kinds, classifier, sizes)
+        return TaughtBoard(self.plan, self.appearance, kinds, classifier, sizes, rare)
 
     def _pose_in(self, name: str) -> Pose:
         """Stored with the lesson, as four points of the empty board's photo and where they lie in this one."""

@@ -19,6 +19,7 @@ from companion.vision.motion.cache import ChangeCache
 NOTHING = ""  # on an empty place
 SURE, LIKELY = 0.8, 0.6  # the chance from which a place's kind is believed; and the same with other evidence
 SURELY_EMPTY = 0.85  # a piece on a print of its own colour looks more like nothing than nothing looks like a piece
+MOST_RIVAL = 0.04
 DARKEST_GAIN = 0.1  # beside the lesson; below it, noise looks like things
 LEAST_DETAIL = 0.3  # of what the pieces leave in view; with less, the camera shook and a number looks like a token
 LEAST_WARMTH = -0.4  # a board of no colours has about 0
@@ -82,6 +83,9 @@ class PlaceReader:
         names = NOTHING, *self._taught.kinds, None
         x, y = np.rint(places).astype(int).T
         sure = ((chances[:, 0] >= SURELY_EMPTY) | (chances[:, 1:].max(axis=1) >= SURE)) & view.shown[y, x]
+        # A rare kind is known least well, so it is not believed where a common one has any chance.
+        kinds, rare = chances[:, 1:-1], self._taught.rare
+        sure &= (kinds @ rare < SURE) | (kinds @ ~rare < MOST_RIVAL)
         on = tuple(names[best] if clear else None for best, clear in zip(chances.argmax(axis=1), sure, strict=True))
         radius = PIECE_PIXELS / 2 * scale_of(to_photo, self._plan.size)
         return Occupancy(board, on, chances, outline_of(transform(to_photo, places)), radius, view)
