@@ -81,8 +81,7 @@ class PlaceReader:
         chances = self._chances(view, places, self._prints)
         self._weigh_sizes(view, chances)
         names = NOTHING, *self._taught.kinds, None
-        x, y = np.rint(places).astype(int).T
-        sure = ((chances[:, 0] >= SURELY_EMPTY) | (chances[:, 1:].max(axis=1) >= SURE)) & view.shown[y, x]
+        sure = (chances[:, 0] >= SURELY_EMPTY) | (chances[:, 1:].max(axis=1) >= SURE)
         # A rare kind is known least well, so it is not believed where a common one has any chance.
         kinds, rare = chances[:, 1:-1], self._taught.rare
         sure &= (kinds @ rare < SURE) | (kinds @ ~rare < MOST_RIVAL)
@@ -135,4 +134,7 @@ class PlaceReader:
     def _chances(self, view: Upright, points: Array, prints: list[Place]) -> Array:
         crops, classifier = crops_at(view.picture, points), self._taught.classifier
         starts = range(0, len(crops), BATCH)
-        return np.concatenate([classifier.chances(crops[at : at + BATCH], prints[at : at + BATCH]) for at in starts])
+        chances = np.concatenate([classifier.chances(crops[at : at + BATCH], prints[at : at + BATCH]) for at in starts])
+        x, y = np.rint(points).astype(int).T
+        chances[~view.shown[y, x]] = np.eye(chances.shape[1])[-1]  # past the photo's edge there are only streaks
+        return chances
