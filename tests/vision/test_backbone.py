@@ -8,7 +8,7 @@ from companion.vision.core import backbone
 
 
 def by_the_book(picture):
-    """ResNet-18's first two stages, layer by layer."""
+    """ResNet-18's first three blocks, layer by layer."""
     weights = backbone._weights()
 
     def windows(planes, size, stride):
@@ -24,7 +24,7 @@ def by_the_book(picture):
 
     planes = ((picture[..., ::-1] / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)).transpose(2, 0, 1)
     planes = windows(layer(planes, "conv1", "bn1", 2).clip(0), 3, 2).max(axis=(3, 4))
-    for block in ("layer1.0", "layer1.1", "layer2.0", "layer2.1"):
+    for block in ("layer1.0", "layer1.1", "layer2.0"):
         stride = 2 if block == "layer2.0" else 1
         inner = layer(planes, f"{block}.conv1", f"{block}.bn1", stride).clip(0)
         shortcut = layer(planes, f"{block}.downsample.0", f"{block}.downsample.1", 2) if stride > 1 else planes
@@ -52,4 +52,4 @@ def test_other_weights_in_the_named_folder_are_refused(tmp_path, monkeypatch):
     path.write_bytes(b"something else")
     monkeypatch.setenv(backbone.FOLDER_VARIABLE, str(tmp_path))
     with pytest.raises(backbone.MissingModel, match="damaged"):
-        backbone._weights.__wrapped__()
+        backbone._weights()

@@ -3,9 +3,8 @@ import numpy as np
 import pytest
 
 from companion.games.ambulance.practice.art import art_of
-from companion.practice.stage import HEIGHT, WIDTH, placed, put
-from companion.vision.core.geometry import Pyramid, between, corners_of, pose_at, transform
-from companion.vision.detect.figures import figure_template
+from companion.practice.stage import HEIGHT, WIDTH, put
+from companion.vision.core.geometry import Pyramid, between, corners_of, transform
 from companion.vision.detect.instances import Instance, Segmentation
 from companion.vision.detect.rectangles import spread_in, squared
 from tests.games.mishaps import CLOTHS, Clothed, shot
@@ -116,14 +115,3 @@ def test_cards_whose_ground_is_as_common_as_the_cloth_are_found_whole():
     for at in places:
         put(scene, card, at, 0)
     assert_found(spread_in(shot(scene), 15), places, slack=8)
-
-
-@pytest.mark.parametrize("degrees", [0, 35, 100])
-def test_a_figures_template_leaves_out_its_flank_and_the_pale_cloth_beside_it(degrees):
-    scene, top = laid("checks"), art_of(1).ambulance
-    flank = np.dstack([np.full((*top.shape[:2], 3), 150, np.uint8), top[..., 3]])
-    put(scene, flank, placed((0, 12), (300, 300), degrees), degrees, thick=0)
-    put(scene, top, (300, 300), degrees, thick=0)
-    loose = transform(pose_at((300, 300), 1, degrees), [(-32, -20), (32, -20), (32, 44), (-32, 44)])
-    template = figure_template("ambulance", Pyramid(shot(scene)), np.eye(3), loose, 1)
-    assert template.pyramid.size == pytest.approx((59, 33), abs=6)  # within its inked rim; the flank would add 12

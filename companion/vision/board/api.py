@@ -1,7 +1,7 @@
 """What a game may use of the earlier stages: their results' types, and the checks and finders of a lesson's photos."""
 
-from companion.vision.classify.network import UNLABELLED
-from companion.vision.core.geometry import Pyramid, Size, outline_of
+from companion.vision.classify.places import PlaceClassifier
+from companion.vision.core.geometry import Pyramid, Size, outline_of, transform
 from companion.vision.core.memo import per_photo
 from companion.vision.core.quality import check_sharp, is_dark, lesson_photo, part_around, too_dark_words
 from companion.vision.core.templates import Detection, Template
@@ -11,10 +11,10 @@ from companion.vision.detect.rectangles import Spread, empty_table, is_piece, sp
 from companion.vision.register.search import BoardModel
 
 __all__ = [
-    "UNLABELLED",
     "BoardModel",
     "Detection",
     "Instance",
+    "PlaceClassifier",
     "Pyramid",
     "Size",
     "Spread",
@@ -34,5 +34,6 @@ __all__ = [
     "squared",
     "things_around",
     "too_dark_words",
+    "transform",
     "upright",
 ]

@@ -13,6 +13,7 @@ from companion.vision.core.photometry import channel_sum, energy, thrice
 LEAST_CHANGE_LEVELS, NOISE_MULTIPLE = 11, 3  # or so many times what the quieter pixels differ by, where that is more
 EDGE_SLACK = 0.1  # of an edge's contrast: another focus, or a fraction of a pixel, changes it that much
 DEEPEST_SHADOW = 0.45  # of the light beside it
+RIM_ROOM_PIXELS = 2
 RIM_PIXELS = 1.3  # the sigma of a mask's soft edge
 CRUMB_SHARE = 0.15  # of the largest patch at a place: a smaller one is no part of the thing
 LEAST_AREA_PIXELS = 20
@@ -30,6 +31,15 @@ class Cutout:
     at: Array  # the same, on the plan
     width: float  # along its longer side
     area: float
+
+    @classmethod
+    def of(cls, picture: Array, mask: Array | None = None, offset: Array | float = 0) -> "Cutout":
+        """From an upright picture of a thing alone. `offset` is where its middle lies from its place's."""
+        rim = (RIM_ROOM_PIXELS,) * 2
+        own = np.pad(np.ones(picture.shape[:2]) if mask is None else mask, rim).astype(np.float32)
+        centre = (np.array(own.shape[::-1]) - 1) / 2 - offset
+        padded = np.pad(picture.astype(np.float32), (rim, rim, (0, 0)), "edge")
+        return cls(padded, (cv2.blur(own, (3, 3)) * 1.25,), centre, centre, max(picture.shape[:2]), float(own.sum()))
 
     def scaled(self, factor: float) -> "Cutout":
         picture, *masks = (

@@ -1,15 +1,14 @@
 """Cuts boards that hold a row out of a lesson's photo. They may be open frames, and alike or different."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.board.matching import Matcher, detail_of
-from companion.vision.board.row import TILE_ROWS, Row
+from companion.vision.board.row import Row
 from companion.vision.core.geometry import (
     Pyramid,
     Size,
@@ -27,16 +26,17 @@ from companion.vision.core.plane import USUAL_STRAIN, plane_of, rectangle_strain
 from companion.vision.core.templates import Detection, Template
 from companion.vision.detect.instances import sides_of
 from companion.vision.detect.rectangles import Spread, upright
+from companion.vision.joints.ends import TILE_ROWS
+from companion.vision.joints.matching import Matcher
 from companion.vision.register.aligner import align
 from companion.vision.register.board import Board
 from companion.vision.register.refine import likest, refiner_of
-from companion.vision.register.search import BoardModel, learn_boards
+from companion.vision.register.search import BoardFinder, BoardModel, learn_boards
 
 ROOM_HEIGHTS = 0.1  # kept around a board's picture, for its outline to show
 HEIGHT_PIXELS = 160  # of a board's picture: more than it is ever compared at
 ALIKE = 0.4  # the correlation of two boards that share a frame, if not their pictures
 ALIKE_EXACTLY = 0.7
-MOST_LOST_HEIGHTS = 0.35
 TABLE_SHARE = 0.0015  # of what is around a board: a rarer colour is its own rim's, or the next board's
 CLEAR_LEAD = 0.2  # in correlation; a frame is much like itself turned round
 RIM_HEIGHTS = 0.06  # of the row: its rim shows between tiles
@@ -102,7 +102,8 @@ def find_frames(spread: Spread, example: Pyramid, around: Array, taps: Array) ->
         card = cv2.morphologyEx(on_thing.view(np.uint8), cv2.MORPH_OPEN, None) > 0
         solid = inside & (card | ~_holes(on_thing | ~inside | track))
         picture = spread.found.photo.supersample(to_photo, size)
-        is_open = on_thing[track].mean() < 0.5 and _shows_the_table(picture, track, ~inside)
+        # The network can take a plain floor within a busy print for a hole, though it is not of the table's colours.
+        is_open = on_thing[track].mean() < 0.5 and _like_the_table(picture, ~inside)[track].mean() > 0.5
         return Board(picture, solid & ~_opening(card, track) if is_open else solid | track, ~track)
 
     poses = []
@@ -113,8 +114,8 @@ def find_frames(spread: Spread, example: Pyramid, around: Array, taps: Array) ->
         # A board laid the wrong way round is forgiven, if that is clear.
         poses.append(ways[round_ > straight + CLEAR_LEAD])
     # Where a board's rim is the table's colour it was cut askew, so each is laid like the best of them.
-    usual = cut(max(poses, key=lambda pose: _laid(cut(pose), example, to_example).correlation))
-    alike = [_like(usual, spread, pose, outline) for pose in poses]
+    usual = max(poses, key=lambda pose: _laid(cut(pose), example, to_example).correlation)
+    alike = list(_congruent(cut(usual), usual, spread, poses, outline))
     # The best may have lost its own, so the outline is the median of them all.
     outlines = [transform(inverse(laid) @ pose, outline) for laid, pose in zip(alike, poses, strict=True)]
     poses = [laid @ between(outline, np.median(outlines, axis=0)) for laid in alike]
@@ -154,7 +155,7 @@ def trued(row: Row, photo: Pyramid, example: Detection, faces: Sequence[Image]) 
     matcher = Matcher(faces)
     for _round in range(2):
         strip, tiles = Pyramid(row.seen_in(photo, example)), dict[int, Detection]()
-        matches = matcher.match(detail_of(strip.picture), row)
+        matches = matcher.match(strip.picture, row.corners)
         for place in range(1, row.places):
             pose = pose_at(row.middle_of(place) + matches.shifts[place], min(row.tile_width, TILE_ROWS))
             tile = align(strip, Template("", faces[matches.correlations[place].argmax()]), pose, ALIGNED_PIXELS, 3)
@@ -207,10 +208,9 @@ def _snapped(spread: Spread, corners: Array, outline: Array, size: Size) -> Arra
     return transform(to_photo, snapped).astype(np.float32)
 
 
-def _shows_the_table(picture: Image, track: Array, around: Array) -> bool:
-    """The network can take a plain floor within a busy print for a hole, though it is not of the table's colours."""
+def _like_the_table(picture: Image, around: Array) -> Array:
     colours = log_opponent(picture)
-    return bool((Palette(colours[around][::3]).share(colours[track][::7]) > TABLE_SHARE).mean() > 0.5)
+    return np.asarray(Palette(colours[around][::3]).share(colours) > TABLE_SHARE)
 
 
 def _opening(card: Array, track: Array) -> Array:
@@ -235,16 +235,21 @@ def _holes(solid: Array) -> Array:
     return np.asarray(small[labels] & ~solid)
 
 
-def _like(other: Board, spread: Spread, to_photo: Array, outline: Array) -> Array:
-    refiner, photo = refiner_of([other]), spread.found.photo
-    # Its outline may have taken in a stripe of the cloth, and then lies further off than refining reaches.
-    found = refiner.unstuck(photo, refiner.refine_fully(photo, refiner.at(0, to_photo)), ALIKE_EXACTLY)
-    moved = np.abs(transform(inverse(to_photo) @ found.from_picture, outline) - outline).max() / other.size[1]
-    # Boards of other pictures pull each other out of shape.
-    quads = np.array([transform(spread.to_table @ pose, outline) for pose in (to_photo, found.from_picture)])
-    before, after = np.abs(rectangle_strains(quads, np.log(spread.size))).max(axis=1)
-    shapely = found.correlation > ALIKE_EXACTLY or after < before + USUAL_STRAIN
-    return found.from_picture if found.correlation > ALIKE and moved < MOST_LOST_HEIGHTS and shapely else to_photo
+def _congruent(usual: Board, at: Array, spread: Spread, poses: Sequence[Array], outline: Array) -> Iterator[Array]:
+    """Each board laid like the usual one, which lies `at`. An outline may be far off, so they are searched for too."""
+    refiner, photo = refiner_of([usual]), spread.found.photo
+    searched = BoardFinder(learn_boards([usual], round(max(photo.size) / scale_of(at, usual.size)))).find(
+        photo, len(poses)
+    )
+    for pose in poses:
+        own = refiner.at(0, pose)
+        near = (one for one in searched if one.overlap(own) > 0.5 and one.is_turned_like(own.pose))
+        found = likest([refiner.refine_fully(photo, own), *near])
+        # Boards of other pictures pull each other out of shape.
+        quads = np.array([transform(spread.to_table @ one, outline) for one in (at, pose, found.from_picture)])
+        *before, after = np.abs(rectangle_strains(quads, np.log(spread.size))).max(axis=1)
+        shapely = found.correlation > ALIKE_EXACTLY or after < max(before) + USUAL_STRAIN
+        yield found.from_picture if found.correlation > ALIKE and shapely else pose
 
 
 def _laid(board: Board, photo: Pyramid, to_photo: Array) -> Detection:

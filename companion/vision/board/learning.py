@@ -13,8 +13,7 @@ from companion.vision.board.locating import FOUND, Appearance, Locator, learn_ap
 from companion.vision.board.plan import OUTER_MARGIN, PITCH_PIXELS, SPAN_PIXELS, Plan, draw_plan, span_of
 from companion.vision.board.synthesis import Example, Synthesiser, Traits
 from companion.vision.board.upright import Rectifier, Upright
-from companion.vision.classify.network import UNLABELLED
-from companion.vision.classify.places import PIECE_PIXELS, PlaceClassifier, fit_classifier, places_at
+from companion.vision.classify.places import PIECE_PIXELS, PlaceClassifier
 from companion.vision.core.geometry import UNIT_CORNERS, Pose, Pyramid, between, inverse, transform
 from companion.vision.core.quality import check_sharp, lesson_photo, part_around
 from companion.vision.core.templates import Detection
@@ -26,6 +25,7 @@ WIDEST_KIND = 1.15  # beside the larger pieces
 LARGEST_PLAN_PIXELS = 1400
 # Made-up views: so many in any case, more for each kind and each place, and no more than the last.
 LEAST_VIEWS, VIEWS_A_KIND, VIEWS_A_PLACE, MOST_VIEWS = 1000, 350, 16, 8000
+UNLABELLED = -1
 RARE_EXAMPLES = 3  # a kind that the lesson shows no more often gets three times the views
 
 
@@ -107,7 +107,7 @@ class Survey:
         return things_on(self.views[name], self.plan.within(OUTER_MARGIN), widest)
 
     def learn(self) -> TaughtBoard:
-        declared, places, random = self._declared, self.plan.places, np.random.default_rng(0)
+        declared, places = self._declared, self.plan.places
         kinds = tuple(dict.fromkeys(kind for on in declared.photos.values() for kind in on.values()))
         examples = []
         for name, on in declared.photos.items():
@@ -120,8 +120,6 @@ class Survey:
             labels |= dict.fromkeys(self.lost[name], UNLABELLED)
             examples.append(Example(self.views[name], labels, self.cutouts[name], strays))
         traits = [declared.traits.get(kind, Traits()) for kind in kinds]
-        prints = places_at(examples[0].view.empty, places)
-        views = Synthesiser(self.plan, examples, traits, random).views()
         shown = Counter(kind for on in declared.photos.values() for kind in on.values())
         rare = np.array(
             [shown[kind] <= RARE_EXAMPLES and not own.is_figure for kind, own in zip(kinds, traits, strict=True)]
@@ -129,9 +127,7 @@ class Survey:
         count = min(
             LEAST_VIEWS + VIEWS_A_KIND * (len(kinds) + 2 * int(rare.sum())) + VIEWS_A_PLACE * len(places), MOST_VIEWS
         )
-        classifier = fit_classifier(
-            ((crop, prints[n], label) for crop, n, label in views), len(kinds) + 2, count, random
-        )
+        classifier = Synthesiser(self.plan.levels, places, traits, examples).fitted(count)
         widths, areas = self.sizes("width"), self.sizes("area")
         sizes = {kind: (widths[kind], areas[kind]) for kind, own in declared.traits.items() if own.by_size}
         return TaughtBoard(self.plan, self.appearance, kinds, classifier, sizes, rare)

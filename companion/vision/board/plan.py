@@ -28,6 +28,7 @@ PITCH_PIXELS = 32  # from a place to the next, until the size of the pieces is k
 SPAN_PIXELS = 240, 900  # the least and the most that the places span
 # Around the places, as shares of their span. The first is nearly always board. The second may be table.
 INNER_MARGIN, OUTER_MARGIN = 0.08, 0.16
+BRIGHT_LEVELS = 200  # the board's light parts, so that a number of levels means the same in every lesson
 LIKE_CORRELATION = 0.6  # of two places that are printed alike but for their numbers
 MOST_COMPARED, LEAST_ALIKE = 40, 5  # places, when the camera's tilt is fitted
 
@@ -38,6 +39,8 @@ class Plan:
     pose: Pose  # of the board in the photo that the plan was made from
     taps: Array  # (n, 2): the places in that photo
     shown: Array  # true where that photo shows it
+    exposure: float | None = None  # the gain on that photo, if its pieces come from others and so have to keep theirs
+    frame: Array | None = None  # if its pieces fill a frame: true on that, the only print that stays in view
 
     @property
     def size(self) -> Size:
@@ -54,6 +57,16 @@ class Plan:
     @cached_property
     def pitches(self) -> Array:
         return pitches_of(self.places)
+
+    @cached_property
+    def steady(self) -> Array:
+        return self.within(INNER_MARGIN) if self.frame is None else self.frame
+
+    @cached_property
+    def levels(self) -> Array:
+        """The print in floats, as all views of it are lit."""
+        bright = max(float(np.percentile(self.empty[self.steady].max(axis=1), 90)), 1)
+        return self.empty * np.float32(self.exposure or BRIGHT_LEVELS / bright)
 
     def within(self, margin: float) -> Array:
         """True among the places, and for that share of their span around them."""

@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from calibration.images import Array, Image, Point
-from companion.vision.core.geometry import Pyramid, Size, filled, inverse, shifting, transform
+from companion.vision.board.plan import Plan
+from companion.vision.board.upright import Upright
+from companion.vision.core.geometry import Pyramid, Size, centred, filled, inverse, shifting, transform
+from companion.vision.core.photometry import channel_sum, energy, thrice
 from companion.vision.core.templates import Detection
+from companion.vision.joints.ends import TILE_ROWS
 from companion.vision.register.board import Board
 
-TILE_ROWS = 40  # a hose is then about four pixels wide, and its positions six or more apart
+HIDDEN_LEVELS = 20
 TABLE_ROWS = 8  # of table around the board
 
 
@@ -54,13 +59,33 @@ class Row:
     def seen_in(self, photo: Pyramid, board: Detection) -> Image:
         return photo.supersample(board.from_picture @ self.to_board, self.size)
 
-    def strip_of(self, board: Board) -> "EmptyStrip":
+    @property
+    def corners(self) -> Array:
+        """(places, 2): the top left pixel of each."""
+        return np.array([(self.left_of(place), self.top) for place in range(self.places)])
+
+    def plan_of(self, board: Board, beyond: float) -> Plan:
+        """With one more place, whose middle is so many pixels past the row's end."""
+        places = [*map(self.middle_of, range(self.places)), (self.left_of(self.places) + beyond, self.middle_of(0)[1])]
+        frame = cv2.erode((~self.holes_in(board)).view(np.uint8), None) > 0
+        frame[self.top : self.top + TILE_ROWS, self.left : self.left_of(self.places)] = False
+        pose, picture = self.to_board @ inverse(centred(self.size, min(self.size))), Pyramid(board.picture)
+        taps, shown = transform(self.to_board, places), np.ones_like(frame)
+        return Plan(picture.supersample(self.to_board, self.size), pose, taps, shown, 1, frame)
+
+    def rails_hidden(self, plan: Plan, view: Upright) -> Array:
+        """For each of the plan's places, the greater share of a rail beside it that shows another colour."""
+        shade = thrice((channel_sum(view.picture * view.empty) / (energy(view.empty) + 1)).clip(0.45, 1.3))
+        changed = energy(cv2.blur(view.picture / shade - view.empty, (3, 3))) > HIDDEN_LEVELS**2
+        columns = np.abs(np.arange(self.size[0]) - plan.places[:, :1]) < self.tile_width / 2
+        rails = np.s_[: self.top - 1], np.s_[self.top + TILE_ROWS + 1 :]
+        shares = (
+            columns @ (changed & plan.steady)[rail].sum(axis=0) / (columns @ plan.steady[rail].sum(axis=0) + 5)
+            for rail in rails
+        )
+        return np.asarray(np.maximum(*shares))
+
+    def holes_in(self, board: Board) -> Array:
+        """True where the table shows."""
         solid = Pyramid(board.solid * np.uint8(255)).sample(self.to_board, self.size) > 200
-        picture = Pyramid(board.picture).supersample(self.to_board, self.size)
-        return EmptyStrip(picture, solid & (filled(self.outline, self.size) > 0))
-
-
-@dataclass(frozen=True)
-class EmptyStrip:
-    picture: Image
-    solid: Array  # false where the table shows
+        return np.asarray(~solid | (filled(self.outline, self.size) == 0))

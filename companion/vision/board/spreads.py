@@ -6,22 +6,51 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
 from calibration.images import Array, Image
 from companion.storage.lessons import Lesson
-from companion.vision.board.row import TILE_ROWS, Row
-from companion.vision.board.row_views import Sprite
+from companion.vision.board.cutouts import Cutout
+from companion.vision.board.row import Row
 from companion.vision.core.geometry import Pyramid, Size, between, corners_of, filled, inverse, shifting, transform
 from companion.vision.core.photometry import Palette, box_mean, energy, log_opponent
 from companion.vision.core.plane import plane_of
 from companion.vision.detect.instances import Instance, sides_of
 from companion.vision.detect.rectangles import upright
+from companion.vision.joints.ends import TILE_ROWS
 
 RARE_SHARE, LEAST_NEW_SHARE = 2e-4, 0.1  # a colour that less of some pieces has is not theirs; and so much of another
 TABLE_SHARE, LEAST_OWN_SHARE = 0.002, 0.25  # a colour of the table around a thing; and so much of it has others
+LEAN_PIXELS, FIGURE_RADII = 14, (7, 15)  # of a sprite
 SAMPLE_SIZE = 32, 32
 MARKER_SHARE = 0.08  # of what lies past a row's end, that even a small marker covers
 FIRST_MARKER_LEAD = 0.5  # in log likelihood, for lying where the marker belongs
+
+
+@dataclass(frozen=True, eq=False)
+class Sprite:
+    """A piece's picture, at twice a strip's scale."""
+
+    picture: Image
+    mask: Array | None = None  # floats, 1 on the piece
+
+    @property
+    def size(self) -> Array:
+        """In a strip's pixels."""
+        return np.asarray(np.array(self.picture.shape[1::-1]) / 2)
+
+    def cutout(self, offset: Array | float = 0) -> Cutout:
+        return Cutout.of(
+            Pyramid(self.picture).halved(1), None if self.mask is None else Pyramid(self.mask).halved(1), offset
+        )
+
+    def under_figure(self, at: Array, colour: Array, random: Generator) -> "Sprite":
+        """Of about that colour, standing so far from its middle and leaning any way."""
+        foot = 2 * (self.size / 2 + random.normal(at, 1.5))
+        top, radius = np.rint(foot + random.normal(0, LEAN_PIXELS, 2)).astype(int), int(random.integers(*FIGURE_RADII))
+        colour = colour * np.exp(random.normal(0.2, 0.15, 3)) if random.random() < 0.8 else random.uniform(0, 255, 3)
+        picture = cv2.line(self.picture.copy(), foot.astype(int), top, colour * random.uniform(0.5, 1), 2 * radius)
+        return Sprite(cv2.circle(picture, top, radius, colour, -1))
 
 
 @dataclass(frozen=True)

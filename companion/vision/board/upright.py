@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 
 from calibration.images import Array
-from companion.vision.board.plan import INNER_MARGIN, Plan, shown_in
+from companion.vision.board.plan import Plan, shown_in
 from companion.vision.core.geometry import Pose, Pyramid
 from companion.vision.core.photometry import BLACK_LEVELS, channel_sum, correlation, energy, thrice
 
-BRIGHT_LEVELS = 200  # the board's light parts, so that a number of levels means the same in every lesson
 SHRINK = 4  # light needs no detail
 # In pixels of the shrunken picture, ever more local: from eight pieces to two.
 LIGHT_WIDTHS = (61, 25, 15, 11, 11)
@@ -20,8 +19,8 @@ ON_A_PLACE = 0.1  # the first trust in a pixel where things are usually put
 # Ridge regression, in squared levels: with little to go by there is no glare, and the camera is the lesson's.
 GLARE_STIFFNESS, CAMERA_STIFFNESS = 0.02, 150
 BEND_WIDTH = 21  # of the shrunken picture: a lens, a fold or a seam moves so much of the board alike
-REACH_STEPS = 3  # of two pixels each way: a part of the board lies up to a fifth of a piece out of place
-MOVE_COST, BEND_STIFFNESS = 0.05, 8  # of a window's mismatch a step, and in squared levels: a plain wall stays put
+MOST_BEND_PIXELS = 8  # a part of the board lies up to a quarter of a piece out of place
+PLAIN_CORNER, PLAIN_WALL = 0.002, 0.002  # a stronger corner counts no more; and a part with less on average stays put
 DETAIL_STEPS = (0, 3), (3, 0), (2, 2), (2, -2)  # pixels
 
 
@@ -47,19 +46,14 @@ class Rectifier:
     """A photo is the print through a colour matrix, times a smooth gain, plus a smooth veil of glare."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self.board = plan, plan.within(INNER_MARGIN)
-        bright = BRIGHT_LEVELS / max(float(np.percentile(plan.empty[self.board].max(axis=1), 90)), 1)
-        self.empty = plan.empty * np.float32(bright)
-        self._small, self._inside = _shrunk(self.empty), _shrunk(self.board.astype(np.float32))
+        self._plan, self.empty = plan, plan.levels
+        self._small, self._inside = _shrunk(self.empty), _shrunk(plan.steady.astype(np.float32))
         self._usually_bare = np.ones_like(self._inside)
         for at, pitch in zip(plan.places, plan.pitches, strict=True):
             cv2.circle(
                 self._usually_bare, (at / SHRINK).astype(int), round(min(0.4 * pitch, 16) / SHRINK), ON_A_PLACE, -1
             )
-        self._half, soft = _halved(self.empty), cv2.GaussianBlur(self.empty, (5, 5), 1)
-        across, down = self._slopes = [cv2.Sobel(soft, -1, *way, scale=1 / 8) for way in ((1, 0), (0, 1))]
-        products = across * across, across * down, down * down
-        self._stiffness = _shrunk(cv2.merge([channel_sum(product) for product in products]))
+        self._corners = _shrunk(cv2.cornerMinEigenVal(_grey(self.empty), 5)).clip(0, PLAIN_CORNER) / PLAIN_CORNER
         self._pixels = np.ascontiguousarray(np.indices(plan.size, np.float32).T)
 
     def upright(self, photo: Pyramid, pose: Pose) -> Upright:
@@ -72,14 +66,17 @@ class Rectifier:
             (seen - thrice(cv2.resize(veil, size))) / thrice(cv2.resize(gain, size)), np.linalg.inv(colours)
         )
         level = float(np.median(gain) * colours.sum() / 3)
-        return Upright(self._unbent(lit.clip(0, 255), inside), self.empty, shown & self._plan.shown, level, warmth)
+        lit = self._unbent(lit.clip(0, 255), inside) if self._plan.frame is None else lit.clip(0, 255)
+        return Upright(lit, self.empty, shown & self._plan.shown, level, warmth)
 
     def _light(self, seen: Array, inside: Array) -> tuple[Array, Array, Array]:
         """Iteratively reweighted least squares, so that what lies on the board has no say."""
         weights, empty = inside * self._usually_bare, self._small
         sample = weights >= weights.max() / 2
         colours = np.diag(np.median((seen[sample] + 4) / (empty[sample] + 4), axis=0))
-        for width, slack, shadow in zip(LIGHT_WIDTHS, TRUST_LEVELS, SHADOW_DEPTHS, strict=True):
+        # A hand hides all of a frame within a narrow window.
+        widths = LIGHT_WIDTHS if self._plan.frame is None else LIGHT_WIDTHS[:2]
+        for width, slack, shadow in zip(widths, TRUST_LEVELS, SHADOW_DEPTHS, strict=False):
             print_ = cv2.transform(empty, colours)
             count, sums, squares, level, products = (
                 _around(weights * plane, width) + 1e-3 * cv2.mean(weights * plane)[0]
@@ -87,6 +84,7 @@ class Rectifier:
             )
             share = sums / (squares + 1e-9)
             veil = (level - share * products) / (count * (1 + GLARE_STIFFNESS) - share * sums)
+            veil = veil if self._plan.frame is None else veil.clip(0)
             gain = np.maximum((products - veil * sums) / (squares + 1e-9), 0.05)
             even = (seen - thrice(veil)) / thrice(gain)
             # A shadow's edge is sharper than the wide windows. While they are used, the print's hue is enough.
@@ -103,32 +101,20 @@ class Rectifier:
         return colours, gain, veil
 
     def _unbent(self, seen: Array, inside: Array) -> Array:
-        """Block matching moves each part of the board back, and a step of Lucas–Kanade makes that exact."""
-        flow = self._matched(seen)
-        apart = cv2.GaussianBlur(self._moved(seen, flow) - self.empty, (5, 5), 1)
-        trust = inside / np.square(1 + _shrunk(energy(apart)) / TRUST_LEVELS[1] ** 2)
-        xx, xy, yy = cv2.split(_around(self._stiffness * thrice(trust), BEND_WIDTH))
-        x, y = (_around(_shrunk(channel_sum(apart * way)) * trust, BEND_WIDTH) for way in self._slopes)
-        xx, yy = xx + BEND_STIFFNESS, yy + BEND_STIFFNESS
-        step = cv2.merge([(xy * y - yy * x) / (xx * yy - xy * xy), (xy * x - xx * y) / (xx * yy - xy * xy)])
-        return self._moved(seen, flow + cv2.resize(step, self._plan.size))
-
-    def _matched(self, seen: Array) -> Array:
-        """(h, w, 2): the flow, to about a pixel."""
-        padded = cv2.copyMakeBorder(_halved(seen), *[REACH_STEPS] * 4, cv2.BORDER_REPLICATE)
-        moves, (height, width) = np.argwhere(np.ones((2 * REACH_STEPS + 1,) * 2)), self._half.shape[:2]
-        costs = []
-        for y, x in moves:
-            off = cv2.cvtColor(cv2.absdiff(padded[y : y + height, x : x + width], self._half), cv2.COLOR_BGR2GRAY)
-            off = cv2.threshold(off, TRUST_LEVELS[1], 0, cv2.THRESH_TRUNC)[1]
-            cells = cv2.resize(off, None, None, 1 / SHRINK, 1 / SHRINK, cv2.INTER_AREA).astype(np.float32)
-            costs.append(_around(cells, BEND_WIDTH // 4 * 2 + 1))
-        moves = moves - REACH_STEPS
-        costs_ = (np.array(costs) + 1) * (1 + MOVE_COST * np.hypot(*moves.T))[:, None, None]
-        # A mean of the best few moves is finer than their step.
-        weights = (costs_.min(axis=0) / costs_) ** 24
-        flow = 2 * np.tensordot(weights, moves[:, ::-1], (0, 0)) / weights.sum(axis=0)[..., None]
-        return np.asarray(cv2.resize(flow.astype(np.float32), self._plan.size))
+        """By DIS optical flow, averaged robustly over where the print has corners and nothing lies on it."""
+        search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+        search.setFinestScale(1)
+        search.setVariationalRefinementIterations(0)
+        flow = search.calc(_grey(self.empty), _grey(seen), None)
+        apart, moves = cv2.GaussianBlur(self._moved(seen, flow) - self.empty, (5, 5), 1), _shrunk(flow)
+        trust = inside * self._corners / np.square(1 + _shrunk(energy(apart)) / TRUST_LEVELS[1] ** 2)
+        weights = trust = trust * (np.abs(moves).max(axis=2) < MOST_BEND_PIXELS)
+        for slack in (2, 1, 1):
+            mean = (
+                _around(moves * weights[..., None], BEND_WIDTH) / (_around(weights, BEND_WIDTH) + PLAIN_WALL)[..., None]
+            )
+            weights = trust / (1 + np.square(moves - mean).sum(axis=2) / slack**2)
+        return self._moved(seen, cv2.resize(mean, self._plan.size))
 
     def _moved(self, picture: Array, flow: Array) -> Array:
         return np.asarray(cv2.remap(picture, self._pixels + flow, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
@@ -147,5 +133,5 @@ def _red_against_blue(picture: Array) -> Array:
     return np.asarray(ratio - _around(ratio, LIGHT_WIDTHS[-1]))
 
 
-def _halved(picture: Array) -> Array:
-    return np.asarray(cv2.pyrDown(cv2.convertScaleAbs(picture)))
+def _grey(picture: Array) -> Array:
+    return np.asarray(cv2.cvtColor(cv2.convertScaleAbs(picture), cv2.COLOR_BGR2GRAY))

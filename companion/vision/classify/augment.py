@@ -46,27 +46,17 @@ def pasted(picture: Array, patch: Array, mask: Array, move: Array, shadow: Array
 
 def occluded(picture: Array, random: Generator, over: Array, width: float, colour: Array | None = None) -> Array:
     """With fingers or a sleeve, at least that many pixels wide, reaching in from outside and over that point."""
-    return covered(picture, fingers(picture.shape, random, over, width), random, colour)
-
-
-def fingers(shape: tuple[int, ...], random: Generator, over: Array, width: float) -> Array:
-    """(h, w) floats: 1 on them."""
-    mask, way = np.zeros(shape[:2], np.uint8), random.uniform(0, 2 * np.pi)
+    mask, way = np.zeros(picture.shape[:2], np.uint8), random.uniform(0, 2 * np.pi)
     along, across = np.array([np.cos(way), np.sin(way)]), np.array([-np.sin(way), np.cos(way)])
     thick = width * random.uniform(1, 3.5)
     for finger in (0, *random.permutation([-1, 1, 2])[: random.integers(4)]):
         tip = over + across * thick * (1.1 * finger + random.uniform(-0.2, 0.2)) + along * random.uniform(0, 2 * width)
         base = tip - along * 2 * max(mask.shape)
         cv2.line(mask, np.rint(tip).astype(int), np.rint(base).astype(int), 255, max(1, round(thick)), cv2.LINE_AA)
-    return np.asarray(mask / np.float32(255))
-
-
-def covered(picture: Array, mask: Array, random: Generator, colour: Array | None = None) -> Array:
-    """Where the mask is 1, by stuff of that colour; or by skin or any cloth."""
     if colour is None and random.random() < 0.5:
         colour = SKIN_LEVELS * np.exp(random.normal(0, 0.08, 3)) * random.uniform(60, 250)
-    cloth = blots(picture.shape, random, colour)
-    return pasted(picture, cloth, mask, np.eye(3), np.r_[random.normal(0, 3, 2), 0.4 * random.random()])
+    cloth, shadow = blots(picture.shape, random, colour), np.r_[random.normal(0, 3, 2), 0.4 * random.random()]
+    return pasted(picture, cloth, mask / np.float32(255), np.eye(3), shadow)
 
 
 def blots(shape: tuple[int, ...], random: Generator, colour: Array | None = None) -> Array:
@@ -79,6 +69,29 @@ def blots(shape: tuple[int, ...], random: Generator, colour: Array | None = None
         stuff[random.random((cells, cells)) < 0.4] = random.uniform(0, 255, 3)
     smooth = cv2.INTER_NEAREST if colour is None and random.random() < 0.3 else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(stuff.clip(0, 255).astype(np.float32), shape[1::-1], interpolation=smooth))
+
+
+def any_table(shape: tuple[int, ...], random: Generator) -> Array:
+    """Plain, grained, striped, checked or strewn with motifs."""
+    size, pattern = (shape[1], shape[0]), random.integers(5)
+    colours = random.uniform(15, 245, (4, 3)).astype(np.float32)
+    colours += (colours.mean(axis=1, keepdims=True) - colours) * random.random((4, 1), np.float32)
+    if pattern < 2:
+        dye = np.array([[0, 1], [1, 2]] if random.random() < 0.6 else [[0, 2], [0, 2]], np.float32)[..., None] / 2
+        other = colours[1] if random.random() < 0.5 else random.uniform(170, 250)
+        unit = cv2.resize(colours[0] + dye * (other - colours[0]), (16, 16), interpolation=cv2.INTER_NEAREST)
+        turn = cv2.getRotationMatrix2D(
+            random.uniform(0, 99, 2), random.uniform(0, 180) * random.integers(2), random.uniform(0.5, 2.5)
+        )
+        return np.asarray(cv2.warpAffine(unit, turn, size, borderMode=cv2.BORDER_WRAP))
+    cells = random.permutation([random.integers(1, 24), random.integers(1, 6)])
+    table = cv2.resize(
+        colours[0] * (1 + random.uniform(0, 0.12) * random.standard_normal((*cells, 1), np.float32)), size
+    )
+    for at in random.integers(0, size, (random.integers(2, 10) * (pattern == 2), 2)):
+        colour, thick = colours[random.integers(1, 4)].tolist(), int(random.integers(2, 13))
+        cv2.line(table, at, at + random.integers(-40, 41, 2) // thick, colour, thick)
+    return np.asarray(table)
 
 
 def _ramp(picture: Array, random: Generator) -> Array:

@@ -1,6 +1,5 @@
-"""A small network that is fitted at teaching: one layer shared by the cells of a crop, pooling, and softmax heads."""
+"""A small network that is fitted at teaching: one layer shared by the cells of a crop, pooling, and softmax."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,41 +9,32 @@ from numpy.random import Generator
 from calibration.images import Array
 
 BATCH = 64
-RATE, WEIGHT_DECAY = 0.006, 0.05
+RATE, WEIGHT_DECAY = 0.012, 0.05
 LABEL_SMOOTHING = 0.01  # made-up views are now and then labelled wrongly
-UNLABELLED = -1
 
 
 @dataclass(frozen=True)
 class Network:
     pooling: Array  # (regions, cells): each region is a weighted sum of cells
     layers: tuple[Array, ...]  # the weights and the bias of the shared, the hidden and the last layer
-    classes: tuple[int, ...]  # of each head
 
-    def chances(self, cells: Array) -> list[Array]:
-        """(n, cells, values) → for each head, (n, classes)."""
-        return self._softmax(self._forward(cells)[-1])
+    def chances(self, cells: Array) -> Array:
+        """(n, cells, values) → (n, classes)."""
+        return self._forward(cells)[-1]
 
     def _forward(self, cells: Array) -> tuple[Array, Array, Array, Array]:
         shared, shared_bias, hidden, hidden_bias, last, last_bias = self.layers
         local = np.maximum(cells.reshape(-1, len(shared)) @ shared + shared_bias, 0)
         pooled = (self.pooling @ local.reshape(len(cells), -1, len(shared_bias))).reshape(len(cells), -1)
         units = np.maximum(pooled @ hidden + hidden_bias, 0)
-        return local, pooled, units, units @ last + last_bias
-
-    def _softmax(self, logits: Array) -> list[Array]:
-        heads = np.split(logits, np.cumsum(self.classes)[:-1], axis=1)
-        odds = [np.exp(head - head.max(axis=1, keepdims=True)) for head in heads]
-        return [each / each.sum(axis=1, keepdims=True) for each in odds]
+        logits = units @ last + last_bias
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return local, pooled, units, odds / odds.sum(axis=1, keepdims=True)
 
     def _gradients(self, cells: Array, labels: Array) -> list[Array]:
-        local, pooled, units, logits = self._forward(cells)
-        errors = self._softmax(logits)
-        for head, wanted in zip(errors, labels.T, strict=True):
-            head -= LABEL_SMOOTHING / head.shape[1]
-            head[np.arange(len(head)), wanted] -= 1 - LABEL_SMOOTHING
-            head[wanted == UNLABELLED] = 0
-        at_last = np.hstack(errors) / len(cells)
+        local, pooled, units, errors = self._forward(cells)
+        errors[np.arange(len(cells)), labels] -= 1 - LABEL_SMOOTHING
+        at_last = (errors - LABEL_SMOOTHING / errors.shape[1]) / len(cells)
         at_hidden = at_last @ self.layers[4].T * (units > 0)
         at_regions = (at_hidden @ self.layers[2].T).reshape(len(cells), len(self.pooling), -1)
         at_shared = (self.pooling.T @ at_regions).reshape(local.shape) * (local > 0)
@@ -55,30 +45,29 @@ class Network:
 def fit_network(
     cells: Array,
     labels: Array,
-    classes: Sequence[int],
+    classes: int,
     pooling: Array,
     random: Generator,
-    steps: int = 600,
-    units: tuple[int, int] = (48, 64),
-    noise: float = 0,
-    rate: float = RATE,
+    steps: int,
+    units: tuple[int, int],
+    noise: float,
 ) -> Network:
-    """Cross-entropy, by AdamW. `cells` is (n, cells, values), of about unit spread; `labels` is (n, heads).
+    """Cross-entropy, by AdamW. `cells` is (n, cells, values), of about unit spread; `labels` is (n,).
 
     `noise` is the spread of what is added to each batch's values, against learning the views by heart.
     """
-    shapes = (cells.shape[2], units[0]), *pairwise((len(pooling) * units[0], units[1], sum(classes)))
+    shapes = (cells.shape[2], units[0]), *pairwise((len(pooling) * units[0], units[1], classes))
     layers = tuple(
         part
         for inputs, outputs in shapes
         for part in (random.standard_normal((inputs, outputs), np.float32) / inputs**0.5, np.zeros(outputs, np.float32))
     )
-    network = Network(pooling.astype(np.float32), layers, tuple(classes))
+    network = Network(pooling.astype(np.float32), layers)
     means, squares = ([np.zeros_like(part) for part in layers] for _ in range(2))
     grain = noise * random.standard_normal((4 * BATCH, *cells.shape[1:]), np.float32)  # drawing it anew is slow
     for step, batch in enumerate(random.integers(len(cells), size=(steps, BATCH))):
         values = cells[batch] + grain[random.integers(3 * BATCH) :][:BATCH]
-        pace = rate * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
+        pace = RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
         for part, slope, mean, square in zip(
             layers, network._gradients(values, labels[batch]), means, squares, strict=True
         ):

@@ -27,7 +27,7 @@ MIDDLE_GREY = np.array([4.7, 0, 0], np.float32)
 COLOUR_GAINS = np.array([2, 4, 4], np.float32)  # make it about as strong as a feature
 BATCH, FIRST_VIEWS = 32, 320  # crops at once; and those that the principal components are taken from
 COMPONENTS = 160
-EPOCHS, NOISE = 16, 0.7  # of each network's fitting
+UNITS, EPOCHS, NOISE = (32, 64), 20, 0.7  # of each network's fitting
 MEMBERS, VIEWS_A_MEMBER = (2, 4), 1000  # of the ensemble: the harder a lesson, the more they disagree
 RING_RADII = (0.7, 1.6, 2.3, 3.0)  # in cells
 
@@ -49,8 +49,9 @@ class PlaceClassifier:
 
     def chances(self, crops: Array, places: Sequence[Place]) -> Array:
         """(n, CROP_PIXELS, CROP_PIXELS, 3) crops of those places → (n, classes)."""
-        cells = _projected(_compared(crops, places), self.mean, self.components)
-        return np.asarray(np.mean([network.chances(cells)[0] for network in self.networks], axis=0))
+        parts = (_compared(crops[at : at + BATCH], places[at : at + BATCH]) for at in range(0, len(crops), BATCH))
+        cells = np.concatenate([_projected(part, self.mean, self.components) for part in parts])
+        return np.asarray(np.mean([network.chances(cells) for network in self.networks], axis=0))
 
 
 def crops_at(picture: Array, points: Array) -> Array:
@@ -71,7 +72,7 @@ def places_at(empty: Array, points: Array, crowded: bool = True) -> list[Place]:
 
 
 def fit_classifier(
-    views: Iterable[tuple[Array, Place, int]], classes: int, count: int, random: Generator
+    views: Iterable[tuple[Array, Place, int]], classes: int, count: int, random: Generator, in_a_row: bool = False
 ) -> PlaceClassifier:
     """From that many views: each a crop, its place, and its class."""
     batches = _batches(islice(views, count))
@@ -81,13 +82,16 @@ def fit_classifier(
     spreads, axes = np.linalg.eigh((rows - mean).T @ (rows - mean) / len(rows))
     # Half whitened: the faint components come up, and still count for less than the strong ones.
     components = axes[:, -COMPONENTS:] / (spreads[-COMPONENTS:] * spreads[-COMPONENTS:].mean()) ** 0.25
-    cells, labels, done = np.empty((count, CELLS**2, COMPONENTS), np.float32), np.empty((count, 1), int), 0
+    cells, labels, done = np.empty((count, CELLS**2, COMPONENTS), np.float32), np.empty(count, int), 0
     for values, wanted in chain(first, batches):
         cells[done : done + len(values)] = _projected(values, mean, components)
-        labels[done : done + len(values), 0] = wanted
+        labels[done : done + len(values)] = wanted
         done += len(values)
     members, steps = int(np.clip(count // VIEWS_A_MEMBER, *MEMBERS)), EPOCHS * count // STEP_VIEWS
-    networks = [fit_network(cells, labels, [classes], _rings(), random, steps, noise=NOISE) for _ in range(members)]
+    networks = [
+        fit_network(cells, labels, classes, _columns() if in_a_row else _rings(), random, steps, UNITS, NOISE)
+        for _ in range(members)
+    ]
     return PlaceClassifier(mean, components, networks)
 
 
@@ -152,3 +156,11 @@ def _rings() -> Array:
     away = np.hypot(*np.indices((CELLS, CELLS)) - (CELLS - 1) / 2).ravel()
     rings = np.exp(-np.square((away - np.array(RING_RADII)[:, None]) / 0.5))
     return np.asarray(2 * rings / rings.sum(axis=1, keepdims=True))
+
+
+def _columns() -> Array:
+    """The same for pieces that abut in a row: by the distance along it, on the row and on its rails."""
+    down, along = np.abs(np.indices((CELLS, CELLS)) - (CELLS - 1) / 2).reshape(2, -1)
+    regions = 2 * along + (down > 2)
+    columns = np.unique(regions)[:, None] == regions
+    return np.asarray(2 * columns / columns.sum(axis=1, keepdims=True))

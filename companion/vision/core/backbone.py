@@ -12,7 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from safetensors.numpy import load
+from safetensors import safe_open
 
 from calibration.errors import BadInput
 from calibration.images import Array
@@ -20,23 +20,21 @@ from calibration.images import Array
 REPOSITORY, REVISION, FILE = "timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf", "model.safetensors"
 SHA256 = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
 FOLDER_VARIABLE = "COMPANION_MODELS"
+BLOCKS = "layer1.0", "layer1.1", "layer2.0"  # one more costs a quarter more time, and reads real boards no better
 STRIDES = 4, 8  # of each stage
 _MEAN, _SPREAD = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float32)  # ImageNet's levels of R, G and B
 _BATCH_NORM_EPSILON = 1e-5
 _running = threading.Lock()  # a network keeps its layers' results between calls
 
 
-def feature_maps(pictures: Array, stages: int = 2) -> list[Array]:
-    """(n, h, w, 3) levels of B, G and R → for each stage, (n, channels, h / stride, w / stride).
-
-    OpenCV lays the network out anew for each new shape, so callers keep to a few.
-    """
+def feature_maps(pictures: Array) -> list[Array]:
+    """(n, h, w, 3) levels of B, G and R → for each stage, (n, channels, h / stride, w / stride)."""
     planes = np.ascontiguousarray(pictures.transpose(0, 3, 1, 2)[:, ::-1], np.float32)
     planes -= _MEAN[:, None, None]
     with _running:
-        network = _network(stages)
+        network = _network()
         network.setInput(planes)
-        return list(network.forward([f"layer{stage + 1}.1.relu" for stage in range(stages)]))
+        return list(network.forward([f"{BLOCKS[1]}.relu", f"{BLOCKS[-1]}.relu"]))
 
 
 def weights_path() -> Path:
@@ -60,17 +58,18 @@ class MissingModel(BadInput):
     """No fault of a lesson's."""
 
 
-@cache
 def _weights() -> dict[str, Array]:
     path = weights_path()
-    content = path.read_bytes()
-    if hashlib.sha256(content).hexdigest() != SHA256:
-        raise MissingModel(f"{path} is damaged, or is not revision {REVISION} of {REPOSITORY}. Delete it.")
-    return {name: value for name, value in load(content).items() if not name.startswith(("layer3", "layer4", "fc"))}
+    with path.open("rb") as file:
+        if hashlib.file_digest(file, "sha256").hexdigest() != SHA256:
+            raise MissingModel(f"{path} is damaged, or is not revision {REVISION} of {REPOSITORY}. Delete it.")
+    with safe_open(path, "numpy") as stored:
+        names = stored.keys()
+        return {name: stored.get_tensor(name) for name in names if not name.startswith(("layer3", "layer4", "fc"))}
 
 
 @cache
-def _network(stages: int) -> cv2.dnn.Net:
+def _network() -> cv2.dnn.Net:
     """The graph is given as Caffe's text, the one format that OpenCV reads with no further library."""
     weights, lines, blobs = _weights(), ['input: "picture"'], {}
 
@@ -91,7 +90,7 @@ def _network(stages: int) -> cv2.dnn.Net:
 
     last = layer("relu", "ReLU", convolution("conv1", "bn1", "picture", 2))
     last = layer("pool", "Pooling", last, settings="pooling_param { kernel_size: 3 stride: 2 pad: 1 ceil_mode: false }")
-    for block in (f"layer{stage + 1}.{number}" for stage in range(stages) for number in range(2)):
+    for block in BLOCKS:
         stride = 2 if f"{block}.downsample.0.weight" in weights else 1
         inner = layer(f"{block}.act", "ReLU", convolution(f"{block}.conv1", f"{block}.bn1", last, stride))
         shortcut = convolution(f"{block}.downsample.0", f"{block}.downsample.1", last, 2) if stride > 1 else last

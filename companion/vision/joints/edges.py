@@ -1,6 +1,6 @@
 """Reads what is on each edge of a piece. An edge can be plain where the piece's name is in doubt, or was never taught.
 
-Two witnesses are heard: a perceptron on the strip along the edge, and the templates that the piece may be.
+Two witnesses are heard: a network on the strip along the edge, and the templates that the piece may be.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,21 +12,20 @@ import numpy as np
 
 from calibration.images import Array, Image
 from companion.vision.classify.confidence import Separation, augmented, logistic
-from companion.vision.classify.perceptron import Perceptron, fit_perceptron
+from companion.vision.classify.network import Network
 from companion.vision.core.geometry import Pose, Pyramid, centred, pose_at, stretching
 from companion.vision.core.photometry import log_opponent
 from companion.vision.core.templates import Detection, Template
+from companion.vision.joints.sides import cross_validated, log_chances, values_of
 
 PIXELS = 40  # a piece is squeezed into a square this wide
 DEPTH = slice(1, 7)  # the outermost pixel is half the neighbour's, and further in a road bends away
 SAMPLES = 27  # along a strip, clear of its corners
-FAINT_CONTRAST = 0.04  # in logarithms: a strip with less is plain, and is not made to look otherwise
 # Synthetic views lie this far out of place, in sides, and this many degrees askew.
 JITTER_SIDES, JITTER_DEGREES = 0.022, 1.5
 ASTRAY_SHARE, MOST_ASTRAY_SIDES = 0.35, 0.1  # and so many of them up to this far
 ORNAMENT_SHARE, ORNAMENT_SIDES = 0.5, (0.04, 0.12)  # of the views; and its radius
-VIEWS = 720
-FOLDS = 4
+VIEWS = 1400
 # In log odds. A strip says no more than the first, so a name that is merely sure ties with one that contradicts it.
 # The very picture of a taught piece wins.
 MOST_LOOK, MOST_NAME = 5.0, 7.5
@@ -40,30 +39,22 @@ Kinds = tuple[str, str, str, str]  # top, right, bottom, left
 @dataclass(frozen=True)
 class EdgeModel:
     kinds: tuple[str, ...]
-    perceptron: Perceptron
+    networks: list[Network]
     margin: Separation  # by which the likeliest kind leads, measured on pieces that were held out
 
 
 def learn_edges(templates: Sequence[Template], edges: Mapping[str, Kinds]) -> EdgeModel:
-    """By cross-validation over the pieces. The perceptrons of all folds together are the model."""
+    """By cross-validation over the pieces. The networks of all folds together are the model."""
     kinds, random = tuple(sorted({kind for own in edges.values() for kind in own})), np.random.default_rng(0)
     labels, views = zip(*_views(templates), strict=True)
-    values, wanted = (
-        _values(np.array(views)),
-        np.array([kinds.index(kind) for label in labels for kind in edges[label]]),
-    )
-    folds = np.repeat(np.unique(labels, return_inverse=True)[1], 4) % FOLDS
-    members, held_out = [], np.zeros((len(values), len(kinds)))
-    for fold in np.unique(folds):
-        rest = folds != fold
-        rest |= ~np.isin(wanted, wanted[rest])  # a kind that no other piece has cannot be held out
-        members.append(fit_perceptron(values[rest], wanted[rest], len(kinds), random))
-        held_out[folds == fold] = members[-1].logits(values[folds == fold])
+    wanted = np.array([kinds.index(kind) for label in labels for kind in edges[label]])
+    pieces = np.repeat(np.unique(labels, return_inverse=True)[1], 4)
+    networks, held_out = cross_validated(_values(np.array(views)), wanted, len(kinds), pieces, random)
     margins = _margins(held_out)[np.arange(len(wanted)), wanted]
     # Each kind counts alike, or a common and easy one would vouch for the rest.
     poor, usual = np.mean([np.quantile(margins[wanted == kind], (0.1, 0.5)) for kind in np.unique(wanted)], axis=0)
     right = float(max(poor, usual - poor, 1e-3))
-    return EdgeModel(kinds, Perceptron.mean_of(members), Separation(-right, right))
+    return EdgeModel(kinds, networks, Separation(-right, right))
 
 
 def _views(templates: Sequence[Template]) -> Iterator[tuple[str, Image]]:
@@ -92,7 +83,8 @@ class EdgeReader:
 
     def look(self, photo: Pyramid, shape: Template, pose: Pose) -> Array:
         """(4, kinds): the log odds of each kind on each side, by the strips alone."""
-        margins = _margins(self._model.perceptron.logits(_values(_squeezed(photo, shape, pose)[None])))
+        values = _values(_squeezed(photo, shape, pose)[None])
+        margins = _margins(np.mean([log_chances(network, values) for network in self._model.networks], axis=0))
         return np.asarray(margins * self._model.margin.log_odds(1))
 
     def read(self, looks: Array, found: Detection, log_odds: float) -> list[tuple[str, float]]:
@@ -151,18 +143,14 @@ def _astray(view: Image, beside: Image, random: np.random.Generator) -> Image:
 
 
 def _values(squares: Array) -> Array:
-    """(n, PIXELS, PIXELS, 3) → (4 n, values): the pattern at unit contrast, that contrast, colours, and 1."""
+    """Of each side of (n, PIXELS, PIXELS, 3) pieces."""
     colours = log_opponent(squares.reshape(len(squares), -1, 3))
     strips = colours.take(_STRIPS.transpose(0, 2, 1), axis=1)  # (n, side, along, depth, 3)
     # A lamp's colour is the whole piece's, but so is some of its print's.
     strips[..., 1:] -= colours[:, ::7, 1:].mean(axis=1)[:, None, None, None] / 2
     strips[..., 0] -= strips[..., 0].mean(axis=(2, 3), keepdims=True)
     seen = (_SAMPLING @ strips.reshape(4 * len(squares), PIXELS, -1)).reshape(4 * len(squares), SAMPLES, -1, 3)
-    means, cores = seen.mean(axis=(1, 2)), seen[:, SAMPLES // 3 : -(SAMPLES // 3), :3].mean(axis=(1, 2))
-    pattern = (seen - means[:, None, None]).reshape(len(seen), -1)
-    contrast = np.sqrt(np.square(pattern).mean(axis=1, keepdims=True) + FAINT_CONTRAST**2)
-    parts = pattern / contrast, 6 * cores, 12 * means[..., 1:], 2 * np.log(contrast / 0.12), np.ones_like(contrast)
-    return np.concatenate(parts, axis=1)
+    return values_of(seen, (0, 12, 12))
 
 
 def _margins(scores: Array) -> Array:

@@ -13,17 +13,17 @@ from numpy.random import Generator
 
 from calibration.images import Array, Image
 from companion.vision.classify.augment import blots, pasted, relit
-from companion.vision.classify.network import Network, fit_network
+from companion.vision.classify.network import Network
 from companion.vision.core.geometry import centred, pose_at, stretching
 from companion.vision.core.photometry import in_grey, log_opponent
-from companion.vision.joints.ends import ROWS, Ends
+from companion.vision.joints.ends import TILE_ROWS, Ends, rows_about
+from companion.vision.joints.sides import cross_validated, fit_sides, log_chances, values_of
 
 COLUMNS, DEPTH = 30, slice(1, 7)  # a tile is stretched to that width. Further in, a line bends away.
 REACH_ROWS = 4  # either side of a position
-FAINT_CONTRAST = 0.04  # in logarithms: a window with less is plain, and is not made to look otherwise
 VIEWS, VIEWS_A_LIGHT, GREY_CHANCE = 1400, 10, 0.12
 FIGURE_CHANCE = 0.15
-FOLDS, FOLD_STEPS, STEPS, UNITS, NOISE = 3, 400, 2000, (48, 16), 0.5
+STEPS = 1500
 # What the other tiles' opinion counts beside an end's own log ratio, which is overconfident; and the sum that will do.
 OPINION_WEIGHT, LEAST_EVIDENCE = 5, 15
 MOST_DISSENT = 4  # in log odds, by which they may prefer another position
@@ -36,8 +36,8 @@ class EndReader:
     network: Network
 
     def log_odds(self, tiles: Array) -> Array:
-        """(n, ROWS, w, 3) levels → (n, 2, positions): of an end there against none, on the left and on the right."""
-        return _log_odds(self.network, _windows(tiles, self.levels)).reshape(len(tiles), 2, -1)
+        """(n, TILE_ROWS, w, 3) levels → (n, 2, positions): of an end there against none, on the left and right."""
+        return np.diff(log_chances(self.network, _windows(tiles, self.levels))).reshape(len(tiles), 2, -1)
 
 
 def learn_ends(pictures: Sequence[Image], ends: Ends, width: int) -> tuple[EndReader, Array]:
@@ -46,39 +46,23 @@ def learn_ends(pictures: Sequence[Image], ends: Ends, width: int) -> tuple[EndRe
     tiles = np.arange(VIEWS) % len(pictures)
     views = _views([pictures[tile] for tile in random.permuted(tiles, out=tiles)], width, random)
     # An end is the same upside down.
-    windows = np.concatenate([_windows(views, ends.levels), _windows(views[:, ::-1], ends.levels)[:, ::-1]])
-    tiles = np.tile(tiles, 2)
-    sides, proposed = (2 * tiles[:, None] + (0, 1)).ravel(), ends.positions.ravel() - 1
-    opinions, folds = np.zeros((len(proposed), count)), sides // 2 % FOLDS
-    for fold in range(FOLDS):  # a tile has no say in its own ends, or a wrong one would bear itself out
-        rest = folds != fold
-        network = _fit(windows[rest], proposed[sides[rest]], random, FOLD_STEPS)
-        np.add.at(opinions, sides[~rest], _log_odds(network, windows[~rest]))
-    opinions /= np.bincount(sides)[:, None]
+    windows = np.concatenate([_windows(views, ends.levels), _windows(views[:, ::-1], -ends.levels)])
+    sides, proposed = (2 * np.tile(tiles, 2)[:, None] + (0, 1)).ravel(), ends.positions.ravel() - 1
+    opinions, is_end, owners = np.zeros((len(proposed), count)), np.eye(count, dtype=int), sides.repeat(count)
+    # A tile has no say in its own ends, or a wrong one would bear itself out.
+    held_out = cross_validated(windows, is_end[proposed[sides]].ravel(), 2, owners // 2, random)[1]
+    np.add.at(opinions, sides, np.diff(held_out).reshape(-1, count) / np.bincount(sides)[sides, None])
     evidence = ends.log_ratios.reshape(-1, count).clip(LEAST_LOG_RATIO) + OPINION_WEIGHT * opinions
     positions, sure = evidence.argmax(axis=1), np.diff(np.sort(evidence))[:, -1] > LEAST_EVIDENCE
     sure &= opinions.max(axis=1) - opinions[np.arange(len(opinions)), positions] < MOST_DISSENT
-    used = sure[sides] | (not sure.any())
-    reader = EndReader(ends.levels, _fit(windows[used], positions[sides[used]], random, STEPS))
+    used = sure[owners] | (not sure.any())
+    reader = EndReader(ends.levels, fit_sides(windows[used], is_end[positions[sides]].ravel()[used], 2, random, STEPS))
     return reader, ((positions + 1) * sure).reshape(-1, 2)
-
-
-def _fit(windows: Array, wanted: Array, random: Generator, steps: int) -> Network:
-    """Each window by itself, so that all positions are learnt alike. Ends are repeated, as they are few."""
-    is_end = (np.arange(windows.shape[1]) == wanted[:, None]).ravel()
-    used = np.concatenate([np.arange(len(is_end)), np.flatnonzero(is_end)])
-    cells = windows.reshape(len(is_end), 1, -1)[used]
-    return fit_network(cells, is_end[used, None].astype(int), [2], np.ones((1, 1)), random, steps, UNITS, NOISE)
-
-
-def _log_odds(network: Network, windows: Array) -> Array:
-    logs = np.log(network.chances(windows.reshape(-1, 1, windows.shape[2]))[0] + 1e-9)
-    return np.asarray(logs[:, 1] - logs[:, 0]).reshape(len(windows), -1)
 
 
 def _views(pictures: Sequence[Image], width: int, random: Generator) -> Array:
     """Each a little out of place, among other tiles or on anything."""
-    size, views = (width, ROWS), []
+    size, views = (width, TILE_ROWS), []
     card, shape = np.ones(pictures[0].shape[:2], np.float32), pictures[0].shape[1::-1]
     for first in range(0, len(pictures), VIEWS_A_LIGHT):
         group, row = pictures[first : first + VIEWS_A_LIGHT], []
@@ -93,7 +77,7 @@ def _views(pictures: Sequence[Image], width: int, random: Generator) -> Array:
             row.append(pasted(ground, picture.astype(np.float32), card, move @ centred(shape, 1), shadow))
         lit = np.hstack(row)
         for place in np.flatnonzero(random.random(len(group)) < FIGURE_CHANCE):  # it leans over the tile, to its rim
-            at = np.rint([(place + random.uniform(0.35, 0.65)) * width, random.uniform(0, ROWS)]).astype(int)
+            at = np.rint([(place + random.uniform(0.35, 0.65)) * width, random.uniform(0, TILE_ROWS)]).astype(int)
             cv2.circle(lit, at, round(width * random.uniform(0.15, 0.3)), random.uniform(0, 220, 3).tolist(), -1)
         lit = relit(lit, random)
         views += np.hsplit(in_grey(lit) if random.random() < GREY_CHANCE else lit, len(group))
@@ -101,17 +85,12 @@ def _views(pictures: Sequence[Image], width: int, random: Generator) -> Array:
 
 
 def _windows(tiles: Array, levels: Array) -> Array:
-    """(2 n, positions, values): each window's pattern at unit contrast, that contrast, and its colours."""
-    stretched = cv2.resize(tiles.reshape(-1, *tiles.shape[2:]), (COLUMNS, len(tiles) * ROWS))
-    colours = log_opponent(stretched).reshape(len(tiles), ROWS, COLUMNS, 3)
+    """About each position of the left and the right side of each."""
+    stretched = cv2.resize(tiles.reshape(-1, *tiles.shape[2:]), (COLUMNS, len(tiles) * TILE_ROWS))
+    colours = log_opponent(stretched).reshape(len(tiles), TILE_ROWS, COLUMNS, 3)
     sides = np.stack([colours[:, :, DEPTH], colours[:, :, ::-1][:, :, DEPTH]], axis=1)
     # A lamp's colour is the whole tile's, but so is some of its print's.
     sides -= (colours[:, ::3, ::3].mean(axis=(1, 2)) * np.array([1, 0.5, 0.5], np.float32))[:, None, None, None]
-    rows = ((ROWS - 1) / 2 + ROWS * levels[:, None] + np.arange(-REACH_ROWS, REACH_ROWS + 1)).clip(0, ROWS - 1)
-    reading = (1 - np.abs(rows.reshape(-1, 1) - np.arange(ROWS))).clip(0).astype(np.float32)
-    seen = (reading @ sides.reshape(2 * len(tiles), ROWS, -1)).reshape(2 * len(tiles), *rows.shape, -1, 3)
-    means = np.einsum("nprck->npk", seen) / (seen.shape[2] * seen.shape[3])
-    cores = seen[:, :, REACH_ROWS - 1 : REACH_ROWS + 2, :3].mean(axis=(2, 3))
-    pattern = (seen - means[:, :, None, None]).reshape(len(seen), len(levels), -1)
-    contrast = np.sqrt(np.square(pattern).mean(axis=2, keepdims=True) + FAINT_CONTRAST**2)
-    return np.concatenate([pattern / contrast, 6 * cores, 6 * means, 2 * np.log(contrast / 0.12)], axis=2)
+    reading = rows_about(levels, np.arange(-REACH_ROWS, REACH_ROWS + 1))
+    seen = reading.reshape(-1, TILE_ROWS) @ sides.reshape(2 * len(tiles), TILE_ROWS, -1)
+    return values_of(seen.reshape(-1, reading.shape[1], sides.shape[3], 3), (6, 6, 6))

@@ -13,7 +13,7 @@ import numpy as np
 from calibration.images import Array, Image
 from companion.vision.core.photometry import NOISE_CONTRAST, log_opponent
 
-ROWS = 40  # of a tile: a hose is then about four pixels wide, and its positions six or more apart
+TILE_ROWS = 40  # a hose is then about four pixels wide, and its positions six or more apart
 LEAST_COLUMNS = 30  # a narrower tile is stretched, since its line bends away within a pixel or two
 # An end is looked for in these columns, and this many rows either side of a position. Column 0 is half table.
 END_COLUMNS, END_REACH_ROWS = slice(1, 6), 3
@@ -45,13 +45,13 @@ class Ends:
 
 def find_ends(pictures: Sequence[Image], count: int, square: bool) -> Ends:
     """For `count` positions. Square tiles may lie either way in their pictures."""
-    size = max(LEAST_COLUMNS, round(ROWS * pictures[0].shape[1] / pictures[0].shape[0])), ROWS
+    size = max(LEAST_COLUMNS, round(TILE_ROWS * pictures[0].shape[1] / pictures[0].shape[0])), TILE_ROWS
     small = [cv2.resize(picture, size, interpolation=cv2.INTER_AREA) for picture in pictures]
     colours = np.array([[log_opponent(np.rot90(tile, way).copy()) for way in range(1 + square)] for tile in small])
     even = np.linspace(-0.5, 0.5, count)
     best = max((_sort_out(colours, span * even, None) for span in SPANS), key=lambda tried: tried.worth)
     # Printed positions need not be evenly spaced.
-    nudges, bow = np.arange(-0.5, 0.6, 0.25) / ROWS, np.sin(2 * np.pi * even)
+    nudges, bow = np.arange(-0.5, 0.6, 0.25) / TILE_ROWS, np.sin(2 * np.pi * even)
     nudged = (_sort_out(colours, best.levels + 2 * a * even + b * bow, best.answers) for a in nudges for b in nudges)
     best = max(nudged, key=lambda tried: tried.worth)
     answers = best.answers
@@ -59,6 +59,12 @@ def find_ends(pictures: Sequence[Image], count: int, square: bool) -> Ends:
         answers = _likelihoods(colours, best.levels, answers)
     way = answers.max(axis=3).sum(axis=2).argmax(axis=1)
     return Ends(best.levels, way > 0, answers[np.arange(len(pictures)), way])
+
+
+def rows_about(levels: Array, steps: Array) -> Array:
+    """(levels, *steps' shape, TILE_ROWS): the weights that interpolate a tile so many rows from each level."""
+    rows = np.add.outer((TILE_ROWS - 1) / 2 + TILE_ROWS * levels, steps).clip(0, TILE_ROWS - 1)
+    return np.asarray((1 - np.abs(rows[..., None] - np.arange(TILE_ROWS))).clip(0), np.float32)
 
 
 def _likelihoods(colours: Array, levels: Array, answers: Array) -> Array:
@@ -69,8 +75,7 @@ def _likelihoods(colours: Array, levels: Array, answers: Array) -> Array:
     sides = np.stack([colours, colours[..., ::-1, :]], axis=-4)
     sides = np.concatenate([sides[..., band, :].mean(axis=-2) for band in END_BANDS], axis=-1)
     steps = np.arange(-END_REACH_ROWS, END_REACH_ROWS + 1)
-    wanted = ((ROWS - 1) / 2 + ROWS * levels[:, None, None] + MISPRINTS_ROWS[:, None] + steps).clip(0, ROWS - 1)
-    reading = (1 - np.abs(wanted.reshape(-1, 1) - np.arange(ROWS))).clip(0)
+    reading = rows_about(levels, np.add.outer(MISPRINTS_ROWS, steps)).reshape(-1, TILE_ROWS)
     patches = (reading @ sides).reshape(*answers.shape, len(MISPRINTS_ROWS), len(steps), -1)
     both = answers.max(axis=3, keepdims=True).sum(axis=2, keepdims=True)
     picked = (answers == answers.max(axis=3, keepdims=True)) & (both == both.max(axis=1, keepdims=True))
@@ -112,7 +117,9 @@ class _Sorting:
 def _sort_out(colours: Array, levels: Array, answers: Array | None) -> _Sorting:
     """Picks the ends by a filter and fits the filter to the picks, in turns, from many guesses at once."""
     sides = np.stack([colours[..., END_COLUMNS, :], colours[..., ::-1, :][..., END_COLUMNS, :]], axis=-4)
-    patches = _folding(tuple(levels)) @ sides.reshape(*sides.shape[:-2], -1)
+    # Each patch is folded: a tile can be turned, so an end is the same up as down.
+    folding = rows_about(levels, np.outer(np.arange(END_REACH_ROWS + 1), (1, -1))).mean(axis=2)
+    patches = folding.reshape(-1, TILE_ROWS) @ sides.reshape(*sides.shape[:-2], -1)
     patches = patches.reshape(*sides.shape[:-3], len(levels), -1)
     # What all tiles have at one position is their print, and what a whole side has is its light.
     patches = patches - patches.mean(axis=3, keepdims=True)
@@ -131,11 +138,3 @@ def _sort_out(colours: Array, levels: Array, answers: Array | None) -> _Sorting:
         answers = filters @ flat.T
     worths = np.square(filters).sum(axis=1)
     return _Sorting(float(worths.max()), levels, answers[worths.argmax()].reshape(patches.shape[:-1]))
-
-
-def _folding(levels: tuple[float, ...]) -> Array:
-    """Reads a patch about each level, and folds it: a tile can be turned, so an end is the same up as down."""
-    steps, rows = np.arange(END_REACH_ROWS + 1), (ROWS - 1) / 2 + ROWS * np.array(levels)
-    wanted = (rows[:, None] + np.array([steps, -steps])[:, None]).clip(1, ROWS - 2)
-    weights: Array = (1 - np.abs(wanted[..., None] - np.arange(ROWS))).clip(0).mean(axis=0)
-    return weights.reshape(-1, ROWS).astype(np.float32)

@@ -14,15 +14,18 @@ from companion.vision.core.geometry import (
     UNIT_SIDES,
     Pose,
     Pyramid,
+    Window,
     anisotropy_of,
     between,
+    centred,
+    inverse,
     pose_at,
     shifting,
     side_of,
     transform,
 )
 from companion.vision.core.templates import COARSE, FINE, MEDIUM, Detection, Template
-from companion.vision.detect.discs import FAINT_DISC, PLAIN_DISC, DiscSearch
+from companion.vision.detect.discs import FAINT_DISC, PLAIN_DISC, DiscBank, DiscSearch, learn_discs
 from companion.vision.pieces.pack import Pack, TaughtCatalogue
 from companion.vision.register.aligner import CLEAR_CORRELATION, align, occlusion_masked
 
@@ -35,7 +38,7 @@ MOST_OVERLAP = 0.3
 # a piece shifted or turned so that half of it fits. A round emblem reaches the third only in its right turn.
 HOPEFUL, WELL_SEEN, PLAIN_BACK = 0.33, 0.72, 0.96
 PLAIN_VIEW = 0.85  # a match this good has no better one at its place
-MOST_PEAKS = 300
+MOST_PEAKS, QUARTER_PATTERNS = 300, 20
 TAKEN_SIDES = 0.7  # no piece has its middle this near to another's
 # A piece lies where its neighbour or its outline suggests, give or take so much.
 NUDGES = [shifting(*slide) for slide in ((0, 0), *(UNIT_SIDES * 0.24))]
@@ -60,6 +63,7 @@ class Finder:
     def __init__(self, pack: Pack, pixels: int = FINE) -> None:
         """`pixels` is the resolution at which its pieces are told apart."""
         self.pack, self._pixels = pack, pixels
+        self._quarters: dict[Template, DiscBank] = {}
         self._know([])
 
     def add_example(self, example: Template) -> None:
@@ -120,6 +124,19 @@ class Finder:
         """That very template. What stands on it may have pulled its place aside."""
         matches = (self._fitted(photo, [(place.template, place.pose @ nudge)]) for nudge in NUDGES)
         return next(filter(None, map(judge, filter(None, matches))), None)
+
+    def by_its_quarters(
+        self, photo: Pyramid, template: Template, side: float, window: Window | None
+    ) -> Iterator[Detection]:
+        """Where that piece may lie with its middle hidden; the likeliest first."""
+        if template not in self._quarters:
+            size = (round(template.pose[0, 0] / 2),) * 2
+            poses = (template.pose @ pose_at(at, 0.5) @ centred(size, size[0]) for at in UNIT_CORNERS / 2)
+            quarters = [Template("", template.pyramid.sample(pose, size)) for pose in poses]
+            self._quarters[template] = learn_discs(quarters, QUARTER_PATTERNS, self.pack.discs.across)
+        discs = DiscSearch(photo, self._quarters[template], side / 2, window)
+        for match in (match for peak in discs.reranked(FAINT_DISC) for match in discs.matches(peak, 1)):
+            yield Detection(template, match.pose @ inverse(pose_at(UNIT_CORNERS[match.template] / 2, 0.5)))
 
     def within(self, photo: Pyramid, corners: Array, judge: Judge) -> Detection | None:
         """The piece that has about that outline, at whatever size and slant."""

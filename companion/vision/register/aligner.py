@@ -87,6 +87,13 @@ def occlusion_masked(photo: Pyramid, found: Detection) -> Detection:
     return found
 
 
+def align_by_rim(photo: Pyramid, expected: Detection) -> Detection:
+    """For a piece on whose middle something large stands."""
+    grid = expected.template.grid(MEDIUM)
+    middle = cv2.circle(np.zeros(grid.size[::-1], np.float32), np.array(grid.size) // 2, round(0.4 * MEDIUM), 1, -1)
+    return Detection(expected.template, *_refine(photo, grid.masked(middle), expected.pose, 6), middle)
+
+
 # A bare stripe says nothing of its length, so the shape is held back by this share of the template's own pull.
 STIFFNESS = 0.03
 _IDENTITY = np.eye(3)

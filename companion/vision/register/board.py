@@ -9,6 +9,9 @@ import numpy as np
 from calibration.images import Array, Image
 from companion.vision.core.geometry import Size
 
+# These stand in for the table, whose colour is not known, when a thing's outline is learnt.
+ANY_TABLES = ((25, 25, 25), (235, 235, 235), (60, 110, 170), (150, 110, 70))
+
 
 @dataclass(frozen=True)
 class Board:

@@ -4,16 +4,16 @@ A landmark is a linear filter, in every turn, that is run over a very small copy
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from calibration.images import Array, Image
-from companion.vision.core.geometry import Pyramid, enlarging
+from companion.vision.core.geometry import Pyramid
 from companion.vision.core.photometry import log_opponent
-from companion.vision.register.board import Board
+from companion.vision.register.board import ANY_TABLES, Board
 
 PATCH_PIXELS = 13
 DISC = (PATCH_PIXELS / 2 + 0.5 - np.hypot(*np.mgrid[:PATCH_PIXELS, :PATCH_PIXELS] - PATCH_PIXELS // 2)).clip(0, 1)
@@ -21,13 +21,11 @@ STRIDE_PIXELS = 2
 TURNS = 24  # half a step moves a patch's rim by less than a pixel
 LANDMARKS_EACH = 4  # so that one is left when something covers the others
 LEAST_LANDMARKS = 12  # in all: loose pieces may look like the best few
-VIEWS = 16  # photo of each thing on made-up tables
 BASIS_FILTERS = 88  # all landmarks in all turns are mixtures of about this many
 MOST_PROPOSALS = 60
 FAINT_CONTRAST = 0.08  # of the logarithm: below it a patch is plain, and is not made to look otherwise
 LIGHT_PIXELS, CONTRAST_PIXELS = 11, 9  # over which the light, and the strength of the print, are evened out
 PLAIN_ENERGY = 0.1  # keeps a patch with nothing in it from being scaled up to look like something
-LANDMARKS_EACH_LOOK = 1
 POSES_EACH_PEAK = 2
 HANDICAP_SHARE = 0.3  # of what clutter answers to a landmark
 # Other tables will bring other clutter, so this much plain noise is added to each unit of the lesson's.
@@ -43,7 +41,6 @@ class Landmarks:
     handicaps: Array  # taken off its answer, for what clutter answers too
     basis: Array  # a patch's numbers by BASIS_FILTERS
     mixtures: Array  # those by each landmark in each turn
-    coloured: bool
 
 
 @dataclass(frozen=True)
@@ -56,11 +53,10 @@ class Proposal:
     turn: complex
 
 
-def _contrasts(small: Image, coloured: bool) -> Array:
+def _contrasts(small: Image) -> Array:
     """What is left of the picture without its light."""
-    colours = cv2.GaussianBlur(log_opponent(small), (3, 3), 0.7 if coloured else 0.55)
-    colours = colours if coloured else colours[..., :1]
-    detail = colours - cv2.blur(colours, (LIGHT_PIXELS, LIGHT_PIXELS) if coloured else (7, 7)).reshape(colours.shape)
+    colours = cv2.GaussianBlur(log_opponent(small), (3, 3), 0.7)
+    detail = colours - cv2.blur(colours, (LIGHT_PIXELS, LIGHT_PIXELS))
     usual = cv2.blur(np.einsum("ijk,ijk->ij", detail, detail), (CONTRAST_PIXELS, CONTRAST_PIXELS))
     even: Array = detail / np.sqrt(usual + FAINT_CONTRAST**2)[..., None]
     return even
@@ -80,7 +76,7 @@ def propose(landmarks: Landmarks, small: Image, shrink: float, scale: float) -> 
     """The likeliest first. `small` is the photo shrunk so; a thing in the photo is `scale` times its picture's size."""
     if min(small.shape[:2]) < PATCH_PIXELS:
         return []
-    patches = _patches(_contrasts(small, landmarks.coloured), STRIDE_PIXELS)
+    patches = _patches(_contrasts(small), STRIDE_PIXELS)
     handicaps, columns = landmarks.handicaps.repeat(TURNS), patches.shape[1]
     # A glance, at every other turn and only the broadest filters, rules out most patches.
     filters = landmarks.basis[:, -GLANCE_FILTERS:].copy()
@@ -117,80 +113,50 @@ def _unit(rows: Array) -> Array:
     return unit
 
 
-def learn_landmarks(boards: Sequence[Board], shrink: float, others: Sequence[Image], coloured: bool) -> Landmarks:
+def learn_landmarks(boards: Sequence[Board], shrink: float, others: Sequence[Image]) -> Landmarks:
     """`others` are photos of what else will lie about, already shrunk."""
-    random = np.random.default_rng(0)
-
-    def rendered(board: Board) -> Array:
-        # What is laid on a board is often printed like it.
-        usual = np.median(board.picture[board.solid & board.steady][::50], axis=0)
-        ways = (
-            (board.picture, board.solid),
-            (Board(board.picture, board.steady, board.steady).on(usual), board.solid | ~board.steady),
-        )
-        sprites = [Pyramid(np.dstack([picture, cover * np.uint8(255)])) for picture, cover in ways]
-        return np.stack(
-            [_contrasts(_synthetic_view(sprites[n % 5 > 1], shrink, random), coloured) for n in range(VIEWS)]
-        )
-
-    bare = [rendered(board) for board in boards]
-    clutter = [_contrasts(np.ascontiguousarray(np.rot90(other, k)), coloured) for other in others for k in range(4)]
-    clutter += [np.rot90(view, k) for photo in bare for k, view in enumerate(photo[:8])]
+    bare = [_views(board, shrink) for board in boards]
+    clutter = [_contrasts(np.ascontiguousarray(np.rot90(other, k))) for other in others for k in range(4)]
+    clutter += [np.rot90(view, k) for views in bare for k, view in enumerate(views)]
     strangers = np.concatenate([_rows(_patches(contrasts, 5)) for contrasts in clutter])
-    disc = np.repeat(DISC.ravel(), clutter[0].shape[2])
+    disc = np.repeat(DISC.ravel(), 3)
     spreads, ways = np.linalg.eigh(strangers.T @ strangers / len(strangers) * np.outer(disc, disc))
     whitening = (disc[:, None] * ways / np.sqrt(spreads + UNKNOWN_CLUTTER * spreads.mean()) @ ways.T).astype(np.float32)
     strangers = _unit(strangers[:: len(strangers) // 4000 + 1] @ whitening)
     chosen, each = [], max(LANDMARKS_EACH, LEAST_LANDMARKS // len(boards))
-    for which, (board, photo) in enumerate(zip(boards, bare, strict=True)):
+    for which, (board, views) in enumerate(zip(boards, bare, strict=True)):
         own = board.solid & board.steady
-        chosen += [(which, *mark) for mark in _choose(own, shrink, photo, whitening, strangers, each)]
+        chosen += [(which, *mark) for mark in _choose(own, shrink, views, whitening, strangers, each)]
         for look in board.looks:
-            changed = own & (look != board.picture).any(axis=2)
-            changed = own & (cv2.blur(changed.astype(np.float32), (round(8 * shrink),) * 2) > 0)
-            photo = rendered(Board(look, board.solid, board.steady))
-            chosen += [
-                (which, *mark) for mark in _choose(changed, shrink, photo, whitening, strangers, LANDMARKS_EACH_LOOK)
-            ]
+            changed = cv2.blur((look != board.picture).any(axis=2).astype(np.float32), (round(8 * shrink),) * 2) > 0
+            views = _views(replace(board, picture=look), shrink)
+            chosen += [(which, *mark) for mark in _choose(own & changed, shrink, views, whitening, strangers, 1)]
     owners, places, rivals, patches = (np.array(column) for column in zip(*chosen, strict=True))
     filters = _unit(np.array([_turned(patch, 360 * k / TURNS) for patch in patches for k in range(TURNS)]) @ whitening)
     basis = np.linalg.eigh(filters.T @ filters)[1][:, -BASIS_FILTERS:]
-    return Landmarks(
-        owners,
-        places,
-        HANDICAP_SHARE * rivals.astype(np.float32),
-        whitening @ basis,
-        (filters @ basis).T.copy(),
-        coloured,
-    )
+    return Landmarks(owners, places, HANDICAP_SHARE * rivals, whitening @ basis, (filters @ basis).T.copy())
 
 
-def _synthetic_view(sprite: Pyramid, shrink: float, random: np.random.Generator) -> Image:
-    """A board's picture and mask on some table, with half a patch of room around it, and a little out of place."""
-    size, room = (round(sprite.size[0] / shrink), round(sprite.size[1] / shrink)), PATCH_PIXELS // 2
-    to_board = enlarging(shrink)
-    to_board[:2, 2] += (random.uniform(-0.8, 0.8, 2) - room) * shrink
-    size = (size[0] + 2 * room, size[1] + 2 * room)
-    seen = sprite.sample(to_board, size)
-    share = seen[..., 3:] / 255
-    blots = random.normal(0, random.uniform(0, 0.3), (size[1] // 3, size[0] // 3))
-    table = random.uniform(40, 200) * np.exp(random.normal(0, 0.25, 3) + cv2.resize(blots, size)[..., None])
-    view: Image = (seen[..., :3] * share + table * (1 - share)).clip(0, 255).astype(np.uint8)
-    return view
+def _views(board: Board, shrink: float) -> Array:
+    """On some tables, with half a patch of room around it: bare, and laid with pieces that are printed like it."""
+    usual, room = np.median(board.picture[board.solid & board.steady][::50], axis=0), (PATCH_PIXELS // 2,) * 2
+    laid = Board(replace(board, solid=board.steady).on(usual), board.solid | ~board.steady, board.steady)
+    small = (Pyramid(one.on(table)).shrunk(shrink) for one in (board, laid) for table in ANY_TABLES)
+    return np.stack([_contrasts(np.pad(view, (room, room, (0, 0)), "edge")) for view in small])
 
 
 def _choose(
-    allowed: Array, shrink: float, photo: Array, whitening: Array, strangers: Array, count: int
+    allowed: Array, shrink: float, views: Array, whitening: Array, strangers: Array, count: int
 ) -> Iterator[tuple[complex, float, Array]]:
     """The patches that are told best from the clutter and from the rest of the thing, and their nearest rivals."""
-    mean = _patches(photo.mean(axis=0), 1)
+    mean = _patches(views.mean(axis=0), 1)
     allowed = cv2.resize(allowed.view(np.uint8), mean.shape[1::-1], interpolation=cv2.INTER_NEAREST)
     y, x = (2 * index for index in np.nonzero(allowed[::2, ::2]))
     if not len(x):
         return
     spots, patches = x + 1j * y, mean[y, x]
     filters = _unit(_rows(patches) @ whitening)
-    answers = [np.einsum("ij,ij->i", _unit(_rows(_patches(view, 1)[y, x]) @ whitening), filters) for view in photo[:8]]
+    answers = [np.einsum("ij,ij->i", _unit(_rows(_patches(view, 1)[y, x]) @ whitening), filters) for view in views]
     own = np.mean(answers, axis=0) - np.std(answers, axis=0)
     elsewhere = (filters @ filters.T * (np.abs(spots - spots[:, None]) > 3)).max(axis=1)
     askew = np.max([(_unit(_rows(np.rot90(patches, k, (1, 2))) @ whitening) * filters).sum(1) for k in (1, 2)], axis=0)

@@ -22,7 +22,7 @@ from companion.vision.core.geometry import (
 from companion.vision.core.photometry import channel_sum, correlation
 from companion.vision.core.templates import Detection, Template, warp_jacobian
 from companion.vision.register.aligner import Problem, lucas_kanade
-from companion.vision.register.board import Board
+from companion.vision.register.board import ANY_TABLES, Board
 from companion.vision.register.edge_field import edge_field, field_at
 from companion.vision.register.sliding import (
     REACH_PIXELS,
@@ -37,8 +37,6 @@ from companion.vision.register.sliding import (
 # The square root of the thing's area in pixels, at each stage of refining: coarse reaches far, and fine is exact.
 STAGE_PIXELS = (55, 110)
 STAGE_POINTS = (500, 1500)
-# Stands in for the table, whose colour is not known, when the thing's outline is learnt.
-ANY_TABLES = ((25, 25, 25), (235, 235, 235), (60, 110, 170), (150, 110, 70))
 DOUBT_PIXELS = 0.2
 NARROW = 2.8  # times as long as wide
 LINE_DISCOUNT = 0.5
@@ -152,9 +150,6 @@ class Refiner:
         if max(found.correlation, promise) < WORTH_FINISHING:
             return found
         found = self.refine(photo, Detection(found.template, found.pose), tries=2)
-        if found.correlation < EXACT and (found.correlation > NEAR_MISS or promise > WORTH_FINISHING):
-            # A cloth's pattern can lead the coarse stage astray.
-            found = likest([found, self.refine(photo, start, tries=2)])
         for _ in range(MOST_POLISHES):
             if not NEAR_MISS < found.correlation < EXACT:
                 break

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from calibration.images import Array, Image, is_grey
+from calibration.images import Array, Image
 from companion.vision.classify.confidence import Separation
 from companion.vision.core.geometry import (
     Pyramid,
@@ -64,7 +64,6 @@ class BoardModel:
     templates: tuple[Template, ...]
     stages: tuple[tuple[Stage, ...], ...]  # for each thing, coarse to fine
     landmarks: Landmarks
-    grey_landmarks: Landmarks
     photo_side: int  # the longer side of the lesson's photos
 
 
@@ -72,9 +71,9 @@ def learn_boards(boards: Sequence[Board], photo_side: int, others: Iterable[Imag
     """The boards have the size they had in the lesson. `others` are photos of what else will lie about."""
     shrink = float(np.sqrt(boards[0].solid.size)) / SEARCH_PIXELS
     small = [Pyramid(other).shrunk(shrink) for other in others]
-    coloured = learn_landmarks(boards, shrink, small, True)
-    grey = learn_landmarks([replace(board, looks=()) for board in boards], shrink, small, False)  # it is rarely needed
-    return BoardModel(templates_of(boards), tuple(map(stages_of, boards)), coloured, grey, photo_side)
+    return BoardModel(
+        templates_of(boards), tuple(map(stages_of, boards)), learn_landmarks(boards, shrink, small), photo_side
+    )
 
 
 class BoardFinder:
@@ -154,11 +153,10 @@ class BoardFinder:
         if len(found) >= most or min(photo.size) < 16 * max(shrink, 1):
             return found
         small = photo.shrunk(shrink)
-        landmarks = self._model.grey_landmarks if is_grey(photo.picture) else self._model.landmarks
         coarse = scale * self._side / STAGE_PIXELS[0]
         field = edge_field(photo.shrunk(coarse))
         refuted, second_chances = 0, SECOND_CHANCES
-        for proposal in propose(landmarks, small, shrink, scale):
+        for proposal in propose(self._model.landmarks, small, shrink, scale):
             if refuted >= (MOST_REFUTED if found or not eager else FIRST_MOST_REFUTED) or (
                 len(found) >= most and min(map(_correlation, found)) >= self._beyond_doubt
             ):

@@ -206,10 +206,10 @@ def test_two_tiles_that_touch_are_both_cut_out(folder):
 
 def test_the_row_is_laid_by_its_tiles_where_the_boards_outline_leans(good):
     model = learn(Lesson(good), Silent())
-    row, photo = model.track.row, Pyramid(Lesson(good).photo("hose"))
+    row, photo = model.row, Pyramid(Lesson(good).photo("hose"))
     (found,) = BoardFinder(model.boards).find(photo, 1)
     leaning = replace(row, to_board=row.to_board @ np.array([[1, 0.1, -0.1 * (row.top + 20)], [0, 1, 0], [0, 0, 1]]))
-    mended = trued(leaning, photo, found, [face.picture for face in model.track.faces])
+    mended = trued(leaning, photo, found, [face.picture for face in model.faces])
     assert mended.to_board[:2, :2] == pytest.approx(row.to_board[:2, :2], abs=0.03)
 
 

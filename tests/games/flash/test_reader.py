@@ -15,7 +15,7 @@ from companion.practice.stage import put
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
 from companion.teaching.shelf import model_of
-from companion.vision.board.row import TILE_ROWS
+from companion.vision.joints.ends import TILE_ROWS
 from companion.vision.register.search import BoardFinder
 from companion.vision.spec.sight import Silent
 from tests.games.flash.tables import ART, STAGE, drawn, laid, reading_of, sure, told, truth, truths
@@ -70,19 +70,19 @@ def test_every_board_is_read_and_ruled(reader, seed):
 
 @pytest.mark.parametrize("doubt", ["it is unlike all", "its end meets the other in the photo"])
 def test_no_hose_is_called_broken_on_the_word_of_a_doubtful_tile(reader, model, monkeypatch, doubt):
-    boards, read = laid(0), reader.rows.read
-    place, levels = ART.longest_hose - boards[1].places + 3, TILE_ROWS * model.track.ends.levels
+    boards, read = laid(0), reader.see
+    place, levels = ART.longest_hose - boards[1].places + 3, TILE_ROWS * model.ends.levels
     before, after = boards[1].tiles[1].ends[1], boards[1].tiles[2].ends[0]
 
     def with_tile_3_in_doubt(photo, board):
         seen = read(photo, board)
         if doubt == "it is unlike all":
-            seen.evidence.correlations[place] *= 0.55
+            seen.tiles.correlations[place] *= 0.55
         else:
-            seen.evidence.drops[place] = round(levels[before - 1] - levels[after - 1])
+            seen.tiles.drops[place] = round(levels[before - 1] - levels[after - 1])
         return seen
 
-    monkeypatch.setattr(reader.rows, "read", with_tile_3_in_doubt)
+    monkeypatch.setattr(reader, "see", with_tile_3_in_doubt)
     reading = reader.read(photo(drawn(boards)))
     assert (reading_of(reading, boards[1]).verdict, reading_of(reading, boards[1]).hidden) == ("unsure", (3,))
     assert reading_of(reading, boards[0]).verdict == "complete"
@@ -127,8 +127,8 @@ def test_a_tile_pushed_along_its_row_is_read(reader):
 def without(model, *printed):
     """As if the tiles with those ends had never been taught."""
     unknown = {way for a, b in printed for way in ((a, b), (b, a), (6 - b, 6 - a), (6 - a, 6 - b))}
-    known = tuple(face for face in model.track.faces if face.ends not in unknown)
-    return replace(model, track=replace(model.track, faces=known))
+    known = tuple(face for face in model.faces if face.ends not in unknown)
+    return replace(model, faces=known)
 
 
 @pytest.mark.parametrize("along", [0, 0.18])

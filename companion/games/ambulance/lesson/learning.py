@@ -7,7 +7,7 @@ from itertools import starmap
 
 from calibration.errors import BadInput
 from calibration.images import Image
-from companion.games.ambulance.deck import BILLBOARDS, COLOURS, HOUSES, STREETS
+from companion.games.ambulance.deck import BILLBOARDS, COLOURS, HOSPITAL, HOUSES, STREETS
 from companion.games.ambulance.deck_words import cards_words
 from companion.games.ambulance.lesson.answers import Answers
 from companion.games.ambulance.lesson.order import (
@@ -30,6 +30,7 @@ from companion.games.ambulance.model import Model
 from companion.games.ambulance.reader.table import TableReader
 from companion.games.ambulance.rules import reachable
 from companion.storage.lessons import ANSWERS, Lesson
+from companion.vision.board.figures import learn_figure
 from companion.vision.core.templates import Template
 from companion.vision.pieces.pack import BACK, learn_pack, same_prints
 from companion.vision.spec.sight import FolderWarning, Progress
@@ -63,12 +64,12 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
         doubts.append(FolderWarning(lost_words(STREETS_PHOTO, streets)))  # the wizard has asked already
     if emergencies.lost != sorted(answers.lost_emergencies, key=STREETS.index):
         doubts.append(FolderWarning(lost_words(EMERGENCIES_PHOTO, emergencies)))
-    photo = lesson.photo(STREETS_PHOTO)
+    photo, faces = lesson.photo(STREETS_PHOTO), list(starmap(Template, streets.pictures.items()))
     model = Model(
         ends,
         learn_pack(list(starmap(Template, with_back.items())), streets.side, STREET_PATTERNS),
         learn_pack(list(starmap(Template, emergencies.pictures.items())), emergencies.side, OTHER_PATTERNS, SUITS),
-        extras.ambulance,
+        learn_figure(faces, Template(HOSPITAL, streets.pictures[HOSPITAL]), extras.ambulance),
         max(photo.shape[:2]),
         any(same_prints({name: streets.pictures[name] for name in BILLBOARDS if name in ends})),
     )

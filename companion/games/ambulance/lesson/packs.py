@@ -13,9 +13,9 @@ from companion.games.ambulance.deck import HOSPITAL, HOUSES, STREETS
 from companion.games.ambulance.deck_words import card_words, cards_words
 from companion.games.ambulance.lesson.layout import card_pictures, cards_in, levelled
 from companion.storage.lessons import Lesson
+from companion.vision.board.cutouts import Cutout
+from companion.vision.board.figures import figure_at
 from companion.vision.core.geometry import Pyramid, transform
-from companion.vision.core.templates import Template
-from companion.vision.detect.figures import figure_template
 from companion.vision.detect.instances import quadrilateral, sides_of
 from companion.vision.detect.rectangles import enlarged, rectangle_over, thing_near
 from companion.vision.pieces.pack import BACK, same_prints, twins_in
@@ -46,7 +46,7 @@ class Extras:
 
     places: tuple[Array, ...]
     street_back: Image
-    ambulance: Template
+    ambulance: Cutout
 
 
 def cut_streets(lesson: Lesson, lost: Collection[str] = ()) -> Cards:
@@ -88,7 +88,7 @@ def cut_emergencies(lesson: Lesson, streets: Cards, lost: Collection[str] = ()) 
         lesson.object_to(name, why.format(cards=cards_words(pair)))
     as_street = float(np.sqrt(sides_of(transform(to_table, found[STREET_BACK])).prod() * street / long))
     (back,) = card_pictures(photo, to_table, [found[STREET_BACK]], as_street * np.array([1, long / street]))
-    ambulance = figure_template(AMBULANCE, photo, to_table, found[AMBULANCE], street / as_street)
+    ambulance = figure_at(photo, to_table, found[AMBULANCE], as_street**2 * long / street)
     gaps = [house for house in HOUSES if house not in places]
     cards = Cards(places, pictures, streets.side * float(size[0]) / as_street, gaps)
     return cards, Extras((found[STREET_BACK], quadrilateral(found[AMBULANCE], 1)), back, ambulance)

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from companion.games.ambulance.reader.scene import Scene
+from companion.vision.board.figures import Figure
 from companion.vision.core.geometry import Pose, inverse
 from companion.vision.core.templates import SURE, Detection
-from companion.vision.pieces.figure import Figure, card_under
 from companion.vision.pieces.finder import MOST_OVERLAP
+from companion.vision.register.aligner import align_by_rim
 
 # Cards of a road lie one side apart, or a little more; a card in the next row but one does not count.
 NEIGHBOUR_SIDES = 1.6
@@ -41,19 +42,18 @@ def _found_again(scene: Scene, expected: Detection, figure: Figure) -> bool:
         matches = [
             match for match in (card, *card.rivals) if match.label == expected.label and _lies_like(match, expected)
         ]
-        if not matches or not scene.ambulance or card_under(scene.ambulance, scene.face_up) is not card:
+        if not matches or scene.ambulance is not card:
             return False
-        scene.streets = [
-            replace(matches[0], confidence=SURE, rivals=()) if other is card else other for other in scene.streets
-        ]
+        scene.ambulance = replace(matches[0], confidence=SURE, rivals=())
+        scene.streets[scene.streets.index(card)] = scene.ambulance
         return True
-    if scene.complete or not (ambulance := figure.find(scene.photo, [expected])):
+    if scene.complete or not figure.card_under(scene.photo, [expected]):
         return False
-    peeping = figure.look_beneath(scene.photo, ambulance, expected)
+    peeping = align_by_rim(scene.photo, expected)
     if peeping.correlation < PEEPING_CORRELATION or not _lies_like(peeping, expected):
         return False
-    scene.streets.append(peeping)
-    scene.ambulance = ambulance
+    scene.ambulance = replace(peeping, confidence=SURE)
+    scene.streets.append(scene.ambulance)
     return True
 
 

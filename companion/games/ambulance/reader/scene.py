@@ -16,7 +16,7 @@ class Scene:
     streets: list[Detection] = field(default_factory=list)
     emergencies: list[Detection] = field(default_factory=list)
     lights: list[Detection] = field(default_factory=list)
-    ambulance: Detection | None = None
+    ambulance: Detection | None = None  # the card under it
     followed: set[tuple[Detection, str]] = field(default_factory=set)  # the sides of cards that have been looked beyond
 
     @property

@@ -16,10 +16,8 @@ from companion.vision.classify.catalogue import SMALL_MARK_CORRELATION
 from companion.vision.core.geometry import Pose, Window, anisotropy_of, pose_at
 from companion.vision.core.plane import FORGIVEN_STRAIN, TopView
 from companion.vision.core.templates import COARSE, MEDIUM, SURE, Detection
-from companion.vision.detect.dense import DenseSearch
 from companion.vision.detect.discs import DiscSearch
 from companion.vision.detect.instances import outlines_in
-from companion.vision.pieces.figure import Figure
 from companion.vision.pieces.finder import HOPEFUL, QUICK, SIZE_STEP, THOROUGH, WELL_SEEN, Effort, Finder, is_free
 from companion.vision.pieces.identify import named, unless_smudged
 from companion.vision.pieces.open_set import is_plain, is_same_colour
@@ -40,16 +38,13 @@ LEAST_SCORE = 0.52  # of a card that the ambulance stands on
 BELOW_USUAL_CORRELATION = 0.18  # in a photo where cards match well, one that matches this much worse is something else
 WRONG_FACE_CORRELATION = 0.2  # another card with the same run of road may be this much less alike than the right one
 LEAST_IN_VIEW = 0.8  # beyond its edge a photo is drawn on in stripes, and those look like a straight road
-# With this many pixels across it, a card that is a third occluded is nearly always among so many best places.
-DENSE_PIXELS, DENSE_PLACES = 14, 30
+HOSPITAL_PLACES = 30
 _OUTWARDS = dict(zip(SIDES, ((0, -1), (1, 0), (0, 1), (-1, 0)), strict=True))
 
 
 class Search:
     def __init__(self, model: Model) -> None:
         self._model, self.streets, self.emergencies = model, Finder(model.streets), Finder(model.emergencies)
-        self.figure = Figure(model.ambulance, model.streets.templates[HOSPITAL])
-        self._dense = DenseSearch(model.streets.templates[HOSPITAL], DENSE_PIXELS)
         self._backs_are_plain = is_plain(model.streets.templates[BACK])
 
     def afresh(self, photo: TopView, expected: float) -> Scene:
@@ -71,7 +66,7 @@ class Search:
         if counted < len(scene.streets) < scene.wanted and (better := self._levelled(scene)).photo is not scene.photo:
             self._leave_nothing_out(scene := better, None)
         self.add_emergencies(scene, [None])
-        scene.ambulance = self.figure.find(scene.photo, scene.face_up)
+        scene.ambulance = self._model.ambulance.card_under(scene.photo, scene.face_up)
         return scene
 
     def discs(self, scene: Scene, finder: Finder, window: Window | None = None, step: int = 0) -> DiscSearch:
@@ -124,11 +119,11 @@ class Search:
     def _search_for_the_hospital(self, scene: Scene, window: Window | None) -> None:
         """Among so many places something is half like it. It must be in plain view, or have the ambulance on it."""
         hospital, side = self._model.streets.templates[HOSPITAL], self._model.streets.side * scene.scale
-        places = (Detection(hospital, pose) for pose in self._dense.poses(scene.photo, side, window))
-        for place in islice((place for place in places if is_free(place, scene.cards)), DENSE_PLACES):
-            if align(scene.photo, hospital, place.pose, COARSE, 4).correlation >= HOPEFUL:
-                card = self.streets.fitted_about(scene.photo, place, partial(self.judged, scene, self.streets))
-                if card and (card.score >= CLEAR_CORRELATION or self.figure.find(scene.photo, [card])):
+        places = self.streets.by_its_quarters(scene.photo, hospital, side, window)
+        for place in islice((place for place in places if is_free(place, scene.cards)), HOSPITAL_PLACES):
+            if (rough := align(scene.photo, hospital, place.pose, COARSE, 4)).correlation >= HOPEFUL:
+                card = self.streets.fitted_about(scene.photo, rough, partial(self.judged, scene, self.streets))
+                if card and (card.score >= CLEAR_CORRELATION or self._model.ambulance.card_under(scene.photo, [card])):
                     scene.streets.append(card)
                     return
 

@@ -19,7 +19,6 @@ from companion.vision.core.plane import TopView
 from companion.vision.core.quality import is_dark, too_dark_words
 from companion.vision.core.templates import Detection, Template
 from companion.vision.motion.cache import ChangeCache
-from companion.vision.pieces.figure import card_under
 from companion.vision.pieces.pack import BACK
 
 # Beyond this share of changed table, or so many changed places, starting afresh is quicker.
@@ -60,7 +59,7 @@ class TableReader:
             scene = self._search.afresh(photo, last.scale if last else max(frame.shape[:2]) / self._model.photo_side)
             if scene.photo is not photo:
                 self._face_up = [scene.photo.taken_from(photo, card) for card in self._face_up]
-            recall(scene, self._face_up, self._search.figure)
+            recall(scene, self._face_up, self._model.ambulance)
             if self._lights:
                 self._lights.add_to(scene, [], [None], tries=1 if last else len(SIZES))
         if len(scene.streets) >= ENOUGH_TO_MEASURE:
@@ -118,15 +117,15 @@ class TableReader:
         self._unsettled = around = merged([*windows, *self._unsettled])
         searches = search.look_quickly(scene, around)
         untouched = last.ambulance and scene.face_up == last.face_up
-        scene.ambulance = last.ambulance if untouched else search.figure.find(photo, scene.face_up)
-        recall(scene, self._face_up, search.figure)
+        scene.ambulance = last.ambulance if untouched else self._model.ambulance.card_under(photo, scene.face_up)
+        recall(scene, self._face_up, self._model.ambulance)
         counted = len(scene.streets)
         search.look_closely(scene, searches)
         if len(scene.streets) < ENOUGH_TO_MEASURE:
             return None
         if len(scene.streets) > counted:
-            scene.ambulance = search.figure.find(photo, scene.face_up)
-            recall(scene, self._face_up, search.figure)
+            scene.ambulance = self._model.ambulance.card_under(photo, scene.face_up)
+            recall(scene, self._face_up, self._model.ambulance)
         search.add_emergencies(scene, windows)
         if self._lights:
             scene.lights = [card for card in last.lights if card in kept]
@@ -138,13 +137,12 @@ class TableReader:
             return [scene.photo.in_photo(card) for card in cards if (card.label != BACK) == face_up]
 
         cards = as_cards(in_photo(scene.streets, True), self._model.ends)
-        under = scene.ambulance and card_under(scene.ambulance, scene.face_up)
         return Streets(
             self._model.ends,
             cards,
             tuple(outline_of(card.corners) for card in in_photo(scene.streets, False)),
             as_cards(in_photo(scene.emergencies, True), {}),
-            cards[scene.face_up.index(under)].name if under else None,
+            cards[scene.face_up.index(scene.ambulance)].name if scene.ambulance else None,
             scene.photo.in_photo(scene.ambulance).centre if scene.ambulance else None,
             lights=tuple(
                 Card(card.label, outline_of(card.corners)) for card in in_photo(scene.lights, True) if card.sure

@@ -15,9 +15,8 @@ from companion.vision.board.api import (
     Pyramid,
     per_photo,
 )
-from companion.vision.board.row import TILE_ROWS
 from companion.vision.board.spreads import Laid
-from companion.vision.joints.ends import find_ends
+from companion.vision.joints.ends import TILE_ROWS, find_ends
 
 # Hoses end at all five positions about equally often. What every card has in one place, such as a road, does not.
 MOST_AT_ONE_POSITION = 0.4

@@ -8,12 +8,12 @@ import numpy as np
 from calibration.images import Array, Image
 from companion.games.flash.model import POSITIONS, START
 from companion.vision.board.api import Pyramid
-from companion.vision.board.matching import Matcher, detail_of
-from companion.vision.board.row import TILE_ROWS, Row
-from companion.vision.board.row_classifier import Face
-from companion.vision.board.row_views import Sprite
-from companion.vision.board.spreads import Laid, common_mark, picture_of
+from companion.vision.board.row import Row
+from companion.vision.board.spreads import Laid, Sprite, common_mark, picture_of
 from companion.vision.joints.end_reader import EndReader
+from companion.vision.joints.ends import TILE_ROWS
+from companion.vision.joints.matching import Matcher
+from companion.vision.joints.tiles import Face
 
 # Against the size at which a starting tile is as wide as the others, since its photo was taken from another distance.
 SCALES = np.exp(np.linspace(-0.16, 0.16, 9))
@@ -50,7 +50,7 @@ class Starts:
         size = np.array(self.parts.shape[2:0:-1])
         seat = np.linalg.norm(np.indices(size.tolist()).T - (size - 1) / 2 - self.seat(), axis=2) <= SEAT_PIXELS + 0.5
         plain = (np.where(seat[..., None], np.median(part, axis=(0, 1)), part).astype(np.uint8) for part in self.parts)
-        return [Face(part, START, (0, int(end) + 1), -1) for part, end in zip(plain, self.positions, strict=True)]
+        return [Face(part, START, (0, int(end) + 1)) for part, end in zip(plain, self.positions, strict=True)]
 
 
 def learn_starts(laid: Laid, ends: EndReader, row: Row, example: Image) -> Starts:
@@ -75,8 +75,9 @@ def learn_starts(laid: Laid, ends: EndReader, row: Row, example: Image) -> Start
             offset = np.array([width - across, down - TILE_ROWS - 2 * (top - SLACK_ROWS)]) / 2
             layouts.append(Starts(sprites, float(scale), offset, parts, order, log_odds))
     layouts = sorted(layouts, key=Starts.worth)[-LAYOUTS_MATCHED:]
-    seen = detail_of(example)
     return max(
         layouts,
-        key=lambda one: one.worth() + EXAMPLE_LOG_ODDS * Matcher([*one.parts]).match(seen, row).correlations[0].max(),
+        key=lambda one: (
+            one.worth() + EXAMPLE_LOG_ODDS * Matcher([*one.parts]).match(example, row.corners[:2]).correlations[0].max()
+        ),
     )
