@@ -1,11 +1,14 @@
 """A board of no game: six slots, eight stands, square tokens in two sizes, and a pawn."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from companion.storage.lessons import Lesson
 from companion.vision.board.learning import BoardLesson, Survey
+from companion.vision.board.naming import PlaceNamer
 from companion.vision.board.plan import draw_plan
 from companion.vision.board.reader import NOTHING as BARE
 from companion.vision.board.reader import PlaceReader
@@ -95,15 +98,23 @@ def test_a_figure_that_shows_another_side_on_a_cloth_of_its_colour(model):
     assert read(model, photo(board(LATER, 7, pawn=(140, 40, 140)), camera(0, 0), cloth=(150, 70, 20))) == (*LATER, 7)
 
 
-def test_a_board_is_read_twice_before_it_is_remembered(model, monkeypatch):
-    judged, occupancy = [], PlaceReader.occupancy
-    monkeypatch.setattr(PlaceReader, "occupancy", lambda *arguments: judged.append(1) or occupancy(*arguments))
-    reader, counts = PlaceReader(model), []
+def test_a_place_is_read_twice_before_it_is_remembered_and_again_when_it_changes(model, monkeypatch):
+    named, chances = [], PlaceNamer.chances
+    monkeypatch.setattr(PlaceNamer, "chances", lambda *given: named.append(given[2]) or chances(*given))
+    reader, every = PlaceReader(model), list(range(len(SLOTS) + len(STANDS)))
     for tokens in [LATER] * 3 + [["big", *LATER[1:]]] * 3:
         assert answers(reader, reader.follow(photo(board(tokens, 5), camera(0, 0)))) == (*tokens, 5)
-        counts.append(len(judged))
-        judged.clear()
-    assert counts == [1, 1, 0, 1, 1, 0]
+    assert named == [every, every, [0], [0]]
+
+
+def test_a_piece_between_two_close_places_is_believed_on_one_only(model, monkeypatch):
+    taps = model.plan.taps.copy()
+    taps[1] = taps[0] + 3
+    reader = PlaceReader(replace(model, plan=replace(model.plan, taps=taps), sizes={}))
+    chances = np.eye(5)[[0] * len(taps)]
+    chances[:2] = [[0.02, 0.98, 0, 0, 0], [0.1, 0.9, 0, 0, 0]]
+    monkeypatch.setattr(PlaceNamer, "chances", lambda *_: chances)
+    assert reader.read(photo(board(), camera(0, 0))).on[:3] == ("big", None, BARE)
 
 
 def test_places_that_are_printed_alike_show_the_slant():

@@ -2,13 +2,14 @@ import math
 
 import cv2
 import numpy as np
+import pytest
 
 from companion.vision.classify.numbers import numbers_on
-from companion.vision.core.geometry import Pyramid, degrees_of, pose_at
+from companion.vision.core.geometry import UNIT_CORNERS, Pyramid, degrees_of, pose_at, transform
 from companion.vision.core.templates import Template
 from companion.vision.pieces.finder import Finder
 from companion.vision.pieces.identify import named
-from companion.vision.pieces.pack import BACK, TaughtCatalogue, learn_pack
+from companion.vision.pieces.pack import BACK, TaughtCatalogue, laid_like, learn_pack
 from companion.vision.register.aligner import align, occlusion_masked
 from tests.vision.drawn import cloth
 
@@ -81,3 +82,14 @@ def test_a_card_that_was_cut_with_one_corner_astray_is_set_against_its_twins_in_
     affine = [align(photo, pack.templates[name], pose_at((119.5, 119.5), 160)) for name in "32"]
     assert affine[0].correlation > affine[1].correlation
     assert max(TaughtCatalogue(pack).contenders(photo, affine), key=lambda match: match.correlation).label == "2"
+
+
+@pytest.mark.parametrize("astray", [pose_at((0, 0)), pose_at((0.2, -0.25), 1, 42)], ids=["as it lies", "by the cloth"])
+def test_a_card_whose_outline_is_astray_is_laid_like_the_others_of_its_suit(astray):
+    photo, poses = cloth("checks", (700, 360), pitch=40), [pose_at((x - 0.5, 179.5), 160) for x in (150, 500)]
+    for number, left in ((1, 70), (3, 420)):
+        card = np.full((160, 160, 3), 240, np.uint8)
+        cv2.fillPoly(card, [np.array([(25, 140), (25, 65), (80, 15), (135, 65), (135, 140)])], INKS[3])
+        photo[100:260, left : left + 160] = numbered(number, None, 1.2, (80, 95), card)
+    mate, true, seen = (transform(pose, UNIT_CORNERS) for pose in (*poses, poses[1] @ astray))
+    assert laid_like(Pyramid(photo), seen, [mate]) == pytest.approx(true, abs=3)

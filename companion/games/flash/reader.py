@@ -40,7 +40,8 @@ LEAST_BARE_CORRELATION = 0.45  # of a board on which no tile is seen: a checked 
 TAUGHT_CORRELATION = 0.7  # a tile that is less like every taught one is new
 START_SHORTFALL = 0.2  # in correlation: what the hydrant costs a starting tile
 STRANGE_CORRELATION, STRANGE_SHARE = 0.55, 0.72  # and one below both, the second of its hose's best, is not trusted
-LEAST_GAP_POSITIONS = 0.65  # between two ends that do not join
+EXACT_CORRELATION = 0.62  # a board with less may lie askew, and then so much is asked of a tile
+LEAST_GAP_POSITIONS = 0.5  # between two ends that do not join
 LEAST_ALLOWED = 0.002  # below this chance, the picture contradicts what the family says of an end
 LEAST_TILE_CHANCE = 0.1  # and below this, it shows a hand or a stranger
 EXAMPLE_SLACK_PIXELS = 2  # in its width: a lesson that is learnt again may be measured a little differently
@@ -52,6 +53,7 @@ class SeenRow:
     tiles: SeenTiles
     to_photo: Array
     grey: bool
+    exact: bool  # whether the board was laid so
 
     def in_photo(self, x: float, y: float) -> Point:
         across, down = transform(self.to_photo, (x, y))[0].tolist()
@@ -69,7 +71,9 @@ class FlashReader:
             model.boards,
             MOST_BOARDS,
             self.read_board,
-            doubts=lambda board: len(board.hidden) + (board.start is None) + (board.nozzle is None),
+            doubts=lambda board: (
+                len(board.hidden) + (board.start is None) + (board.nozzle is None) + bool(board.first_wrong)
+            ),
             # A claim or a doubt is always read anew, so that two frames that agree are two witnesses.
             lasts=lambda board: board.verdict != "unsure" and not board.nozzle,
         )
@@ -98,7 +102,13 @@ class FlashReader:
         odds[:-1, [TILE, START]] *= np.exp(FACE_LOG_ODDS * (alike - CHANCE_CORRELATIONS).clip(-0.1))
         odds[:-1, EMPTY] *= EMPTY_PRIOR
         odds[:, UNCLEAR] += odds[:, [EMPTY, NOZZLE]].sum(axis=1) * (self._row.rails_hidden(plan, view) > HAND_SHARE)
-        return SeenRow(odds / odds.sum(axis=1, keepdims=True), tiles, plan.to_photo(pose), grey)
+        return SeenRow(
+            odds / odds.sum(axis=1, keepdims=True),
+            tiles,
+            plan.to_photo(pose),
+            grey,
+            board.correlation >= EXACT_CORRELATION,
+        )
 
     def read_board(self, photo: Pyramid, board: Detection) -> BoardReading:
         row, seen = self._row, self.see(photo, board)
@@ -193,7 +203,7 @@ class FlashReader:
         if not before or wrong not in tiles:
             return None
         alike = {number: seen.tiles.correlations[first + number].max() for number in tiles}
-        least = min(STRANGE_CORRELATION, STRANGE_SHARE * max(alike.values()))
+        least = min(STRANGE_CORRELATION, STRANGE_SHARE * max(alike.values())) if seen.exact else EXACT_CORRELATION
         if strange := [number for number in (wrong - 1, wrong) if alike.get(number, 1) < least]:
             return strange[0]
         # Each end is read where its tile was matched. The two have to lie apart in the photo as well.

@@ -141,10 +141,10 @@ class Locator:
         rivals = self._rivals(photo, found) if found.correlation < CROWDED else ()
         if any(rival.correlation > found.correlation - 2 * LEAD for rival in rivals):
             return None
-        doubt = found.correlation < self._known.mirror_likeness + ALIKE_SLACK
-        if doubt and _mirrored(self._refiner, photo, found).correlation > found.correlation + LEAD:
-            return None
-        return found
+        if found.correlation > self._known.mirror_likeness + ALIKE_SLACK:
+            return found
+        found = _believed(likest([found, self._refiner.refine(photo, found, tries=2)]))  # like its mirror image
+        return None if _mirrored(self._refiner, photo, found).correlation > found.correlation + LEAD else found
 
     def likeliest(self, photo: Pyramid) -> Detection:
         """The best pose that there is, however poor."""

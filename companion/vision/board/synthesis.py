@@ -208,6 +208,9 @@ class Synthesiser:
         if held and random.random() < SLIPPED_CHANCE:
             way, how = random.choice([-1, 1]), random.integers(4)
             along, across = random.uniform(0.4, 0.55) * self._pitches[place], random.uniform(*SLIPPED_PIXELS)
+            crop = (
+                crop if how else self._crop(self._empty, place)[0]
+            )  # among others, a straight one would pass for them
             askew = random.choice([-1, 1]) * random.uniform(*ASKEW_DEGREES) * (how > 1)
             return self._piece(
                 crop, place, MIDDLE + way * np.array([along * (how == 0), across * (how % 2)]), held[0], askew

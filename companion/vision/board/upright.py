@@ -84,7 +84,7 @@ class Rectifier:
             )
             share = sums / (squares + 1e-9)
             veil = (level - share * products) / (count * (1 + GLARE_STIFFNESS) - share * sums)
-            veil = veil if self._plan.frame is None else veil.clip(0)
+            veil *= self._plan.frame is None  # a frame shows too little print to tell glare from shade
             gain = np.maximum((products - veil * sums) / (squares + 1e-9), 0.05)
             even = (seen - thrice(veil)) / thrice(gain)
             # A shadow's edge is sharper than the wide windows. While they are used, the print's hue is enough.

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from calibration.images import Image
-from companion.vision.classify.catalogue import Calibration, Catalogue, calibrate, is_among
+import numpy as np
+
+from calibration.images import Array, Image
+from companion.vision.classify.catalogue import TWIN_CORRELATION, Calibration, Catalogue, calibrate, is_among
 from companion.vision.classify.pairwise import Comparison
-from companion.vision.core.geometry import Pose, inverse
+from companion.vision.core.geometry import UNIT_CORNERS, Pose, Pyramid, between, corners_of, inverse
 from companion.vision.core.templates import FINE, Detection, Template
-from companion.vision.detect.discs import DiscBank, learn_discs
+from companion.vision.detect.discs import FAINT_DISC, DiscBank, DiscSearch, learn_discs
+from companion.vision.detect.instances import sides_of
 from companion.vision.register.aligner import align, capture
 
 BACK = "back"
@@ -71,6 +74,23 @@ def _twins(catalogue: Catalogue, template: Template, suit: Sequence[Template]) -
     matches = (capture(template.pyramid, other, template.pose, SUIT_CORRELATION) for other in missed)
     fitted = (align(template.pyramid, match.template, match.pose, projective=True) for match in matches if match)
     return [*twins, *(replace(match, pose=inverse(template.pose) @ match.pose) for match in fitted)]
+
+
+def laid_like(photo: Pyramid, corners: Array, others: Sequence[Array]) -> Array:
+    """A card's corners. Where a cloth's pattern led them astray, the other cards of its suit show where it lies."""
+    for other in others:
+        size = tuple(np.rint(sides_of(other)).astype(int).tolist())
+        mate = Template("", photo.supersample(between(corners_of(size), other), size))
+        if capture(photo, mate, between(UNIT_CORNERS * mate.extent, corners), SUIT_CORRELATION):
+            return corners
+        middle, side = corners.mean(axis=0), min(size)
+        discs = DiscSearch(
+            photo, learn_discs([mate], DISC_PIXELS * 2, DISC_PIXELS), side, (*middle - side, *middle + side)
+        )
+        for match in (match for peak in discs.reranked(FAINT_DISC)[:3] for match in discs.matches(peak, 1)):
+            if (found := capture(photo, mate, match.pose, SUIT_CORRELATION)) and found.correlation > TWIN_CORRELATION:
+                return found.corners
+    return corners
 
 
 def twins_in(pictures: Mapping[str, Image], name: str) -> list[str]:

@@ -9,7 +9,7 @@ import pytest
 from calibration.errors import BadInput, Retake
 from companion.games.flash.lesson import learning
 from companion.games.flash.lesson.answers import Answers
-from companion.games.flash.lesson.boards import learn_frames, tapped_run
+from companion.games.flash.lesson.boards import cut_boards, find_outlines, learn_frames, tapped_run
 from companion.games.flash.lesson.learning import learn, learn_tiles
 from companion.games.flash.lesson.steps import steps
 from companion.games.flash.lesson.tiles import find_starts, find_tiles
@@ -19,7 +19,7 @@ from companion.games.flash.reader import FlashReader
 from companion.practice.stage import Stage, put
 from companion.storage.lessons import Lesson
 from companion.vision.board.frames import trued
-from companion.vision.core.geometry import Pyramid
+from companion.vision.core.geometry import Pyramid, pose_at, transform
 from companion.vision.detect.instances import Segmentation
 from companion.vision.joints.end_reader import learn_ends
 from companion.vision.joints.ends import Ends
@@ -231,6 +231,17 @@ def test_a_board_whose_rim_is_lost_in_the_table_is_learnt_in_its_true_shape(tmp_
     learnt = learn_frames(whole, taps).boards[0].picture
     upper = np.s_[: len(wanted) * 3 // 4, : min(wanted.shape[1], learnt.shape[1])]
     assert cv2.absdiff(wanted[upper], learnt[upper]).mean() < 5
+
+
+def test_a_board_whose_outline_is_far_off_is_laid_like_the_others(good, monkeypatch):
+    lesson = Lesson(good)
+    taps, spread = tapped_run(lesson, lesson.answers(Answers).hose_corners), cut_boards(lesson)
+    wanted = find_outlines(lesson, taps).boards
+    *others, last = sorted(spread.rectangles, key=lambda thing: thing.centre[1])
+    askew = transform(pose_at(last.corners[1], 1, 7), last.corners - last.corners[1])
+    spread = replace(spread, rectangles=[*others, replace(last, corners=askew)])
+    monkeypatch.setattr("companion.games.flash.lesson.boards.cut_boards", lambda _lesson: spread)
+    assert find_outlines(lesson, taps).boards["board-4"] == pytest.approx(wanted["board-4"], abs=6)
 
 
 def test_a_printed_track_that_the_network_takes_for_a_hole_is_still_printed(tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ from companion.vision.board.figures import figure_at
 from companion.vision.core.geometry import Pyramid, transform
 from companion.vision.detect.instances import quadrilateral, sides_of
 from companion.vision.detect.rectangles import enlarged, rectangle_over, thing_near
-from companion.vision.pieces.pack import BACK, same_prints, twins_in
+from companion.vision.pieces.pack import BACK, laid_like, same_prints, twins_in
 from companion.words import _
 
 STREETS_PHOTO, EMERGENCIES_PHOTO = "streets", "emergencies"
@@ -117,8 +117,11 @@ def _find_emergencies(lesson: Lesson, street_length: float, lost: Collection[str
     too_large = spread.share_of(figure) > LARGEST_AMBULANCE_CARDS * spread.share_of(street_back)
     if own > np.log(OTHER_SIZE) + streets / 2 or too_large:
         lesson.object_to(name, why)
-    cards = houses | {BACK: back, STREET_BACK: street_back}
-    return {card: thing.corners for card, thing in cards.items()} | {AMBULANCE: figure.outline}
+    found = {house: thing.corners for house, thing in houses.items()}
+    for house in houses:
+        suit = [corners for other, corners in found.items() if other != house and other[:-1] == house[:-1]]
+        found[house] = laid_like(spread.found.photo, found[house], suit)
+    return found | {BACK: back.corners, STREET_BACK: street_back.corners, AMBULANCE: figure.outline}
 
 
 def check_face_up(lesson: Lesson, name: str, pictures: dict[str, Image]) -> None:
