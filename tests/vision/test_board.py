@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from companion.storage.lessons import Lesson
+from companion.vision.board.kinds import Traits
 from companion.vision.board.learning import BoardLesson, Survey
 from companion.vision.board.naming import PlaceNamer
 from companion.vision.board.plan import draw_plan
 from companion.vision.board.reader import NOTHING as BARE
 from companion.vision.board.reader import PlaceReader
-from companion.vision.board.synthesis import Traits
 from companion.vision.board.upright import Rectifier
 from companion.vision.core.geometry import Pyramid, pose_at, transform
 from companion.vision.core.plane import FOCAL_LENGTH

@@ -7,9 +7,9 @@ from calibration.images import Array
 from companion.games.cat.house import FIREFIGHTER, SPACE_PLACES, SPOT_PLACES, House
 from companion.games.cat.rules import FIRES, SPOTS, TRUCK, Size
 from companion.storage.lessons import ANSWERS, Lesson
+from companion.vision.board.kinds import Traits
 from companion.vision.board.learning import BoardLesson, NotSeen, Survey
 from companion.vision.board.plan import size_within
-from companion.vision.board.synthesis import Traits
 from companion.vision.spec.sight import Progress
 from companion.words import _
 

@@ -27,6 +27,7 @@ class Model:
     row: Row  # place 0 is the starting tile's when the hose is longest, and the last is next to the fire
     plans: tuple[Plan, ...]  # of each board; their last place is the fire
     classifier: PlaceClassifier
+    is_open: bool  # the table shows through its track
     faces: tuple[Face, ...]
     ends: EndReader
 

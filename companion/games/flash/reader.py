@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from calibration.images import Array, Image, Point, is_grey
+from calibration.images import Image
 from companion.games.flash.model import (
     EMPTY,
     MOST_BOARDS,
@@ -14,32 +14,21 @@ from companion.games.flash.model import (
     POSITIONS,
     START,
     TILE,
-    TURNED,
-    UNCLEAR,
     Model,
     faces_of,
 )
-from companion.games.flash.reading import CROSSWISE, BoardReading, Ends, Reading, first_bad_joint
-from companion.vision.board.api import Detection, Pyramid, Template, is_dark, too_dark_words, transform
-from companion.vision.board.naming import PlaceNamer
+from companion.games.flash.places import SURE_KIND, TAUGHT_CORRELATION, RowReader, SeenRow, end_of
+from companion.games.flash.reading import CROSSWISE, BoardReading, Reading, first_bad_joint
+from companion.vision.board.api import Detection, Pyramid, Template, is_dark, too_dark_words
 from companion.vision.board.tracker import Tracked, Tracker
 from companion.vision.joints.ends import TILE_ROWS
-from companion.vision.joints.tiles import CORRELATION_LOG_ODDS, SeenTiles, TileReader
 from companion.words import _
 
-# Chances. Made-up views have far more hands and strangers than play has, so less will do for a kind than for an end.
-SURE_KIND, SURE_NOZZLE, SURE_END = 0.6, 0.7, 0.9
-# For each unit of correlation above what other print reaches with any hose tile, and with one of the few starts.
-FACE_LOG_ODDS, CHANCE_CORRELATIONS = 15, (0.48, 0.3)
-SURE_TURN_LOG_ODDS = 3
+SURE_NOZZLE = 0.7
 LEAST_BEHIND = 0.3  # that a place behind the starting tile is empty: the hydrant leans over it
-EMPTY_PRIOR = 3  # made-up views have far more hands and strangers than play has
-HAND_SHARE = 0.85  # of a rail: a hand of any colour has to cross one, and a medal hides less
 START_PRIOR = 3  # the first thing on a track is so much likelier to be the starting tile than made-up views have it
 LEAST_BARE_CORRELATION = 0.45  # of a board on which no tile is seen: a checked cloth can be nearly as like a frame
-TAUGHT_CORRELATION = 0.7  # a tile that is less like every taught one is new
-START_SHORTFALL = 0.2  # in correlation: what the hydrant costs a starting tile
-STRANGE_CORRELATION, STRANGE_SHARE = 0.55, 0.72  # and one below both, the second of its hose's best, is not trusted
+STRANGE_CORRELATION, STRANGE_SHARE = 0.55, 0.72  # a tile below both, the second of its hose's best, is not trusted
 EXACT_CORRELATION = 0.62  # a board with less may lie askew, and then so much is asked of a tile
 LEAST_GAP_POSITIONS = 0.5  # between two ends that do not join
 LEAST_ALLOWED = 0.002  # below this chance, the picture contradicts what the family says of an end
@@ -47,26 +36,9 @@ LEAST_TILE_CHANCE = 0.1  # and below this, it shows a hand or a stranger
 EXAMPLE_SLACK_PIXELS = 2  # in its width: a lesson that is learnt again may be measured a little differently
 
 
-@dataclass(frozen=True)
-class SeenRow:
-    chances: Array  # (places, kinds); the last place is the fire
-    tiles: SeenTiles
-    to_photo: Array
-    grey: bool
-    exact: bool  # whether the board was laid so
-
-    def in_photo(self, x: float, y: float) -> Point:
-        across, down = transform(self.to_photo, (x, y))[0].tolist()
-        return across, down
-
-
 class FlashReader:
     def __init__(self, model: Model) -> None:
-        self._model, self._row, self.faces = model, model.row, model.faces
-        self._namers, self._tiles = (
-            [PlaceNamer(plan, model.classifier) for plan in model.plans],
-            dict[bool, TileReader](),
-        )
+        self._model, self._row, self.rows = model, model.row, RowReader(model)
         self._tracker = Tracker(
             model.boards,
             MOST_BOARDS,
@@ -87,34 +59,11 @@ class FlashReader:
     def unsure(self, reason: str) -> Reading:
         return Reading(reason=reason)
 
-    def see(self, photo: Pyramid, board: Detection) -> SeenRow:
-        plan, namer = self._model.plans[int(board.label)], self._namers[int(board.label)]
-        pose, grey = board.from_picture @ plan.pose, is_grey(plan.empty) or is_grey(photo.picture)
-        if grey not in self._tiles:
-            self._tiles[grey] = TileReader(self.faces, self._model.ends, grey)
-        view = namer.upright(photo, pose, grey)
-        tiles = self._tiles[grey].read(view.picture.astype(np.uint8), self._row.corners)
-        alike = np.column_stack([tiles.correlations[:, [TILE, TURNED]].max(axis=1), tiles.correlations[:, START]])
-        plain = (alike[:, 0] >= TAUGHT_CORRELATION) & (alike[:, 0] > alike[:, 1] + START_SHORTFALL)
-        odds, fresh = np.eye(UNCLEAR + 1)[[TILE] * (len(plain) + 1)], [*np.flatnonzero(~plain), len(plain)]
-        odds[fresh] = namer.chances(view, fresh)
-        # A taught face is a second witness to what lies there, and enough if it is plain to see.
-        odds[:-1, [TILE, START]] *= np.exp(FACE_LOG_ODDS * (alike - CHANCE_CORRELATIONS).clip(-0.1))
-        odds[:-1, EMPTY] *= EMPTY_PRIOR
-        odds[:, UNCLEAR] += odds[:, [EMPTY, NOZZLE]].sum(axis=1) * (self._row.rails_hidden(plan, view) > HAND_SHARE)
-        return SeenRow(
-            odds / odds.sum(axis=1, keepdims=True),
-            tiles,
-            plan.to_photo(pose),
-            grey,
-            board.correlation >= EXACT_CORRELATION,
-        )
-
     def read_board(self, photo: Pyramid, board: Detection) -> BoardReading:
-        row, seen = self._row, self.see(photo, board)
+        row, seen = self._row, self.rows.read(photo, board)
         first, start = self._start(seen)
         hose = range(first + 1, row.places)
-        tiles = {place: ends for place in hose if (ends := _tile_in(seen, place))}
+        tiles = {place: ends for place in hose if (ends := seen.tile_in(place))}
         # The nozzle is laid at the fire, or where a hose stops short.
         after = max(tiles, default=first) + 1
         free = [seen.chances[place, EMPTY] + seen.chances[place, NOZZLE] * (place == after) for place in hose]
@@ -141,12 +90,12 @@ class FlashReader:
         return self.examples_on(Pyramid(frame), last[0].board, board) if last else []
 
     def examples_on(self, photo: Pyramid, found: Detection, board: BoardReading) -> list[Template]:
-        seen, examples = self.see(photo, found), []
+        seen, examples = self.rows.read(photo, found), []
         known = [(0, board.start or 0), *(tile or (0, 0) for tile in board.tiles), (0, 0)]
         for number, tile in enumerate(board.tiles if board.start and not seen.grey else (), 1):
             place = self._row.places - len(board.tiles) - 1 + number
             chances, told = seen.tiles.ends[place, TILE], (known[number - 1][1], known[number + 1][0])
-            left, right = (end or _end_of(side) for end, side in zip(told, chances, strict=True))
+            left, right = (end or end_of(side) for end, side in zip(told, chances, strict=True))
             new = number in board.hidden or (tile and seen.tiles.correlations[place].max() < TAUGHT_CORRELATION)
             allowed = left and right and min(chances[0, left - 1], chances[1, right - 1]) > LEAST_ALLOWED
             if new and allowed and seen.chances[place, TILE] > LEAST_TILE_CHANCE:
@@ -163,14 +112,15 @@ class FlashReader:
             and {left, right} <= {*range(1, POSITIONS + 1)}
         ):
             picture = example.picture[:, np.rint(np.linspace(0, columns - 1, width)).astype(int)]
-            self.faces, self._tiles = (*self.faces, *faces_of(np.ascontiguousarray(picture), (left, right))), {}
+            faces = (*self.rows.model.faces, *faces_of(np.ascontiguousarray(picture), (left, right)))
+            self.rows = RowReader(replace(self._model, faces=faces))
 
     def _start(self, seen: SeenRow) -> tuple[int, int | None]:
         """The starting tile's place and position. The track behind it is bare, or a hand may hide the true one."""
         for place in range(self._model.hydrant_spaces):
             start = START_PRIOR * seen.chances[place, START]
             if start >= SURE_KIND * (start + 1 - seen.chances[place, START]) and (
-                end := _end_of(seen.tiles.ends[place, START, 1])
+                end := end_of(seen.tiles.ends[place, START, 1])
             ):
                 return place, end
             if seen.chances[place, [EMPTY, NOZZLE]].sum() < LEAST_BEHIND:
@@ -203,7 +153,8 @@ class FlashReader:
         if not before or wrong not in tiles:
             return None
         alike = {number: seen.tiles.correlations[first + number].max() for number in tiles}
-        least = min(STRANGE_CORRELATION, STRANGE_SHARE * max(alike.values())) if seen.exact else EXACT_CORRELATION
+        least = min(STRANGE_CORRELATION, STRANGE_SHARE * max(alike.values()))
+        least = least if seen.board.correlation >= EXACT_CORRELATION else EXACT_CORRELATION
         if strange := [number for number in (wrong - 1, wrong) if alike.get(number, 1) < least]:
             return strange[0]
         # Each end is read where its tile was matched. The two have to lie apart in the photo as well.
@@ -223,19 +174,3 @@ class FlashReader:
             tuple(sorted((one.reading for one in seen), key=lambda board: board.centre[::-1])),
             detections=tuple(one.board for one in seen),
         )
-
-
-def _tile_in(seen: SeenRow, place: int) -> Ends | None:
-    alike = seen.tiles.correlations[place]
-    crosswise = seen.tiles.crosswise[place] + CORRELATION_LOG_ODDS * (alike[TURNED] - alike[TILE])
-    if seen.chances[place, TILE] < SURE_KIND or abs(crosswise) < SURE_TURN_LOG_ODDS:
-        return None
-    if crosswise > 0:
-        return CROSSWISE
-    left, right = map(_end_of, seen.tiles.ends[place, TILE])
-    return (left, right) if left and right else None
-
-
-def _end_of(chances: Array) -> int:
-    """Its position, or 0 in doubt."""
-    return int(chances.argmax()) + 1 if chances.max() >= SURE_END else 0

@@ -8,8 +8,9 @@ import numpy as np
 
 from calibration.images import Array
 from companion.vision.board.cutouts import Cutout
+from companion.vision.board.kinds import Traits
 from companion.vision.board.plan import BRIGHT_LEVELS
-from companion.vision.board.synthesis import Synthesiser, Traits
+from companion.vision.board.synthesis import Synthesiser
 from companion.vision.classify.places import CROP_PIXELS, PlaceClassifier, crops_at, places_at
 from companion.vision.core.geometry import Pyramid, centred, filled, inverse, pose_at, transform
 from companion.vision.core.photometry import energy

@@ -9,9 +9,10 @@ import numpy as np
 from calibration.images import Array, Point
 from companion.storage.lessons import Lesson
 from companion.vision.board.cutouts import Cutout, cut_outs, disc_at, things_on
+from companion.vision.board.kinds import Example, Traits
 from companion.vision.board.locating import FOUND, Appearance, Locator, learn_appearance
 from companion.vision.board.plan import OUTER_MARGIN, PITCH_PIXELS, SPAN_PIXELS, Plan, draw_plan, span_of
-from companion.vision.board.synthesis import Example, Synthesiser, Traits
+from companion.vision.board.synthesis import Synthesiser
 from companion.vision.board.upright import Rectifier, Upright
 from companion.vision.classify.places import PIECE_PIXELS, PlaceClassifier
 from companion.vision.core.geometry import UNIT_CORNERS, Pose, Pyramid, between, inverse, transform

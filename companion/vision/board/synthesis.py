@@ -1,7 +1,6 @@
 """Made-up views of a board's places: the lesson's own pieces, cut out and laid elsewhere, in other light."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 import cv2
@@ -9,12 +8,12 @@ import numpy as np
 
 from calibration.images import Array
 from companion.vision.board.cutouts import Cutout
+from companion.vision.board.kinds import Example, Kind, Traits, kinds_of
 from companion.vision.board.plan import pitches_of
-from companion.vision.board.upright import Upright
 from companion.vision.classify.augment import any_table, blots, occluded, pasted, relit
 from companion.vision.classify.places import CROP_PIXELS, PIECE_PIXELS, PlaceClassifier, fit_classifier, places_at
 from companion.vision.core.geometry import pose_at, shifting, transform
-from companion.vision.core.photometry import channel_sum, in_grey, log_opponent
+from companion.vision.core.photometry import channel_sum, in_grey
 
 T = TypeVar("T")
 
@@ -28,8 +27,6 @@ OFF_WIDTHS, NEARER = 0.55, 0.5
 TIDY_WIDTHS = 0.12  # and often hardly at all, where it hides least of the print that is not like it
 HALF_OFF_WIDTHS, BESIDE_WIDTHS = (0.65, 0.8), (0.95, 1.2)
 LEAST_COHERENCE = 0.3  # of the print's edges about a place, for it to be oblong; a piece is then laid along it
-WHOLE_SHARE = 0.72  # of a kind's usual area, either way: further off, a cut-out has lost a part or taken in print
-CAMOUFLAGE = 0.5  # a distance of log-opponent colours, within which a piece is hard to tell from the print
 STRAY_CHANCE = 0.6  # that a stranger is one of the lesson's own. Under a figure it is less, or it would pass for that.
 PRINTED_LEVELS = 30  # the spread of a place that has a number or a picture on it
 UNCLEAR_SHARES = {"stranger": 0.5, "hand": 0.3, "half off": 0.1, "print hidden": 0.1}
@@ -38,41 +35,6 @@ LESSON_TABLE_CHANCE = 0.3  # that a hole shows the table of the lesson
 # A piece that its place should hold may have slipped so far out of it, or lie so far askew.
 SLIPPED_CHANCE, SLIPPED_PIXELS, ASKEW_DEGREES = 0.35, (7, 22), (16, 50)
 MIDDLE = np.full(2, (CROP_PIXELS - 1) / 2)
-
-
-@dataclass(frozen=True)
-class Traits:
-    """What a game knows of a kind of piece."""
-
-    homes: Sequence[int] = ()  # its places, unless it goes anywhere. One that is given twice is twice as likely.
-    is_figure: bool = False  # it may show a side that the lesson does not
-    by_size: bool = False  # its size alone tells it from the other such kinds
-    cutouts: Sequence[Cutout] = ()  # of it, from photos that do not show the board
-    play: tuple[float, float] | None = None  # if its place holds it: the spread of its middle, in pixels along x and y
-    turn: int = 0  # the degrees by which it may be turned there, if not by any
-
-
-@dataclass(frozen=True)
-class Example:
-    """One of the lesson's photos."""
-
-    view: Upright
-    on: Mapping[int, int]  # the class on each occupied place; no class where it is not known
-    cutouts: Mapping[int, Cutout]
-    strays: Sequence[Cutout]  # things that lie on no place
-
-
-@dataclass(frozen=True)
-class _Kind:
-    real: list[tuple[Upright, int]]  # where the lesson shows it
-    cutouts: list[tuple[int | None, Cutout]]  # with the place that each came from
-    shares: Array  # of its made-up views, for each place
-    traits: Traits
-
-    @property
-    def real_chance(self) -> float:
-        """The more real views there are of it, the less has to be made up."""
-        return 0.5 * len(self.real) / (len(self.real) + 12)
 
 
 class Synthesiser:
@@ -92,9 +54,7 @@ class Synthesiser:
         self._empty, self._places, self._examples, self._random = empty, places, examples, np.random.default_rng(0)
         self._holes, self._poor_chance = None if holes is None else holes.astype(np.float32), poor_chance
         self._directions, self._pitches = _directions(empty, places), pitches_of(places)
-        self._kinds = [self._kind(label, own) for label, own in enumerate(traits, 1)]
-        self._counterbalance()
-        self._share_sizes([kind for kind, own in zip(self._kinds, traits, strict=True) if own.by_size and kind.cutouts])
+        self._kinds = kinds_of(empty, places, traits, examples)
         # Where places lie close together, a player has to be exact.
         self._tidy_chance = 0.65 if np.quantile(self._pitches, 0.25) < PIECE_PIXELS else 0.25
         self._strays = [stray for one in examples for stray in one.strays]
@@ -133,59 +93,16 @@ class Synthesiser:
                 crop = in_grey(crop) if random.random() < 0.5 else cv2.blur(crop, smear)
             yield crop, place, label
 
-    def _kind(self, label: int, traits: Traits) -> _Kind:
-        real = [
-            (one.view, place)
-            for one in self._examples
-            for place, its in one.on.items()
-            if its == label and not self._is_far_off(one.cutouts.get(place), place)
-        ]
-        cutouts: list[tuple[int | None, Cutout]] = [(None, cutout) for cutout in traits.cutouts]
-        cutouts += [pair for one in self._examples for pair in one.cutouts.items() if one.on[pair[0]] == label]
-        shares = np.bincount(traits.homes or range(len(self._places)), minlength=len(self._places)).astype(float)
-        if cutouts:
-            usual = sorted(cutout.area for _, cutout in cutouts)[len(cutouts) // 2]
-            cutouts = [pair for pair in cutouts if WHOLE_SHARE < pair[1].area / usual < 1 / WHOLE_SHARE]
-            # Hard examples: most is to be learnt where the print has the piece's own colour.
-            own = np.median([_colour_at(cutout.picture, cutout.centre) for _, cutout in cutouts], axis=0)
-            apart = np.linalg.norm([_colour_at(self._empty, at) - own for at in self._places], axis=1)
-            shares *= 1 + 7 * np.exp(-np.square(apart / CAMOUFLAGE))
-        return _Kind(real, cutouts, shares / shares.sum(), traits)
-
-    def _counterbalance(self) -> None:
-        """Where a kind really lay, the others are laid as often. Otherwise the place would give the kind away."""
-        real = np.zeros((len(self._kinds), len(self._places)))
-        for row, kind in zip(real, self._kinds, strict=True):
-            np.add.at(row, [place for _, place in kind.real], kind.real_chance / max(1, len(kind.real)))
-        for row, kind in zip(real, self._kinds, strict=True):
-            kind.shares[:] += (real.max(axis=0) - row) * (kind.shares > 0)
-            kind.shares[:] /= kind.shares.sum()
-
-    @staticmethod
-    def _share_sizes(kinds: Sequence[_Kind]) -> None:
-        """Each gets the others' cut-outs at its own size, so that nothing else about them can tell it from those."""
-        sides = [float(np.median([cutout.area for _, cutout in kind.cutouts])) ** 0.5 for kind in kinds]
-        every = [
-            (place, cutout, side) for kind, side in zip(kinds, sides, strict=True) for place, cutout in kind.cutouts
-        ]
-        for kind, own in zip(kinds, sides, strict=True):
-            kind.cutouts[:] = [(place, cutout.scaled(own / side)) for place, cutout, side in every]
-
-    def _is_far_off(self, cutout: Cutout | None, place: int) -> bool:
-        return cutout is not None and bool(
-            np.linalg.norm(cutout.at - self._places[place]) > HALF_OFF_WIDTHS[1] * PIECE_PIXELS
-        )
-
-    def _made_up(self, place: int, label: int, kind: _Kind | None) -> Array:
+    def _made_up(self, place: int, label: int, kind: Kind | None) -> Array:
         random, at = self._random, tuple(self._places[place, ::-1].astype(int))
         bare = [one for one in self._examples if place not in one.on and one.view.shown[at]]
         real = self._any(bare) if bare and random.random() < 0.7 else None
         crop, to_crop = self._crop(real.view.picture if real else self._empty, place)
         if self._holes is not None and random.random() > LESSON_TABLE_CHANCE:
-            hole = cv2.dilate(
-                cv2.warpAffine(self._holes, to_crop[:2], crop.shape[:2]), None, iterations=random.integers(2)
-            )
-            crop = cv2.blendLinear(any_table(crop.shape, random), crop, hole, 1 - hole)
+            hole = cv2.warpAffine(self._holes, to_crop[:2], crop.shape[:2])
+            hole = cv2.dilate(hole, None, iterations=random.integers(2))  # a board is cut out with some of its table
+            colour = np.array(cv2.mean(crop, (hole > 0.5).view(np.uint8))[:3]) if random.random() < 0.35 else None
+            crop = cv2.blendLinear(any_table(crop.shape, random, colour), crop, hole, 1 - hole)
         crowd = random.random() * (random.random() < (0.3 if real else 0.8))
         for other in np.flatnonzero(np.linalg.norm(self._places - self._places[place], axis=1) < CROP_PIXELS).tolist():
             if other != place and not (real and other in real.on) and random.random() < crowd:
@@ -200,42 +117,32 @@ class Synthesiser:
         return self._piece(crop, place, at, kind)
 
     def _unclear(self, crop: Array, place: int, at: Array) -> Array:
-        random, laid = self._random, self._piece(crop, place, MIDDLE)
-        middle = cv2.circle(
-            np.zeros(crop.shape[:2], np.float32), MIDDLE.astype(int), int(random.integers(7, 13)), 1, -1
-        )
-        held = [kind for kind in self._kinds if kind.traits.turn and kind.shares[place]]
-        if held and random.random() < SLIPPED_CHANCE:
-            way, how = random.choice([-1, 1]), random.integers(4)
-            along, across = random.uniform(0.4, 0.55) * self._pitches[place], random.uniform(*SLIPPED_PIXELS)
-            crop = (
-                crop if how else self._crop(self._empty, place)[0]
-            )  # among others, a straight one would pass for them
-            askew = random.choice([-1, 1]) * random.uniform(*ASKEW_DEGREES) * (how > 1)
-            return self._piece(
-                crop, place, MIDDLE + way * np.array([along * (how == 0), across * (how % 2)]), held[0], askew
-            )
+        random, laid, radius = self._random, self._piece(crop, place, MIDDLE), int(self._random.integers(7, 13))
+        middle = cv2.circle(np.zeros(crop.shape[:2], np.float32), MIDDLE.astype(int), radius, 1, -1)
+        if (held := self._kinds[0]).traits.turn and held.shares[place] and random.random() < SLIPPED_CHANCE:
+            return self._slipped(crop, place, held)
+        half_off = None if held.traits.play else self._free_point(place, HALF_OFF_WIDTHS)
         match random.choice(list(UNCLEAR_SHARES), p=list(UNCLEAR_SHARES.values())):
-            case "half off" if (
-                not self._kinds[0].traits.play and (half_off := self._free_point(place, HALF_OFF_WIDTHS)) is not None
-            ):
+            case "half off" if half_off is not None:
                 return self._piece(crop, place, half_off)
-            case "print hidden" if held:  # by something of its own colour, past which a little of the piece shows
-                cover = np.ones_like(middle)
-                cover[: random.integers(8, 16)] = 0
-                return pasted(
-                    laid,
-                    blots(crop.shape, random, np.median(crop, axis=(0, 1))),
-                    cover[:: self._any([1, -1])].copy(),
-                    np.eye(3),
-                )
             case "print hidden" if crop[middle > 0].std(axis=0).max() > PRINTED_LEVELS:
                 return pasted(crop, blots(crop.shape, random, np.median(crop[middle > 0], axis=0)), middle, np.eye(3))
             case "hand":
                 colour = self._any(laid[middle > 0]) if random.random() < 0.35 else None  # a sleeve like the piece
                 return occluded(self._any([crop, laid]), random, MIDDLE, 0.6 * PIECE_PIXELS, colour)
+        # In a hole, a stranger would pass for the table.
         is_open = self._holes is not None and self._holes[tuple(self._places[place, ::-1].astype(int))]
-        return self._unclear(crop, place, at) if is_open else self._stranger(crop, at)  # it would pass for the table
+        return self._unclear(crop, place, at) if is_open else self._stranger(crop, at)
+
+    def _slipped(self, crop: Array, place: int, kind: Kind) -> Array:
+        """Along its row, or across it, or askew."""
+        random = self._random
+        way, how = random.choice([-1, 1]), random.integers(4)
+        if how == 0:  # by itself, or it would pass for its neighbours
+            at = MIDDLE + np.array([way * random.uniform(0.4, 0.55) * self._pitches[place], 0])
+            return self._piece(self._crop(self._empty, place)[0], place, at, kind)
+        at = MIDDLE + np.array([0, way * random.uniform(*SLIPPED_PIXELS) * (how % 2)])
+        return self._piece(crop, place, at, kind, random.choice([-1, 1]) * random.uniform(*ASKEW_DEGREES) * (how > 1))
 
     def _crop(self, picture: Array, place: int) -> tuple[Array, Array]:
         """With the homography to it from the plan."""
@@ -244,7 +151,7 @@ class Synthesiser:
         return cv2.warpAffine(picture, to_crop[:2], (CROP_PIXELS,) * 2, borderMode=cv2.BORDER_REPLICATE), to_crop
 
     def _piece(
-        self, crop: Array, place: int, at: Array, kind: _Kind | None = None, askew: float = 0, scattered: bool = False
+        self, crop: Array, place: int, at: Array, kind: Kind | None = None, askew: float = 0, scattered: bool = False
     ) -> Array:
         """Of that kind, or of any that goes on that place."""
         random = self._random
@@ -302,7 +209,7 @@ class Synthesiser:
     def _shadow(self) -> Array:
         return np.array([*self._random.normal(0, self._any([1.5, 1.5, 5]), 2), self._random.uniform(0, 0.5)])
 
-    def _off(self, place: int, kind: _Kind | None = None) -> Array:
+    def _off(self, place: int, kind: Kind | None = None) -> Array:
         if kind and kind.traits.play:
             return np.asarray(self._random.normal(0, kind.traits.play) * self._any([0.5, 1, 1.5]))
         widths = TIDY_WIDTHS if self._random.random() < self._tidy_chance else OFF_WIDTHS
@@ -321,10 +228,6 @@ class Synthesiser:
 
     def _any(self, choices: Sequence[T]) -> T:
         return choices[int(self._random.integers(len(choices)))]
-
-
-def _colour_at(picture: Array, at: Array) -> Array:
-    return np.asarray(log_opponent(cv2.getRectSubPix(picture, (5, 5), at)).mean(axis=(0, 1)))
 
 
 def _directions(empty: Array, places: Array) -> Array:

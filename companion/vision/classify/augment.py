@@ -71,11 +71,12 @@ def blots(shape: tuple[int, ...], random: Generator, colour: Array | None = None
     return np.asarray(cv2.resize(stuff.clip(0, 255).astype(np.float32), shape[1::-1], interpolation=smooth))
 
 
-def any_table(shape: tuple[int, ...], random: Generator) -> Array:
-    """Plain, grained, striped, checked or strewn with motifs."""
+def any_table(shape: tuple[int, ...], random: Generator, colour: Array | None = None) -> Array:
+    """Plain, grained, striped, checked or strewn with motifs; of about that colour, or of any."""
     size, pattern = (shape[1], shape[0]), random.integers(5)
     colours = random.uniform(15, 245, (4, 3)).astype(np.float32)
     colours += (colours.mean(axis=1, keepdims=True) - colours) * random.random((4, 1), np.float32)
+    colours[0] = colours[0] if colour is None else colour * np.exp(random.normal(0, 0.08, 3))
     if pattern < 2:
         dye = np.array([[0, 1], [1, 2]] if random.random() < 0.6 else [[0, 2], [0, 2]], np.float32)[..., None] / 2
         other = colours[1] if random.random() < 0.5 else random.uniform(170, 250)

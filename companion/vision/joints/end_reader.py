@@ -22,8 +22,8 @@ from companion.vision.joints.sides import cross_validated, fit_sides, log_chance
 COLUMNS, DEPTH = 30, slice(1, 7)  # a tile is stretched to that width. Further in, a line bends away.
 REACH_ROWS = 4  # either side of a position
 VIEWS, VIEWS_A_LIGHT, GREY_CHANCE = 1400, 10, 0.12
-FIGURE_CHANCE = 0.15
-STEPS = 1500
+FIGURE_CHANCE, SMEAR_CHANCE, MOST_SMEAR_PIXELS = 0.15, 0.12, 12
+STEPS = 2000
 # What the other tiles' opinion counts beside an end's own log ratio, which is overconfident; and the sum that will do.
 OPINION_WEIGHT, LEAST_EVIDENCE = 5, 15
 MOST_DISSENT = 4  # in log odds, by which they may prefer another position
@@ -79,7 +79,8 @@ def _views(pictures: Sequence[Image], width: int, random: Generator) -> Array:
         for place in np.flatnonzero(random.random(len(group)) < FIGURE_CHANCE):  # it leans over the tile, to its rim
             at = np.rint([(place + random.uniform(0.35, 0.65)) * width, random.uniform(0, TILE_ROWS)]).astype(int)
             cv2.circle(lit, at, round(width * random.uniform(0.15, 0.3)), random.uniform(0, 220, 3).tolist(), -1)
-        lit = relit(lit, random)
+        smear = random.permutation([1, int(random.integers(3, MOST_SMEAR_PIXELS))])
+        lit = relit(cv2.blur(lit, smear) if random.random() < SMEAR_CHANCE else lit, random)
         views += np.hsplit(in_grey(lit) if random.random() < GREY_CHANCE else lit, len(group))
     return np.array(views)
 

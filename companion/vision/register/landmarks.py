@@ -22,7 +22,7 @@ TURNS = 24  # half a step moves a patch's rim by less than a pixel
 LANDMARKS_EACH = 4  # so that one is left when something covers the others
 LEAST_LANDMARKS = 12  # in all: loose pieces may look like the best few
 BASIS_FILTERS = 88  # all landmarks in all turns are mixtures of about this many
-MOST_PROPOSALS = 60
+MOST_PEAKS = 100
 FAINT_CONTRAST = 0.08  # of the logarithm: below it a patch is plain, and is not made to look otherwise
 LIGHT_PIXELS, CONTRAST_PIXELS = 11, 9  # over which the light, and the strength of the print, are evened out
 PLAIN_ENERGY = 0.1  # keeps a patch with nothing in it from being scaled up to look like something
@@ -31,7 +31,7 @@ HANDICAP_SHARE = 0.3  # of what clutter answers to a landmark
 # Other tables will bring other clutter, so this much plain noise is added to each unit of the lesson's.
 UNKNOWN_CLUTTER = 1.5
 GLANCE_FILTERS = 32
-LOOKED_AT = 700  # patches, of about 14000, that are compared with every landmark
+LOOKED_AT = 1200  # patches, of about 14000, that are compared with every landmark
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def propose(landmarks: Landmarks, small: Image, shrink: float, scale: float) -> 
     best[looked_at] = (mixed[looked_at] @ landmarks.mixtures - handicaps).max(axis=1)
     best = best.reshape(-1, columns)
     peaks = np.flatnonzero((best >= cv2.dilate(best, np.ones((3, 3)))) & (best > -1))
-    peaks = peaks[np.argsort(-best.ravel()[peaks])[:MOST_PROPOSALS]]
+    peaks = peaks[np.argsort(-best.ravel()[peaks])[:MOST_PEAKS]]
     answers = (mixed[peaks] @ landmarks.mixtures - handicaps).reshape(len(peaks), -1, TURNS)
     seen = ((peaks % columns + 1j * (peaks // columns)) * STRIDE_PIXELS + PATCH_PIXELS / 2 * (1 + 1j)) * shrink
     ranked = []
@@ -105,7 +105,7 @@ def propose(landmarks: Landmarks, small: Image, shrink: float, scale: float) -> 
         near = np.abs(landmarks.places - landmarks.places[marks, None]) < 2.5 * shrink / scale
         alike = np.abs((np.arange(TURNS) - turns[:, None] + 1) % TURNS) <= 2
         answers[near[:, :, None] & alike[:, None, :]] = -1
-    return [proposal for _, proposal in sorted(ranked, key=lambda pair: -pair[0])[:MOST_PROPOSALS]]
+    return [proposal for _, proposal in sorted(ranked, key=lambda pair: -pair[0])]
 
 
 def _unit(rows: Array) -> Array:

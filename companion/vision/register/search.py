@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from calibration.images import Array, Image
+from calibration.images import Array, Image, is_grey
 from companion.vision.classify.confidence import Separation
 from companion.vision.core.geometry import (
     Pyramid,
@@ -19,6 +19,7 @@ from companion.vision.core.geometry import (
     stretching,
     transform,
 )
+from companion.vision.core.photometry import in_grey
 from companion.vision.core.plane import TopView, is_level, plane_of
 from companion.vision.core.templates import Detection, Template
 from companion.vision.register.board import Board
@@ -63,7 +64,7 @@ class BoardModel:
 
     templates: tuple[Template, ...]
     stages: tuple[tuple[Stage, ...], ...]  # for each thing, coarse to fine
-    landmarks: Landmarks
+    landmarks: tuple[Landmarks, Landmarks]  # for photos in colour, and for grey ones
     photo_side: int  # the longer side of the lesson's photos
 
 
@@ -71,9 +72,9 @@ def learn_boards(boards: Sequence[Board], photo_side: int, others: Iterable[Imag
     """The boards have the size they had in the lesson. `others` are photos of what else will lie about."""
     shrink = float(np.sqrt(boards[0].solid.size)) / SEARCH_PIXELS
     small = [Pyramid(other).shrunk(shrink) for other in others]
-    return BoardModel(
-        templates_of(boards), tuple(map(stages_of, boards)), learn_landmarks(boards, shrink, small), photo_side
-    )
+    grey = [Board(in_grey(board.picture), board.solid, board.steady) for board in boards]
+    landmarks = learn_landmarks(boards, shrink, small), learn_landmarks(grey, shrink, list(map(in_grey, small)))
+    return BoardModel(templates_of(boards), tuple(map(stages_of, boards)), landmarks, photo_side)
 
 
 class BoardFinder:
@@ -156,7 +157,7 @@ class BoardFinder:
         coarse = scale * self._side / STAGE_PIXELS[0]
         field = edge_field(photo.shrunk(coarse))
         refuted, second_chances = 0, SECOND_CHANCES
-        for proposal in propose(self._model.landmarks, small, shrink, scale):
+        for proposal in propose(self._model.landmarks[is_grey(photo.picture)], small, shrink, scale):
             if refuted >= (MOST_REFUTED if found or not eager else FIRST_MOST_REFUTED) or (
                 len(found) >= most and min(map(_correlation, found)) >= self._beyond_doubt
             ):
@@ -178,11 +179,6 @@ class BoardFinder:
             if all(rival.correlation < refined.correlation for rival in rivals):
                 found = [board for board in found if all(board is not rival for rival in rivals)] + [refined]
                 refuted = refuted if rivals else 0
-                # The rest are found far sooner in the view from above.
-                sure = [board for board in found if board.correlation >= SURELY_EXACT]
-                first_look = eager and not isinstance(photo, TopView) and len(sure) == 2 < most and refined in sure
-                if first_look and not is_level(self._plane(sure, photo), photo.size):
-                    break
         return sorted(found, key=lambda board: -board.correlation)[:most]
 
     def _holds(self, board: Detection, point: complex) -> bool:

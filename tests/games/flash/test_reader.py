@@ -70,7 +70,7 @@ def test_every_board_is_read_and_ruled(reader, seed):
 
 @pytest.mark.parametrize("doubt", ["it is unlike all", "its end meets the other in the photo"])
 def test_no_hose_is_called_broken_on_the_word_of_a_doubtful_tile(reader, model, monkeypatch, doubt):
-    boards, read = laid(0), reader.see
+    boards, read = laid(0), reader.rows.read
     place, levels = ART.longest_hose - boards[1].places + 3, TILE_ROWS * model.ends.levels
     before, after = boards[1].tiles[1].ends[1], boards[1].tiles[2].ends[0]
 
@@ -82,7 +82,7 @@ def test_no_hose_is_called_broken_on_the_word_of_a_doubtful_tile(reader, model, 
             seen.tiles.drops[place] = round(levels[before - 1] - levels[after - 1])
         return seen
 
-    monkeypatch.setattr(reader, "see", with_tile_3_in_doubt)
+    monkeypatch.setattr(reader.rows, "read", with_tile_3_in_doubt)
     reading = reader.read(photo(drawn(boards)))
     assert (reading_of(reading, boards[1]).verdict, reading_of(reading, boards[1]).hidden) == ("unsure", (3,))
     assert reading_of(reading, boards[0]).verdict == "complete"

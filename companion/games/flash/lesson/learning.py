@@ -16,10 +16,11 @@ from companion.games.flash.reader import FlashReader
 from companion.storage.lessons import Lesson
 from companion.vision.board.api import Detection, Pyramid
 from companion.vision.board.frames import findable, trued, with_marker
+from companion.vision.board.kinds import Traits
 from companion.vision.board.plan import Plan
 from companion.vision.board.row import Row
 from companion.vision.board.spreads import Sprite, laid_in, likest_marker
-from companion.vision.board.synthesis import Synthesiser, Traits
+from companion.vision.board.synthesis import Synthesiser
 from companion.vision.joints.end_reader import EndReader, learn_ends
 from companion.vision.joints.ends import TILE_ROWS, find_ends
 from companion.vision.spec.sight import Progress
@@ -81,6 +82,7 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
         row,
         plans,
         classifier,
+        bool(holes[row.top + TILE_ROWS // 4, row.left_of(row.places - 1)]),
         (*faces, *starts.faces()),
         ends,
     )
@@ -161,4 +163,4 @@ def _checked(lesson: Lesson, model: Model, photo: Pyramid, example: Detection, p
         lesson.object_to("hose", f"{why} {board.words()}")
     if board.verdict == "unsure":
         progress.warn(board.words())
-    return replace(model, faces=reader.faces)
+    return reader.rows.model
