@@ -20,7 +20,7 @@ from companion.vision.motion.cache import ChangeCache
 
 NOTHING = ""  # on an empty place
 SURE, LIKELY = 0.8, 0.6  # the chance from which a place's kind is believed; and the same with other evidence
-MOST_RIVAL = 0.04
+RARE_ODDS = 0.25  # of a kind that the lesson seldom shows: made-up views have it as often as any other
 DARKEST_GAIN = 0.1  # beside the lesson; below it, noise looks like things
 LEAST_DETAIL = 0.3  # of what the pieces leave in view; with less, the camera shook and a number looks like a token
 LEAST_WARMTH = -0.4  # a board of no colours has about 0
@@ -85,15 +85,12 @@ class PlaceReader:
         """`known` are the chances of the places that need no new look."""
         places, to_photo = self._plan.places, self._plan.to_photo(board.pose)
         fresh = [place for place in range(len(places)) if place not in known]
-        weighed = (self._sized(view, *one) for one in zip(fresh, self._namer.chances(view, fresh), strict=True))
+        weighed = (self._weighed(view, *one) for one in zip(fresh, self._namer.chances(view, fresh), strict=True))
         chances = np.array([known[place] if place in known else next(weighed) for place in range(len(places))])
         names = NOTHING, *self._taught.kinds, None
         best = chances.argmax(axis=1)
         rivals = (self._close[..., None] * chances).max(axis=1)[np.arange(len(best)), best] * (best > 0)
         sure = chances.max(axis=1) >= np.maximum(SURE, rivals)
-        # A rare kind is known least well, so it is not believed where a common one has any chance.
-        kinds, rare = chances[:, 1:-1], self._taught.rare
-        sure &= (kinds @ rare < SURE) | (kinds @ ~rare < MOST_RIVAL)
         on = tuple(names[kind] if clear else None for kind, clear in zip(best, sure, strict=True))
         radius = PIECE_PIXELS / 2 * scale_of(to_photo, self._plan.size)
         return Occupancy(board, on, chances, outline_of(transform(to_photo, places)), radius, view)
@@ -123,8 +120,10 @@ class PlaceReader:
         away = np.linalg.norm(self._plan.places[among] - found[0], axis=1)
         return among[away.argmin()] if away.min() < NEARER * np.sort(away)[1] else None
 
-    def _sized(self, view: Upright, place: int, chances: Array) -> Array:
-        """The network is poor at sizes, and a cut-out's is exact unless something touches it. So both are heard."""
+    def _weighed(self, view: Upright, place: int, chances: Array) -> Array:
+        odds = chances[1:-1] * RARE_ODDS**self._taught.rare
+        chances[1:-1] = odds * chances[1:-1].sum() / (odds.sum() + 1e-9)
+        # The network is poor at sizes, and a cut-out's is exact unless something touches it. So both are heard.
         classes = [self._taught.kinds.index(kind) + 1 for kind in self._taught.sizes]
         if chances[classes].sum() > LIKELY:
             cutout = cut_out(view, self._plan.places[place], SIZE_REACH * PIECE_PIXELS, np.zeros((0, 2)))
