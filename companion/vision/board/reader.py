@@ -24,6 +24,7 @@ RARE_ODDS = 0.25  # of a kind that the lesson seldom shows: made-up views have i
 DARKEST_GAIN = 0.1  # beside the lesson; below it, noise looks like things
 LEAST_DETAIL = 0.3  # of what the pieces leave in view; with less, the camera shook and a number looks like a token
 LEAST_WARMTH = -0.4  # a board of no colours has about 0
+MOVED_SIDES = 0.01
 SNAPSHOT_PIXELS = 24  # across a crop: a small token is still ten pixels wide
 SIZE_SPREADS, MOST_SIZE_LOG_ODDS = (0.08, 0.12), 2  # of a cut-out's width and area, as logarithms; and their say
 SIZE_REACH = 1.35  # in pieces: what touches one shows nearly whole, and so passes for no size
@@ -64,16 +65,15 @@ class PlaceReader:
 
     def read(self, photo: Image) -> Occupancy | None:
         """None where the board is not to be seen."""
-        return self._read(Pyramid(photo), None, {})
+        return self._read(Pyramid(photo), None)
 
     def follow(self, frame: Image) -> Occupancy | None:
         """The same in play. What two frames have read alike on a place stands until it looks different."""
         photo, last = Pyramid(frame), self._last
         self._cache.see(photo)
-        kept = self._cache.kept
-        if last and len(kept) == len(last.on):
+        if last and len(self._cache.kept) == len(last.on):
             return last
-        seen = self._read(photo, last.board if last else None, kept)
+        seen, kept = self._read(photo, last.board if last else None), self._cache.kept
         if seen and last:
             for place in (n for n, on in enumerate(seen.on) if n not in kept and on is not None and on == last.on[n]):
                 pose = self._plan.to_photo(seen.board.pose) @ pose_at(self._plan.places[place], CROP_PIXELS)
@@ -133,10 +133,12 @@ class PlaceReader:
             chances[classes] = odds / odds.sum() * chances[classes].sum()
         return chances
 
-    def _read(self, photo: Pyramid, last: Detection | None, known: Mapping[int, Array]) -> Occupancy | None:
+    def _read(self, photo: Pyramid, last: Detection | None) -> Occupancy | None:
         board = None if is_dark(photo.picture) else self._locator.locate(photo, last)
         if board is None:
             return None
-        view = self._namer.upright(photo, board.pose)
+        if last and np.abs(board.corners - last.corners).max() > MOVED_SIDES * board.side:
+            self._cache.clear()  # each place was watched where it lay before
+        view, known = self._namer.upright(photo, board.pose), self._cache.kept if last else {}
         is_clear = view.gain >= DARKEST_GAIN and view.detail >= LEAST_DETAIL * board.correlation
         return self.occupancy(board, view, known) if is_clear and view.warmth > LEAST_WARMTH else None

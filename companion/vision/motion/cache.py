@@ -67,6 +67,9 @@ class ChangeCache(Generic[K, V]):
     def drop(self, key: K) -> None:
         self._entries.pop(key, None)
 
+    def clear(self) -> None:
+        self._entries.clear()
+
     def changed(self, reach: float) -> list[Window]:
         """Where something came or left since the frame before, with `reach` pixels around. In a first frame: all."""
         now, before, shrink = self._thumbnail, self._before, self._shrink
