@@ -55,11 +55,14 @@ class Kind:
 def kinds_of(empty: Array, places: Array, traits: Sequence[Traits], examples: Sequence[Example]) -> list[Kind]:
     colours = np.array([_colour_at(empty, at) for at in places])
     kinds = [_kind(label, own, places, colours, examples) for label, own in enumerate(traits, 1)]
-    # Where a kind really lay, the others are laid as often. Otherwise the place would give the kind away.
+    # Where one kind really lay, or is laid often, so are the others. Otherwise the place would give the kind away.
     real = np.zeros((len(kinds), len(places)))
     for row, kind in zip(real, kinds, strict=True):
         np.add.at(row, [place for _, place in kind.real], kind.real_chance / max(1, len(kind.real)))
+    usual = np.mean([kind.shares for kind in kinds], axis=0)
     for row, kind in zip(real, kinds, strict=True):
+        kind.shares[:] += usual * (kind.shares > 0) * (not kind.traits.homes)
+        kind.shares[:] /= kind.shares.sum()
         kind.shares[:] += (real.max(axis=0) - row) * (kind.shares > 0)
         kind.shares[:] /= kind.shares.sum()
     # Kinds that differ by size get each other's cut-outs, so that nothing else about those can tell them apart.

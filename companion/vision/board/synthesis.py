@@ -20,7 +20,7 @@ T = TypeVar("T")
 EMPTY = 0  # the first class. The kinds follow, and the last is for a hand, a stranger, or a piece half off its place.
 EMPTY_CHANCE, UNCLEAR_CHANCE = 0.24, 0.2
 POSE_SLACK_PIXELS = 0.9  # up to which the board is laid off its plan
-CLEAN_CHANCE = 0.15  # a mounted camera often shows the board just as the lesson did
+CLEAN_CHANCE = 0.3  # a mounted camera often shows the board just as the lesson did
 LIGHT_LEFT = 0.7  # of the usual variation of light, once a view is in the lesson's light
 # Children lay a piece off its place by up to this share of its width, and still plainly nearer to it than to any other.
 OFF_WIDTHS, NEARER = 0.55, 0.5

@@ -135,7 +135,7 @@ class Finder:
             quarters = [Template("", template.pyramid.sample(pose, size)) for pose in poses]
             self._quarters[template] = learn_discs(quarters, QUARTER_PATTERNS, self.pack.discs.across)
         discs = DiscSearch(photo, self._quarters[template], side / 2, window)
-        for match in (match for peak in discs.reranked(FAINT_DISC) for match in discs.matches(peak, 1)):
+        for match in (match for peak in discs.reranked(FAINT_DISC) for match in discs.matches(peak, 3)):
             yield Detection(template, match.pose @ inverse(pose_at(UNIT_CORNERS[match.template] / 2, 0.5)))
 
     def within(self, photo: Pyramid, corners: Array, judge: Judge) -> Detection | None:

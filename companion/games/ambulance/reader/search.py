@@ -38,7 +38,7 @@ LEAST_SCORE = 0.52  # of a card that the ambulance stands on
 BELOW_USUAL_CORRELATION = 0.18  # in a photo where cards match well, one that matches this much worse is something else
 WRONG_FACE_CORRELATION = 0.2  # another card with the same run of road may be this much less alike than the right one
 LEAST_IN_VIEW = 0.8  # beyond its edge a photo is drawn on in stripes, and those look like a straight road
-HOSPITAL_PLACES = 30
+HOSPITAL_PLACES = 45
 _OUTWARDS = dict(zip(SIDES, ((0, -1), (1, 0), (0, 1), (-1, 0)), strict=True))
 
 
