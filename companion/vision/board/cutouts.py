@@ -13,8 +13,7 @@ from companion.vision.core.photometry import channel_sum, energy, thrice
 LEAST_CHANGE_LEVELS, NOISE_MULTIPLE = 11, 3  # or so many times what the quieter pixels differ by, where that is more
 EDGE_SLACK = 0.1  # of an edge's contrast: another focus, or a fraction of a pixel, changes it that much
 DEEPEST_SHADOW = 0.45  # of the light beside it
-RIM_ROOM_PIXELS = 2
-RIM_PIXELS = 1.3  # the sigma of a mask's soft edge
+RIM_PIXELS, RIM_ROOM_PIXELS = 1.3, 2  # the sigma of a mask's soft edge, and the room that it needs
 CRUMB_SHARE = 0.15  # of the largest patch at a place: a smaller one is no part of the thing
 LEAST_AREA_PIXELS = 20
 LEAST_SOLID_SHARE = 0.4  # of all that differs. With less, the thing itself was taken for a shadow.

@@ -238,9 +238,8 @@ def _holes(solid: Array) -> Array:
 def _congruent(usual: Board, at: Array, spread: Spread, poses: Sequence[Array], outline: Array) -> Iterator[Array]:
     """Each board laid like the usual one, which lies `at`. An outline may be far off, so they are searched for too."""
     refiner, photo = refiner_of([usual]), spread.found.photo
-    searched = BoardFinder(learn_boards([usual], round(max(photo.size) / scale_of(at, usual.size)))).find(
-        photo, len(poses)
-    )
+    finder = BoardFinder(learn_boards([usual], round(max(photo.size) / scale_of(at, usual.size))))
+    searched = finder.find(photo, len(poses))
     for pose in poses:
         own = refiner.at(0, pose)
         near = (one for one in searched if one.overlap(own) > 0.5 and one.is_turned_like(own.pose))

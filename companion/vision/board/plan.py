@@ -60,13 +60,14 @@ class Plan:
 
     @cached_property
     def steady(self) -> Array:
+        """True on the print by which a view is lit and laid."""
         return self.within(INNER_MARGIN) if self.frame is None else self.frame
 
     @cached_property
     def levels(self) -> Array:
         """The print in floats, as all views of it are lit."""
-        bright = max(float(np.percentile(self.empty[self.steady].max(axis=1), 90)), 1)
-        return self.empty * np.float32(self.exposure or BRIGHT_LEVELS / bright)
+        gain = self.exposure or BRIGHT_LEVELS / max(float(np.percentile(self.empty[self.steady].max(axis=1), 90)), 1)
+        return self.empty * np.float32(gain)
 
     def within(self, margin: float) -> Array:
         """True among the places, and for that share of their span around them."""

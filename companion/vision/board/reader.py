@@ -24,7 +24,7 @@ RARE_ODDS = 0.25  # of a kind that the lesson seldom shows: made-up views have i
 DARKEST_GAIN = 0.1  # beside the lesson; below it, noise looks like things
 LEAST_DETAIL = 0.3  # of what the pieces leave in view; with less, the camera shook and a number looks like a token
 LEAST_WARMTH = -0.4  # a board of no colours has about 0
-MOVED_SIDES = 0.01
+MOVED_SIDES = 0.01  # a pose wavers by less from frame to frame
 SNAPSHOT_PIXELS = 24  # across a crop: a small token is still ten pixels wide
 SIZE_SPREADS, MOST_SIZE_LOG_ODDS = (0.08, 0.12), 2  # of a cut-out's width and area, as logarithms; and their say
 SIZE_REACH = 1.35  # in pieces: what touches one shows nearly whole, and so passes for no size
@@ -57,9 +57,8 @@ class PlaceReader:
     def __init__(self, taught: TaughtBoard) -> None:
         self._taught, self._plan = taught, taught.plan
         self._locator, self._namer = Locator(taught.appearance), PlaceNamer(taught.plan, taught.classifier)
-        self._close = (
-            np.linalg.norm(self._plan.places[:, None] - self._plan.places, axis=2) < ASTRIDE_PIECES * PIECE_PIXELS
-        )
+        apart = np.linalg.norm(self._plan.places[:, None] - self._plan.places, axis=2)
+        self._close = apart < ASTRIDE_PIECES * PIECE_PIXELS
         self._cache = ChangeCache[int, Array]()
         self._last: Occupancy | None = None
 
@@ -111,9 +110,8 @@ class PlaceReader:
         if not things:
             return None
         points = np.array([thing.at for thing in things[:BATCH]])
-        chances = self._taught.classifier.chances(
-            crops_at(seen.view.picture, points), places_at(seen.view.empty, points, crowded=False)
-        )
+        prints = places_at(seen.view.empty, points, crowded=False)
+        chances = self._taught.classifier.chances(crops_at(seen.view.picture, points), prints)
         found = points[chances[:, self._taught.kinds.index(kind) + 1] >= SURE]
         if len(found) != 1:
             return None

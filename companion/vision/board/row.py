@@ -14,7 +14,7 @@ from companion.vision.core.templates import Detection
 from companion.vision.joints.ends import TILE_ROWS
 from companion.vision.register.board import Board
 
-HIDDEN_LEVELS = 20
+HIDDEN_LEVELS = 20  # by which a pixel differs from the print, beyond what a shadow does
 TABLE_ROWS = 8  # of table around the board
 
 

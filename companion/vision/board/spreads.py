@@ -40,9 +40,8 @@ class Sprite:
         return np.asarray(np.array(self.picture.shape[1::-1]) / 2)
 
     def cutout(self, offset: Array | float = 0) -> Cutout:
-        return Cutout.of(
-            Pyramid(self.picture).halved(1), None if self.mask is None else Pyramid(self.mask).halved(1), offset
-        )
+        mask = None if self.mask is None else Pyramid(self.mask).halved(1)
+        return Cutout.of(Pyramid(self.picture).halved(1), mask, offset)
 
     def under_figure(self, at: Array, colour: Array, random: Generator) -> "Sprite":
         """Of about that colour, standing so far from its middle and leaning any way."""

@@ -30,7 +30,8 @@ LEAST_COHERENCE = 0.3  # of the print's edges about a place, for it to be oblong
 STRAY_CHANCE = 0.6  # that a stranger is one of the lesson's own. Under a figure it is less, or it would pass for that.
 PRINTED_LEVELS = 30  # the spread of a place that has a number or a picture on it
 UNCLEAR_SHARES = {"stranger": 0.5, "hand": 0.3, "half off": 0.1, "print hidden": 0.1}
-FLANK_PIXELS, MOST_SMEAR_PIXELS = 4, 14
+FLANK_PIXELS = 4  # the spread of a figure's top about its foot
+MOST_SMEAR_PIXELS = 14  # of a shaken photo
 LESSON_TABLE_CHANCE = 0.3  # that a hole shows the table of the lesson
 # A piece that its place should hold may have slipped so far out of it, or lie so far askew.
 SLIPPED_CHANCE, SLIPPED_PIXELS, ASKEW_DEGREES = 0.35, (7, 22), (16, 50)

@@ -110,9 +110,8 @@ class Rectifier:
         trust = inside * self._corners / np.square(1 + _shrunk(energy(apart)) / TRUST_LEVELS[1] ** 2)
         weights = trust = trust * (np.abs(moves).max(axis=2) < MOST_BEND_PIXELS)
         for slack in (2, 1, 1):
-            mean = (
-                _around(moves * weights[..., None], BEND_WIDTH) / (_around(weights, BEND_WIDTH) + PLAIN_WALL)[..., None]
-            )
+            total = _around(weights, BEND_WIDTH) + PLAIN_WALL
+            mean = _around(moves * weights[..., None], BEND_WIDTH) / total[..., None]
             weights = trust / (1 + np.square(moves - mean).sum(axis=2) / slack**2)
         return self._moved(seen, cv2.resize(mean, self._plan.size))
 

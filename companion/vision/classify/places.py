@@ -88,10 +88,8 @@ def fit_classifier(
         labels[done : done + len(values)] = wanted
         done += len(values)
     members, steps = int(np.clip(count // VIEWS_A_MEMBER, *MEMBERS)), EPOCHS * count // STEP_VIEWS
-    networks = [
-        fit_network(cells, labels, classes, _columns() if in_a_row else _rings(), random, steps, UNITS, NOISE)
-        for _ in range(members)
-    ]
+    pooling = _columns() if in_a_row else _rings()
+    networks = [fit_network(cells, labels, classes, pooling, random, steps, UNITS, NOISE) for _ in range(members)]
     return PlaceClassifier(mean, components, networks)
 
 

@@ -1,4 +1,4 @@
-"""Features from the first stages of ResNet-18, pretrained on ImageNet, in `cv2.dnn`.
+"""Features from the first three blocks of ResNet-18, pretrained on ImageNet, in `cv2.dnn`.
 
 `python -m companion.vision.core.backbone` fetches the weights, so that teaching and play need no network.
 """

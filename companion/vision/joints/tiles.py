@@ -50,17 +50,12 @@ class TileReader:
         matches = self._matcher.match(strip, corners)
         tiles = np.array([strip[y : y + TILE_ROWS, x : x + self._width] for x, y in corners + matches.shifts])
         sides = self._sides.log_odds(tiles)
-        turned = (
-            self._sides.log_odds(np.rot90(tiles, axes=(1, 2)).copy()) if self._width == TILE_ROWS else sides - np.inf
-        )
-        across, along = (
-            each.max(axis=2).clip(-MOST_SIDE_LOG_ODDS, MOST_SIDE_LOG_ODDS).mean(axis=1) for each in (turned, sides)
-        )
+        is_square = self._width == TILE_ROWS  # or else it cannot lie crosswise
+        turned = self._sides.log_odds(np.rot90(tiles, axes=(1, 2)).copy()) if is_square else sides - np.inf
+        across, along = np.max([turned, sides], axis=3).clip(-MOST_SIDE_LOG_ODDS, MOST_SIDE_LOG_ODDS).mean(axis=2)
         likest = np.full((self._kinds.max() + 1, 2, sides.shape[2] + 1, len(tiles)), np.nan)
         for side in (0, 1):
-            np.fmax.at(
-                likest, (self._kinds, np.full_like(self._kinds, side), self._ends[:, side]), matches.correlations.T
-            )
+            np.fmax.at(likest[:, side], (self._kinds, self._ends[:, side]), matches.correlations.T)
         likest = likest.transpose(3, 0, 1, 2)
         best = np.nan_to_num(likest).max(axis=(2, 3))
         return SeenTiles(tiles, matches.shifts[:, 1], best, self._combined(sides, likest[..., 1:]), across - along)

@@ -83,10 +83,8 @@ def laid_like(photo: Pyramid, corners: Array, others: Sequence[Array]) -> Array:
         mate = Template("", photo.supersample(between(corners_of(size), other), size))
         if capture(photo, mate, between(UNIT_CORNERS * mate.extent, corners), SUIT_CORRELATION):
             return corners
-        middle, side = corners.mean(axis=0), min(size)
-        discs = DiscSearch(
-            photo, learn_discs([mate], DISC_PIXELS * 2, DISC_PIXELS), side, (*middle - side, *middle + side)
-        )
+        middle, side, bank = corners.mean(axis=0), min(size), learn_discs([mate], 2 * DISC_PIXELS, DISC_PIXELS)
+        discs = DiscSearch(photo, bank, side, (*middle - side, *middle + side))
         for match in (match for peak in discs.reranked(FAINT_DISC)[:3] for match in discs.matches(peak, 1)):
             if (found := capture(photo, mate, match.pose, SUIT_CORRELATION)) and found.correlation > TWIN_CORRELATION:
                 return found.corners

@@ -1,6 +1,5 @@
 """The lesson, step by step, and its check on itself."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,18 +8,16 @@ import numpy as np
 from calibration.images import Array, Image
 from companion.games.flash.lesson.answers import Answers
 from companion.games.flash.lesson.boards import learn_frames, tapped_run
-from companion.games.flash.lesson.starts import Starts, learn_starts
+from companion.games.flash.lesson.pieces import fit_places, kinds_on
+from companion.games.flash.lesson.starts import learn_starts
 from companion.games.flash.lesson.tiles import find_starts, find_tiles, lost_words, shape_of, tile_pictures
 from companion.games.flash.model import POSITIONS, TILES_IN_A_BOX, Model, faces_of
 from companion.games.flash.reader import FlashReader
 from companion.storage.lessons import Lesson
 from companion.vision.board.api import Detection, Pyramid
 from companion.vision.board.frames import findable, trued, with_marker
-from companion.vision.board.kinds import Traits
-from companion.vision.board.plan import Plan
 from companion.vision.board.row import Row
-from companion.vision.board.spreads import Sprite, laid_in, likest_marker
-from companion.vision.board.synthesis import Synthesiser
+from companion.vision.board.spreads import laid_in, likest_marker
 from companion.vision.joints.end_reader import EndReader, learn_ends
 from companion.vision.joints.ends import TILE_ROWS, find_ends
 from companion.vision.spec.sight import Progress
@@ -33,10 +30,6 @@ LEAST_CLEAR_SHARE = 0.5  # of a photo's tiles, whose ends have to show
 LEAST_START_LOG_ODDS = -3.0  # that a starting tile's end is where the others leave room for it
 OTHER_END_LOG_ODDS = 3.0
 LEAST_READ_SHARES = 0.4, 0.6  # of the example's tiles: to learn the others from it, and for the taps to be right
-VIEWS, POOR_CHANCE = 2000, 0.15
-# How far each lies off its place, in pixels along the row and across it. The nozzle joins a hose at any position.
-TILE_PLAY, START_PLAY, NOZZLE_PLAY = (1.8, 0.8), (1.8, 1), (3, 8)
-HYDRANTS = 8  # made up on each starting tile
 
 
 def learn(lesson: Lesson, progress: Progress) -> Model:
@@ -51,7 +44,7 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     progress.step(_("Looking at the tiles"))
     tiles, positions, ends = learn_tiles(lesson, progress, pitch / height)
     small = [Pyramid(tile).halved(1) for tile in tiles]
-    faces = [face for n, tile in enumerate(small) for face in faces_of(tile, tuple(positions[n].tolist()))]
+    faces = [face for tile, own in zip(small, positions.tolist(), strict=True) for face in faces_of(tile, own)]
     laid, width = laid_in(lesson, "starts", lambda: find_starts(lesson)), small[0].shape[1]
 
     progress.step(_("Checking the example hose"))
@@ -69,10 +62,8 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
     nozzles = [laid.sprite_of(thing, starts.scale) for thing in laid.others]
     nozzle = likest_marker(nozzles, row, example, row.plan_of(frames.boards[int(frames.example.label)], 0).empty)
     plans = tuple(row.plan_of(board, min(nozzle.size[0], TILE_ROWS) / 2 + 1) for board in frames.boards)
-    kinds = _kinds(row, plans, tiles, starts, nozzle, example, answers.hydrant_spaces)
-    places = np.vstack([plan.places + np.array([0, n * row.size[1]]) for n, plan in enumerate(plans)])
-    sheet, holes = np.vstack([plan.levels for plan in plans]), np.vstack(list(map(row.holes_in, frames.boards)))
-    classifier = Synthesiser(sheet, places, kinds, (), holes, POOR_CHANCE).fitted(VIEWS, len(plans))
+    kinds = kinds_on(row, len(plans), answers.hydrant_spaces, tiles, starts, nozzle, example)
+    holes = np.vstack(list(map(row.holes_in, frames.boards)))
     boards = [with_marker(board, row, ends.levels, Pyramid(nozzle.picture).halved(1)) for board in frames.boards]
     others = [lesson.photo(name) for name in lesson.names("tiles")[:2]]
     model = Model(
@@ -81,7 +72,7 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
         findable(boards, frames.example, photo, others),
         row,
         plans,
-        classifier,
+        fit_places(plans, holes, kinds),
         bool(holes[row.top + TILE_ROWS // 4, row.left_of(row.places - 1)]),
         (*faces, *starts.faces()),
         ends,
@@ -118,34 +109,6 @@ def learn_tiles(lesson: Lesson, progress: Progress, tapped_shape: float) -> tupl
         warning = _("I learnt {count} of {total} hose tiles. I will ask about the others.")
         progress.warn(warning.format(count=count, total=TILES_IN_A_BOX))
     return pictures, positions, reader
-
-
-def _kinds(
-    row: Row,
-    plans: Sequence[Plan],
-    tiles: Sequence[Image],
-    starts: Starts,
-    nozzle: Sprite,
-    example: Image,
-    hydrant_spaces: int,
-) -> list[Traits]:
-    """A hose tile, a starting tile and the nozzle, on the places of all boards in turn."""
-    random, seat = np.random.default_rng(0), starts.seat()
-    x, y = np.rint(row.middle_of(0) + seat).astype(int)
-    hydrant = example[y - 1 : y + 2, x - 1 : x + 2].mean(axis=(0, 1))
-    manned = [one.under_figure(seat - starts.offset, hydrant, random) for one in starts.sprites * HYDRANTS]
-    numbers = np.arange(len(plans) * (row.places + 1)) % (row.places + 1)
-    track, first, fire = (
-        np.flatnonzero(own).tolist() for own in (numbers < row.places, numbers < hydrant_spaces, numbers == row.places)
-    )
-    backs_too = [Sprite(tile[:, ::way].copy()).cutout() for tile in tiles for way in (1, -1)]
-    return [
-        Traits(track, cutouts=backs_too, play=TILE_PLAY, turn=90 if row.tile_width == TILE_ROWS else 180),
-        Traits(
-            first, cutouts=[one.cutout(starts.offset) for one in starts.sprites + manned], play=START_PLAY, turn=360
-        ),
-        Traits(track + fire * 4 * row.places, cutouts=[nozzle.cutout()], play=NOZZLE_PLAY),
-    ]
 
 
 def _checked(lesson: Lesson, model: Model, photo: Pyramid, example: Detection, progress: Progress) -> Model:
