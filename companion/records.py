@@ -14,7 +14,7 @@ Count = Annotated[int, Field(ge=0)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-class GameRecords(BaseModel, extra="forbid"):
+class GameRecords(BaseModel, extra="allow"):
     """Players are kept by name, or as #1, #2… where they have none."""
 
     played: Count = 0
@@ -23,7 +23,7 @@ class GameRecords(BaseModel, extra="forbid"):
     last_race: Seconds | None = None
 
 
-class Records(BaseModel, extra="forbid"):
+class Records(BaseModel, extra="allow"):
     format: int = FORMAT
     games: dict[str, GameRecords] = {}
 

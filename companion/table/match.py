@@ -58,6 +58,13 @@ class Match:
         line = {"play": [action_to_json(action) for action in played]}
         return Match(self.game, self.setup, state, line, tuple(events), played, self.moves + 1, self, self)
 
+    def allows(self, action: Action) -> bool:
+        try:
+            self.game.apply(self.state, action)
+        except Refusal:
+            return False
+        return True
+
     def taken_back(self) -> "Match":
         if (then := self.earlier) is None:
             raise ValueError("there is no move to take back")

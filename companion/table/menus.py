@@ -41,14 +41,15 @@ def pause(match: Match, blind: bool) -> Question:
 
 
 def players(match: Match) -> Question:
-    seating, allowed = match.game.seating(match.state), match.game.players
-    newcomer = [seating.seats] if 0 < seating.seats < allowed[-1] else []
+    seating = match.game.seating(match.state)
+
+    def asking(name: str, seats: list[int], action: type[GiveTurn | Join | SitOut]) -> Question:
+        return which_player(event(name), [seat for seat in seats if match.allows(action(seat))], lambda n: (action(n),))
+
     questions = (
-        which_player(event("whose_turn"), seating.playing * (seating.turn is not None), lambda seat: (GiveTurn(seat),)),
-        which_player(event("who_joins"), [*sorted(seating.away), *newcomer], lambda seat: (Join(seat),)),
-        which_player(
-            event("who_sits_out"), seating.playing * (len(seating.playing) > allowed[0]), lambda seat: (SitOut(seat),)
-        ),
+        asking("whose_turn", seating.playing, GiveTurn),
+        asking("who_joins", [*sorted(seating.away), seating.seats], Join),
+        asking("who_sits_out", seating.playing, SitOut),
     )
     choices = (Choice(question.event, then=question) for question in questions if question.choices)
     return Question(event("change_players"), (*choices, Choice(event("carry_on"))))

@@ -99,6 +99,13 @@ def test_damaged_records_are_set_aside(races, tmp_path, damage):
     assert (family.records.fastest, (tmp_path / f"{FILE}.damaged-1").read_bytes()) == ({"Ada": 30}, damage)
 
 
+def test_records_with_a_key_that_is_not_known_are_kept_whole(races, tmp_path):
+    (tmp_path / FILE).write_text('{"format": 1, "note": "ours", "games": {"flash": {"played": 7, "draws": 2}}}')
+    (family := races()).race(30)
+    assert (family.records.played, family.records.fastest) == (7, {"Ada": 30})
+    assert all(kept in (tmp_path / FILE).read_text() for kept in ('"note": "ours"', '"draws": 2'))
+
+
 def test_newer_records_are_left_untouched(races, tmp_path):
     (tmp_path / FILE).write_text('{"format": 2}')
     assert races().race(30) == "30 seconds."

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import islice
 from random import Random
 
 import pytest
@@ -14,7 +15,7 @@ from companion.games import NAMES, game_named
 from companion.practice.demo import Demo, teach_practice_box
 from companion.practice.script import Slips
 from companion.storage.box import Box
-from companion.table import orders
+from companion.table import menus, orders
 from companion.table.journal import last_saved
 from companion.table.lines import line
 from companion.table.match import Match
@@ -45,6 +46,16 @@ def questions_in(question):
         yield choice.label
         if choice.then:
             yield from questions_in(choice.then)
+
+
+def test_every_change_of_players_that_is_offered_can_be_made_and_taken_back(taught, name):
+    changes = set()
+    for match, _before, _events in islice(random_game(taught(name), name, 0), 60):
+        for _labels, actions in ways(menus.players(match)):
+            later = match.after(actions)
+            assert not later.game.put_back(later.state, match.state) or "Join" not in str(actions)
+            changes |= {type(action).__name__ for action in actions}
+    assert "Join" in changes
 
 
 def test_random_play_ends_and_its_journal_replays(taught, name):

@@ -103,7 +103,7 @@ def put_back(later: State, earlier: State) -> Sequence[Event]:
         events.append(event("card_face_up", card=earlier.turned))
     if later.ambulance != earlier.ambulance:
         events.append(drive_to("drive_to", earlier, earlier.ambulance))
-    for seat, (now, then) in enumerate(zip(later.players, earlier.players, strict=True)):
+    for seat, (now, then) in enumerate(zip(later.players, earlier.players, strict=False)):  # one may have joined
         if now.lights != then.lights:
             events.append(event("lights_back", seat=seat, count=then.lights))
         if now.delivered != then.delivered:

@@ -70,5 +70,5 @@ def put_back(later: State, earlier: State) -> Sequence[Event]:
         events.append(event("go_to", space=earlier.space))
     if later.has_cat and not earlier.has_cat:
         events.append(event("cat_back"))
-    counts = enumerate(zip(later.buckets, earlier.buckets, strict=True))
+    counts = enumerate(zip(later.buckets, earlier.buckets, strict=False))  # a player may have joined
     return [*events, *(event("buckets_back", seat=seat, count=then) for seat, (now, then) in counts if now != then)]
