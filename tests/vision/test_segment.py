@@ -4,9 +4,9 @@ import pytest
 
 from companion.games.ambulance.practice.art import art_of
 from companion.practice.stage import HEIGHT, WIDTH, put
-from companion.vision.core.geometry import Pyramid, between, corners_of, transform
+from companion.vision.core.geometry import Pyramid, between, corners_of, overlap, transform
 from companion.vision.detect.instances import Instance, Segmentation
-from companion.vision.detect.rectangles import spread_in, squared
+from companion.vision.detect.rectangles import rectangle_over, spread_in, squared
 from tests.games.mishaps import CLOTHS, Clothed, shot
 
 pytestmark = pytest.mark.slow
@@ -115,3 +115,10 @@ def test_cards_whose_ground_is_as_common_as_the_cloth_are_found_whole():
     for at in places:
         put(scene, card, at, 0)
     assert_found(spread_in(shot(scene), 15), places, slack=8)
+
+
+def test_a_card_that_is_half_lost_in_the_cloth_is_not_laid_over_its_neighbour():
+    spread = spread_in(shot(laid("checks", places=PLACES[:1] + PLACES[5:])), 11)
+    (first,) = (thing for thing in spread.rectangles if thing.holds(PLACES[0]))
+    beside = rectangle_over(spread, Instance(*[first.corners + np.array([55, 0])] * 2))[1]
+    assert overlap(beside.corners, first.corners) < 0.1

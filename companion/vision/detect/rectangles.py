@@ -249,11 +249,16 @@ def rectangle_over(spread: Spread, scrap: Instance) -> tuple[float, Instance]:
     wanted = cv2.merge([inside / inside.sum() - around / around.sum(), rim / rim.sum()])
     size, best = (2 * width + 8, 2 * height + 8), (0.0, np.eye(3))
     around_scrap = inverse(spread.to_table) @ shifting(*transform(spread.to_table, scrap.centre)[0])
+    near = (one for one in spread.rectangles if math.dist(one.centre, scrap.centre) < 2 * spread.size[1])
+    neighbours = [one.corners for one in near if not one.holds(scrap.centre)]
     turns = np.arange(0, 90 if height == width else 180, 4.0)
     for finer in (np.arange(-3, 3.1, 0.75), np.zeros(0)):
         for degrees in turns:
             pose = around_scrap @ pose_at((0, 0), step, degrees)
-            fits = cv2.matchTemplate(spread.found.chances_in(pose @ centred(size, 1), size), wanted, cv2.TM_CCORR)
+            chances = spread.found.chances_in(to_photo := pose @ centred(size, 1), size)
+            for corners in neighbours:  # their print and their rims are not this one's
+                chances[filled(transform(inverse(to_photo), corners), size) > 0] = 0
+            fits = cv2.matchTemplate(chances, wanted, cv2.TM_CCORR)
             _, fit, _, (x, y) = cv2.minMaxLoc(fits)
             if fit > best[0]:
                 best, turn = (fit, pose @ shifting(x - width / 2, y - height / 2)), degrees
