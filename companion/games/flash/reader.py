@@ -157,6 +157,10 @@ class FlashReader:
         least = least if seen.board.correlation >= EXACT_CORRELATION else EXACT_CORRELATION
         if strange := [number for number in (wrong - 1, wrong) if alike.get(number, 1) < least]:
             return strange[0]
+        # A printed road that the lesson could not tell from the hose may pass for it now.
+        for number, side in ((wrong - 1, 1), (wrong, 0)):
+            if number in tiles and seen.tiles.untaught[first + number, side]:
+                return number
         # Each end is read where its tile was matched. The two have to lie apart in the photo as well.
         levels, drops = TILE_ROWS * self._model.ends.levels, seen.tiles.drops[first + wrong - 1 :]
         gap = levels[before - 1] + drops[0] - levels[tiles[wrong][0] - 1] - drops[1]

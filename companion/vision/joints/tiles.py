@@ -36,6 +36,7 @@ class SeenTiles:
     drops: Array  # (places,): by how many pixels below its place each was read
     correlations: Array  # (places, kinds): with the likest face of each
     ends: Array  # (places, kinds, 2, positions): the chances of an end on the left and right, if it is of that kind
+    untaught: Array  # (places, 2): true where the likest face is one whose end the lesson left in doubt
     crosswise: Array  # (places,): the log odds, by its sides, that its line runs from top to bottom
 
 
@@ -58,7 +59,8 @@ class TileReader:
             np.fmax.at(likest[:, side], (self._kinds, self._ends[:, side]), matches.correlations.T)
         likest = likest.transpose(3, 0, 1, 2)
         best = np.nan_to_num(likest).max(axis=(2, 3))
-        return SeenTiles(tiles, matches.shifts[:, 1], best, self._combined(sides, likest[..., 1:]), across - along)
+        ends, untaught = self._combined(sides, likest[..., 1:]), self._ends[matches.correlations.argmax(axis=1)] == 0
+        return SeenTiles(tiles, matches.shifts[:, 1], best, ends, untaught, across - along)
 
     def _combined(self, sides: Array, likest: Array) -> Array:
         """A product of experts. No end at all has log odds of 0."""

@@ -68,7 +68,7 @@ def test_every_board_is_read_and_ruled(reader, seed):
     assert rulings == [("complete", None), ("broken", 3), ("short", None), ("broken", 3)]
 
 
-@pytest.mark.parametrize("doubt", ["it is unlike all", "its end meets the other in the photo"])
+@pytest.mark.parametrize("doubt", ["it is unlike all", "its end was never made out", "its end meets the other"])
 def test_no_hose_is_called_broken_on_the_word_of_a_doubtful_tile(reader, model, monkeypatch, doubt):
     boards, read = laid(0), reader.rows.read
     place, levels = ART.longest_hose - boards[1].places + 3, TILE_ROWS * model.ends.levels
@@ -78,6 +78,8 @@ def test_no_hose_is_called_broken_on_the_word_of_a_doubtful_tile(reader, model, 
         seen = read(photo, board)
         if doubt == "it is unlike all":
             seen.tiles.correlations[place] *= 0.55
+        elif doubt == "its end was never made out":
+            seen.tiles.untaught[place, 0] = True
         else:
             seen.tiles.drops[place] = round(levels[before - 1] - levels[after - 1])
         return seen
