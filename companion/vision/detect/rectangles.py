@@ -26,7 +26,7 @@ from companion.vision.core.geometry import (
 from companion.vision.core.photometry import Palette, energy, log_opponent
 from companion.vision.core.plane import plane_of, rectangle_strains
 from companion.vision.core.quality import lesson_photo
-from companion.vision.detect.instances import FIRST_LOOK_PIXELS, Instance, Segmentation, segmentations, sides_of
+from companion.vision.detect.instances import Instance, Segmentation, segmentations, sides_of
 from companion.words import _
 
 # In logarithms: a lens and the outlines leave a side less than this off. More, and it is no such rectangle.
@@ -46,8 +46,6 @@ LEAST_FIT = 0.65
 # A road or a hose of the table's colour cuts a piece in two, and a thin frame has breaks. In the network's pixels.
 BRIDGED_PIXELS = (0, 1, 5, 9)
 BETTER = 1.15  # times the area of clean rectangles that another way to part things has to find
-FAR_BETTER, EAGER = 2.5, 4  # the same for a look that makes every pixel so many times likelier to be a thing
-ROAD_STRIPS = 1.3  # the widest road, in widths of a pavement
 TIDY_SHARE = 0.25  # of the rectangles' area: so much else may lie beside them
 TAP_SIDES = 0.6  # of a rectangle: so much is taken for a thing around a tap that no outline holds
 TABLE_SIDES = 3  # so far around a tap, the table shows what it is like
@@ -129,19 +127,20 @@ def spread_in(
             if best.is_tidy(wanted):
                 return _mended(best, wanted, taps)
     assert best is not None
-    return _mended(_rejoined(best, wanted) if wanted and best.size[1] > 2 * best.size[0] else best, wanted, taps)
+    return (wanted and _rejoined(best, wanted, taps)) or _mended(best, wanted, taps)
 
 
-def _rejoined(strips: Spread, wanted: int) -> Spread:
-    """A wide road of the table's colour leaves only a card's two pavements. From afar, they pass for one thing."""
-    photo = strips.found.photo
-    shrink = max(photo.size) / FIRST_LOOK_PIXELS
-    afar = Segmentation(photo, shrink, (0, 0, *photo.size), strips.found.cloth)
-    road = round(ROAD_STRIPS * strips.size[0] / shrink)
-    tried = (_sorted(afar, afar.things(bridged, EAGER)) for bridged in (BRIDGED_PIXELS[2], road))
-    best = max(tried, key=lambda spread: spread.worth(wanted))
-    whole = 3 * len(best.rectangles) >= wanted and best.size[1] < ROAD_STRIPS * strips.size[1]
-    return best if whole and best.worth(wanted) > FAR_BETTER * strips.worth(wanted) else strips
+def _rejoined(strips: Spread, wanted: int, taps: Array | Sequence[Point]) -> Spread | None:
+    """A wide road of the table's colour leaves only a card's two pavements. Cards with a bend still show their size."""
+    things = [*strips.rectangles, *strips.others]
+    sizes = [np.sort(strips.size_of(thing)) for thing in strips.others if thing.whole]
+    cards = [
+        size for size in sizes if size[0] > 2 * strips.size[0] and min(abs(np.log(size / strips.size[1]))) < MOST_STRAIN
+    ]
+    if len(things) <= wanted or not cards:
+        return None
+    joined = _mended(replace(strips, rectangles=[], others=things, size=np.median(cards, axis=0)), wanted, taps)
+    return joined if joined.worth(wanted) > 2 * strips.worth(wanted) else None
 
 
 def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -> Spread:
@@ -153,9 +152,8 @@ def _mended(spread: Spread, wanted: int | None, taps: Array | Sequence[Point]) -
         for tap in taps
         if not any(one.holds(tap) for one in rectangles + others)
     ]
-    scraps = (
-        [thing for thing in others if spread.may_be_part(thing)] if rectangles and len(rectangles) != wanted else []
-    )
+    is_short = len(rectangles) < wanted if wanted else bool(rectangles)
+    scraps = [thing for thing in others if is_short and spread.may_be_part(thing)]
     if wanted is None:  # with no count to go by, a smaller rectangle is a stranger
         scraps = [scrap for scrap in scraps if not spread.is_other_size(scrap) or any(map(scrap.holds, taps))]
         scraps += [part for thing in others for part in _parts(spread, thing)] if rectangles else []
