@@ -29,6 +29,7 @@ LEAST_BEHIND = 0.3  # that a place behind the starting tile is empty: the hydran
 START_PRIOR = 3  # the first thing on a track is so much likelier to be the starting tile than made-up views have it
 LEAST_BARE_CORRELATION = 0.45  # of a board on which no tile is seen: a checked cloth can be nearly as like a frame
 STRANGE_CORRELATION, STRANGE_SHARE = 0.55, 0.72  # a tile below both, the second of its hose's best, is not trusted
+HIDDEN_START_CORRELATION = 0.3  # with less, the hydrant leans over the end, and may pass for it
 EXACT_CORRELATION = 0.62  # a board with less may lie askew, and then so much is asked of a tile
 LEAST_GAP_POSITIONS = 0.5  # between two ends that do not join
 LEAST_ALLOWED = 0.002  # below this chance, the picture contradicts what the family says of an end
@@ -157,6 +158,8 @@ class FlashReader:
         least = least if seen.board.correlation >= EXACT_CORRELATION else EXACT_CORRELATION
         if strange := [number for number in (wrong - 1, wrong) if alike.get(number, 1) < least]:
             return strange[0]
+        if wrong == 1 and seen.tiles.correlations[first, START] < HIDDEN_START_CORRELATION:
+            return wrong
         # A printed road that the lesson could not tell from the hose may pass for it now.
         for number, side in ((wrong - 1, 1), (wrong, 0)):
             if number in tiles and seen.tiles.untaught[first + number, side]:

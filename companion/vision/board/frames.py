@@ -10,6 +10,7 @@ import numpy as np
 from calibration.images import Array, Image
 from companion.vision.board.row import Row
 from companion.vision.core.geometry import (
+    UNIT_CORNERS,
     Pyramid,
     Size,
     between,
@@ -24,7 +25,7 @@ from companion.vision.core.geometry import (
 from companion.vision.core.photometry import Palette, energy, log_opponent
 from companion.vision.core.plane import USUAL_STRAIN, plane_of, rectangle_strains
 from companion.vision.core.templates import Detection, Template
-from companion.vision.detect.instances import sides_of
+from companion.vision.detect.instances import Instance, sides_of
 from companion.vision.detect.rectangles import Spread, upright
 from companion.vision.joints.ends import TILE_ROWS
 from companion.vision.joints.matching import Matcher
@@ -39,6 +40,7 @@ ALIKE = 0.4  # the correlation of two boards that share a frame, if not their pi
 ALIKE_EXACTLY = 0.7
 TABLE_SHARE = 0.0015  # of what is around a board: a rarer colour is its own rim's, or the next board's
 CLEAR_LEAD = 0.2  # in correlation; a frame is much like itself turned round
+RAIL_HEIGHTS, FIRE_RAILS = 0.28, 3.5  # of a track: so much is taken for board beside it, and more past its end
 RIM_HEIGHTS = 0.06  # of the row: its rim shows between tiles
 PLAIN_EDGE = 0.06  # in logarithms a pixel: a stronger edge counts no more, so that a side beats a bright motif
 ASKEW_PIXELS = 3  # a side that is more nearly parallel to that edge stays: the edge may be a stripe of the print
@@ -131,6 +133,18 @@ def find_frames(spread: Spread, example: Pyramid, around: Array, taps: Array) ->
         best.correlation,
         best.from_picture,
     )
+
+
+def around_tracks(spread: Spread, taps: Array) -> tuple[Spread, Array]:
+    """Where the rails pass for table, only the tracks were outlined. Gives the boards, and the example's."""
+    length, (along, down) = spread.size[1] / spread.size[0], sides_of(taps)
+    track = UNIT_CORNERS * (length, 1) - (length / 2, 0)  # in its heights, from its right end
+    board = track + np.array([(-1, -1), (FIRE_RAILS, -1), (FIRE_RAILS, 1), (-1, 1)]) * RAIL_HEIGHTS
+    quads = (_lengthwise(thing.corners, np.array([1, 0.01])) for thing in spread.rectangles)
+    boards = [Instance(corners := transform(between(track, quad), board), corners) for quad in quads]
+    run = UNIT_CORNERS * (along / down, 1) - (along / down / 2, 0)
+    size = np.sort(sides_of(board)) * spread.size[0]
+    return replace(spread, rectangles=boards, size=size), transform(between(run, taps), board)
 
 
 def _picture_for(sides: Array) -> tuple[Size, Array]:

@@ -19,8 +19,8 @@ from companion.games.flash.reader import FlashReader
 from companion.practice.stage import Stage, put
 from companion.storage.lessons import Lesson
 from companion.vision.board.frames import trued
-from companion.vision.core.geometry import Pyramid, pose_at, transform
-from companion.vision.detect.instances import Segmentation
+from companion.vision.core.geometry import Pyramid, between, pose_at, transform
+from companion.vision.detect.instances import Instance, Segmentation, sides_of
 from companion.vision.joints.end_reader import learn_ends
 from companion.vision.joints.ends import Ends
 from companion.vision.register.search import BoardFinder
@@ -242,6 +242,27 @@ def test_a_board_whose_outline_is_far_off_is_laid_like_the_others(good, monkeypa
     spread = replace(spread, rectangles=[*others, replace(last, corners=askew)])
     monkeypatch.setattr("companion.games.flash.lesson.boards.cut_boards", lambda _lesson: spread)
     assert find_outlines(lesson, taps).boards["board-4"] == pytest.approx(wanted["board-4"], abs=6)
+
+
+def test_boards_of_which_only_the_tracks_stand_out_are_learnt_with_their_rails_and_fire(good, monkeypatch):
+    lesson = Lesson(good)
+    taps, spread = tapped_run(lesson, lesson.answers(Answers).hose_corners), cut_boards(lesson)
+    whole = find_outlines(lesson, taps)
+    run = whole.on_the_board(taps)
+    run[[0, 3], 0] -= (run[1, 0] - run[0, 0]) / ART.longest_hose
+    (example,) = whole.example.values()
+    tracks = [
+        transform(between(whole.on_the_board(example), board), run)
+        for name, board in whole.boards.items()
+        if "board" in name
+    ]
+    size = np.sort(sides_of(tracks[0]))
+    spread = replace(spread, rectangles=[Instance(one, one) for one in tracks], size=size)
+    monkeypatch.setattr("companion.games.flash.lesson.boards.cut_boards", lambda _lesson: spread)
+    monkeypatch.setattr("companion.games.flash.lesson.boards._boards_around", lambda *_: iter(()))
+    found = find_outlines(lesson, taps)
+    assert found.correlation > 0.5
+    assert found.boards["board-1"] == pytest.approx(whole.boards["board-1"], abs=0.5 * ART.tile_height)
 
 
 def test_a_printed_track_that_the_network_takes_for_a_hole_is_still_printed(tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 
 from companion.games.cat.practice.layout import Layout
 from companion.games.flash.lesson.learning import learn
+from companion.games.flash.model import START
 from companion.games.flash.practice.art import Art
 from companion.games.flash.practice.layout import Piece, write_lesson
 from companion.games.flash.reader import FlashReader
@@ -88,6 +89,18 @@ def test_no_hose_is_called_broken_on_the_word_of_a_doubtful_tile(reader, model, 
     reading = reader.read(photo(drawn(boards)))
     assert (reading_of(reading, boards[1]).verdict, reading_of(reading, boards[1]).hidden) == ("unsure", (3,))
     assert reading_of(reading, boards[0]).verdict == "complete"
+
+
+def test_no_hose_is_called_broken_at_a_starting_tile_that_the_hydrant_hides(reader, monkeypatch):
+    board, read = replace(laid(0)[0], start=1, tiles=[Piece((3, 3), 0)]), reader.rows.read
+    assert reader.read(frame := photo(drawn([board]))).boards[0].first_wrong == 1
+
+    def with_the_start_hidden(photo, found):
+        (seen := read(photo, found)).tiles.correlations[:, START] *= 0.35
+        return seen
+
+    monkeypatch.setattr(reader.rows, "read", with_the_start_hidden)
+    assert reader.read(frame).boards[0].verdict == "unsure"
 
 
 @pytest.mark.parametrize("start", range(1, 6))

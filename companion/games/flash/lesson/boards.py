@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from companion.vision.board.api import (
     things_around,
     upright,
 )
-from companion.vision.board.frames import Frames, Outlines, find_frames, frames_at
+from companion.vision.board.frames import Frames, Outlines, around_tracks, find_frames, frames_at
 from companion.words import _
 
 LONGEST_HOSES = range(3, 16)  # tiles
@@ -70,8 +71,11 @@ def learn_frames(lesson: Lesson, taps: Array) -> Frames:
 def find_outlines(lesson: Lesson, taps: Array) -> Outlines:
     spread, photo = cut_boards(lesson), Pyramid(lesson_photo(lesson, "hose"))
     best, why = None, _("I can't find a board around the tapped corners.")
-    for around in _boards_around(lesson, photo, taps):
-        found = find_frames(spread, photo, around, taps)
+    # A board is seldom as slender as its run of tiles, but its track is.
+    slender = spread.size[1] / spread.size[0] > np.divide(*sides_of(taps))
+    tries = ((spread, around) for around in _boards_around(lesson, photo, taps))
+    for boards, around in chain([around_tracks(spread, taps)] if slender else [], tries):
+        found = find_frames(boards, photo, around, taps)
         best = found if best is None or found.correlation > best.correlation else best
         if best.correlation > 2 * LEAST_EXAMPLE_CORRELATION:
             break

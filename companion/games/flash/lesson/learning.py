@@ -8,7 +8,7 @@ import numpy as np
 from calibration.images import Array, Image
 from companion.games.flash.lesson.answers import Answers
 from companion.games.flash.lesson.boards import learn_frames, tapped_run
-from companion.games.flash.lesson.pieces import fit_places, kinds_on
+from companion.games.flash.lesson.pieces import NOZZLE_PIXELS, fit_places, kinds_on
 from companion.games.flash.lesson.starts import learn_starts
 from companion.games.flash.lesson.tiles import find_starts, find_tiles, lost_words, shape_of, tile_pictures
 from companion.games.flash.model import POSITIONS, TILES_IN_A_BOX, Model, faces_of
@@ -61,7 +61,9 @@ def learn(lesson: Lesson, progress: Progress) -> Model:
         progress.warn(lost_words(POSITIONS - len(laid.pieces)))
     nozzles = [laid.sprite_of(thing, starts.scale) for thing in laid.others]
     nozzle = likest_marker(nozzles, row, example, row.plan_of(frames.boards[int(frames.example.label)], 0).empty)
-    plans = tuple(row.plan_of(board, min(nozzle.size[0], TILE_ROWS) / 2 + 1) for board in frames.boards)
+    plans = tuple(
+        row.plan_of(board, np.clip(nozzle.size[0], NOZZLE_PIXELS, TILE_ROWS) / 2 + 1) for board in frames.boards
+    )
     kinds = kinds_on(row, len(plans), answers.hydrant_spaces, tiles, starts, nozzle, example)
     holes = np.vstack(list(map(row.holes_in, frames.boards)))
     boards = [with_marker(board, row, ends.levels, Pyramid(nozzle.picture).halved(1)) for board in frames.boards]

@@ -17,6 +17,7 @@ from companion.vision.joints.ends import TILE_ROWS
 VIEWS, POOR_CHANCE = 2000, 0.15
 # How far each lies off its place, in pixels along the row and across it. The nozzle joins a hose at any position.
 TILE_PLAY, START_PLAY, NOZZLE_PLAY = (1.8, 0.8), (1.8, 1), (3, 8)
+NOZZLE_PIXELS = 22  # what is shorter may be only its tip, or a stand-in, and lies anywhere within that length
 HYDRANTS = 8  # made up on each starting tile
 FIRE_SHARE = 4  # times as often as along the whole track, the nozzle is shown at the fire
 
@@ -33,10 +34,15 @@ def kinds_on(
     backs_too = [Sprite(tile[:, ::way].copy()).cutout() for tile in tiles for way in (1, -1)]
     places = np.arange(boards * (row.places + 1)).reshape(boards, -1)
     track, fire = places[:, :-1].ravel().tolist(), places[:, -1].tolist()
+    slack = max(0, NOZZLE_PIXELS - nozzle.size[0]) / 2
     return [
         Traits(track, cutouts=backs_too, play=TILE_PLAY, turn=90 if row.tile_width == TILE_ROWS else 180),
         Traits(places[:, :hydrant_spaces].ravel().tolist(), cutouts=firsts, play=START_PLAY, turn=360),
-        Traits(track + fire * FIRE_SHARE * row.places, cutouts=[nozzle.cutout()], play=NOZZLE_PLAY),
+        Traits(
+            track + fire * FIRE_SHARE * row.places,
+            cutouts=[nozzle.cutout()],
+            play=(NOZZLE_PLAY[0] + slack, NOZZLE_PLAY[1]),
+        ),
     ]
 
 
