@@ -23,7 +23,7 @@ FOOT_PIXELS = 4  # the sigma of a figure's footprint
 CHANGE_LEVELS = 45  # a greater difference says no more
 VIEWS = 1100
 BARE_CORRELATION, CARDS_TRIED = 0.97, 3  # a card that matches better has nothing on it
-LIKELY = 0.3  # there is only one figure, so that chance will do
+LIKELY = 0.5  # there is only one figure, so more likely than not will do
 ASTRIDE_SHARE = 0.75  # of what it hides of one card: with so much of another, it may stand on either
 
 
