@@ -14,16 +14,16 @@ import cv2
 
 from calibration.images import jpeg_bytes
 from calibration.photos import load_photo, photos_in
+from companion.demo.game import Demo
 from companion.engine.rulings import Unsure
-from companion.games import game_named
-from companion.practice.demo import Demo
+from companion.games import game_named, practice_of
+from companion.session import commands
 from companion.storage.box import Box
 from companion.storage.saving import save_bytes
-from companion.table import orders
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.vision.motion.stillness import Watcher
 from companion.vision.spec.sight import Silent
-from companion.web.home import Home
+from companion.web.context import AppContext
 from companion.web.pairing import Pairing
 from companion.web.server import listen, serving
 
@@ -47,14 +47,14 @@ def one_thread() -> None:
 
 
 def write_lessons(game: str, seed: int, folder: Path) -> None:
-    rules = game_named(game)
-    rules.practice(seed, rules.players[0]).write_lessons(folder / "lessons")
+    chosen = game_named(game)
+    practice_of(game, seed, chosen.rules.PLAYERS[0]).write_lessons(folder / "lessons")
 
 
 def teach(game: str, folder: Path) -> tuple[float, int]:
     """Seconds for the game itself, and megabytes with its die."""
     seconds = {
-        lesson.name: _timed(partial(shelf.teach, Box(folder / "box"), lesson.name, lesson, Silent()))
+        lesson.name: _timed(partial(model_store.teach, Box(folder / "box"), lesson.name, lesson, Silent()))
         for lesson in sorted((folder / "lessons").iterdir())
     }
     return seconds[game], _peak_megabytes()
@@ -63,19 +63,19 @@ def teach(game: str, folder: Path) -> tuple[float, int]:
 def play(game: str, seed: int, folder: Path) -> Played:
     """A whole game with the page served. The pretend family is in the memory, but not in the times."""
     box, played, standing = Box(folder / "box"), Played(), None
-    players, watcher = game_named(game).players, Watcher()
+    players, watcher = game_named(game).rules.PLAYERS, Watcher()
     with Demo(box, seed).plugged_in() as demo, listen("127.0.0.1", 0) as listener:
         table = demo.table
-        with serving(Home(table, table.obey, Pairing(box)), listener, "127.0.0.1"):
-            table.obey(orders.Begin(game, players[-seed % len(players)]))
-            while table.scene.mode != "over" and not demo.family.disagreements:
-                frame, looks, before = demo.family.capture(), table.scene.looks, table.session
+        with serving(AppContext(table, table.obey, Pairing(box)), listener, "127.0.0.1"):
+            table.obey(commands.Begin(game, players[-seed % len(players)]))
+            while table.snapshot.mode != "over" and not demo.family.disagreements:
+                frame, looks, before = demo.family.capture(), table.snapshot.looks, table.session
                 seconds = _timed(partial(table.see, frame))
                 if not watcher.is_still(frame.image, frame.seconds) and table.session is not before:
                     played.racing.append(seconds)
-                elif table.scene.looks != looks:
+                elif table.snapshot.looks != looks:
                     played.looks.append(seconds)
-                    number, between = divmod(table.scene.moves, KEPT_EVERY_MOVES)
+                    number, between = divmod(table.snapshot.moves, KEPT_EVERY_MOVES)
                     if not between and 0 < number <= KEPT_FRAMES:
                         save_bytes(folder / "frames" / f"{number}.jpg", jpeg_bytes(frame.image))
                 elif table.session is before:
@@ -83,13 +83,13 @@ def play(game: str, seed: int, folder: Path) -> Played:
                 now = table.session.memory and table.session.memory.standing
                 played.doubts += isinstance(now, Unsure) and now is not standing
                 standing = now
-    played.agreed, played.moves = not demo.family.disagreements, table.scene.moves
+    played.agreed, played.moves = not demo.family.disagreements, table.snapshot.moves
     played.mistakes, played.megabytes = demo.family.mistakes_caught.total(), _peak_megabytes()
     return played
 
 
 def read_cold(game: str, folder: Path) -> list[float]:
-    reader = shelf.reader_of(Box(folder / "box"), game)
+    reader = model_store.reader_of(Box(folder / "box"), game)
     return _each_frame(folder, lambda path: reader.read(load_photo(path).image))
 
 

@@ -4,6 +4,7 @@ import logging
 import socket
 import threading
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from random import Random
@@ -12,20 +13,21 @@ from typing import TYPE_CHECKING
 from calibration.errors import BadInput
 from companion import doctor
 from companion.announce.announcer import Announcer, Listener
-from companion.announce.scorekeeper import Scorekeeper
 from companion.announce.sound import Sound
 from companion.engine.rules import Action, Event, event
 from companion.logbook import Logbook
+from companion.runtime import integrity
+from companion.runtime.loop import Loop, contained
+from companion.runtime.model_loader import ModelLoader
+from companion.runtime.race_timer import RaceTimer
+from companion.runtime.system_events import Announce, Trouble, health
+from companion.runtime.table import Table, Workers
+from companion.session import commands
 from companion.settings import change_settings
 from companion.storage.box import Box
-from companion.surroundings import Surroundings
-from companion.table import damage, orders
-from companion.table.loop import Loop, contained
-from companion.table.table import Table
-from companion.table.tutor import Tutor
-from companion.table.upkeep import Announce, Trouble, health
+from companion.system_monitor import SystemMonitor
 from companion.web import pairing
-from companion.web.home import Home, Machine
+from companion.web.context import AppContext, Machine
 from companion.web.server import serving
 from hardware import service
 from hardware.cameras import Camera, Focusing
@@ -33,7 +35,7 @@ from hardware.errors import DeviceError
 from hardware.panel import Panel
 
 if TYPE_CHECKING:
-    from companion.practice.family import Family
+    from companion.demo.family import Family
 
 LAST_WORDS_SECONDS = 5.0
 LEISURE_FRAMES = 12  # between the pretend players' moves: time to hear the ruling
@@ -58,64 +60,62 @@ class Appliance:
         self.loop, self._announcer = Loop(), Announcer(*outlets)
         self.troubles: dict[str, Event | None] = {}  # to be told at the start
         self.restart: Callable[[], object] | None = None  # once it has stopped: what to do before it starts again
-        self._tutor = Tutor(box, self.loop.post)
-        self.table = Table(box, self._announcer, Random(), self._carry_out, record, tutor=self._tutor)
-        self._around = Surroundings(self.table, host, listener.getsockname()[1])
+        self._loader, self._reader = ModelLoader(box, self.loop.post), ThreadPoolExecutor(1, "reader")
+        workers = Workers(self._reader, self._loader, self.loop.post)
+        self.table = Table(box, self._announcer, Random(), self._carry_out, record, workers=workers)
+        self._monitor = SystemMonitor(self.table, host, listener.getsockname()[1])
         self._sound = Sound(box, panel, lambda error: self.loop.post(health("voice", error)))
         self._sound.follow(self.table.settings)
         self._logbook = Logbook(self._secrets, lambda: self.loop.post(Trouble("failure", event("failure"))))
-        scorekeeper = Scorekeeper(box, self._announcer, self._sound.stopwatch, self._moves)
-        self._announcer.listeners += [self._sound, self._logbook, scorekeeper]
+        timer = RaceTimer(self.table, self._announcer, self._sound.stopwatch)
+        self._announcer.listeners += [self._sound, self._logbook, timer]
         machine = Machine(folder or box.folder, self._examine, self._logbook, self._start_again, self._reboot)
-        self.home = Home(self.table, self.loop.post, pairing.Pairing(box), self._sound, machine=machine)
+        self.context = AppContext(self.table, self.loop.post, pairing.Pairing(box), self._sound, machine=machine)
 
     def pairing_urls(self) -> list[str]:
-        addresses = self._around.addresses() or [f"127.0.0.1:{self._listener.getsockname()[1]}"]
-        return [f"http://{address}/pair?token={self.home.pairing.token}" for address in addresses]
+        addresses = self._monitor.addresses() or [f"127.0.0.1:{self._listener.getsockname()[1]}"]
+        return [f"http://{address}/pair?token={self.context.pairing.token}" for address in addresses]
 
     def practice_camera(self, seed: int, leisure: int = LEISURE_FRAMES) -> "Family":
-        from companion.practice.family import Family  # a real table starts sooner without it
+        from companion.demo.family import Family  # a real table starts sooner without it
 
-        family = Family(seed, lambda: self.table.scene, lambda button: self.loop.press(button, False), leisure)
+        family = Family(seed, lambda: self.table.snapshot, lambda button: self.loop.press(button, False), leisure)
         self._announcer.listeners.insert(0, family)
-        self.home.practice_seed, self.home.family, self.table.pretend = seed, family, True
+        self.context.practice_seed, self.context.family, self.table.pretend = seed, family, True
         return family
 
     def run(self, camera: Camera, game: str | None, players: int | None, paced: bool, opened: bool = False) -> None:
         """However it ends, the buzzer is silenced and the pins are released."""
         with self._logbook.kept(), ExitStack() as undo:
-            for close in (self._panel.close, self._sound.close, self._tutor.close):
+            for close in (self._panel.close, self._sound.close, self._loader.close, self._reader.shutdown):
                 undo.callback(close)
             if isinstance(camera, Focusing):
-                self.home.refocus = lambda: camera.refocus(self._keep_focus)
-            self.loop.chores += [self._around.check_speaker, self._around.check_network, self._around.check_room]
+                self.context.refocus = lambda: camera.refocus(self._keep_focus)
+            self.loop.chores += [self._monitor.check_speaker, self._monitor.check_network, self._monitor.check_room]
             with contained("Choosing the speaker"):
-                self._around.check_speaker()
+                self._monitor.check_speaker()
             self.loop.open_panel(self.table, self._panel)
             with contained("Offering the games"):
-                self.table.open(game, players, self._around.greeting(), self._troubles_at_the_start())
+                self.table.open(game, players, self._monitor.greeting(), self._troubles_at_the_start())
             with contained("Serving the page"):
-                undo.enter_context(serving(self.home, self._listener, self._host))
+                undo.enter_context(serving(self.context, self._listener, self._host))
             self.loop.run(self.table, camera, self._panel, paced, opened)
 
     def _troubles_at_the_start(self) -> Mapping[str, Event | None]:
-        return self.troubles | damage.of_file("phones", pairing.FILE, self.home.pairing.stored)
-
-    def _moves(self) -> int:
-        return match.moves if (match := self.table.session.match) else 0
+        return self.troubles | integrity.of_file("phones", pairing.FILE, self.context.pairing.stored)
 
     def _secrets(self) -> list[str]:
-        return [*self.table.settings.names, self.home.pairing.token]
+        return [*self.table.settings.names, self.context.pairing.token]
 
     def _carry_out(self, order: Action) -> None:
         match order:
-            case orders.Refresh():
+            case commands.Refresh():
                 self._sound.follow(self.table.settings)
-                self._around.check_speaker()
-            case orders.Pair():
-                self.home.pairing.open_window()
-                self._announcer.say(*[event("pairing")] * bool(self._around.addresses()), self._around.address())
-            case orders.SwitchOff():
+                self._monitor.check_speaker()
+            case commands.Pair():
+                self.context.pairing.open_window()
+                self._announcer.say(*[event("pairing")] * bool(self._monitor.addresses()), self._monitor.address())
+            case commands.SwitchOff():
                 self._announcer.say(event("goodbye"))
                 # On somebody's laptop, only the companion goes off.
                 self._after_last_words(service.switch_off if service.is_service() else self.loop.stop)

@@ -17,9 +17,9 @@ from calibration.images import Image
 from companion import games
 from companion.announce.advice import advice
 from companion.announce.tunes import G
+from companion.runtime.table import Table
 from companion.storage.box import Box
-from companion.table.table import Table
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.teaching.subjects import DIE, die_of
 from companion.vision.spec.sight import Silent
 from companion.words import _, language
@@ -33,6 +33,7 @@ LEAST_FREE_BYTES = 200_000_000  # a few lessons and reports
 HOT_CELSIUS = 80  # where a Pi begins to slow itself down
 PRESS_SECONDS = 8.0
 SHOW_SECONDS = 0.6
+MOST_DROPPED_SHARE = 0.25  # of the keyframes. Those with a hand at work go first, and are no loss.
 TIMED_LOOKS = 12
 
 Confirm = Callable[[str], bool]  # asks whoever runs the doctor
@@ -54,7 +55,7 @@ class Check:
             return title if game == self.name else _("{game}: the die").format(game=title)
         devices = {"camera": _("Camera"), "view": _("View"), "panel": _("Buttons"), "voice": _("Voice")}
         machine = {"power": _("Power"), "heat": _("Heat"), "disk": _("Disk"), "permissions": _("Permissions")}
-        return {**devices, **machine}.get(self.name, _("Files and software"))
+        return {**devices, **machine, "reading": _("Reading")}.get(self.name, _("Files and software"))
 
 
 def _failed(name: str, error: Exception) -> Check:
@@ -77,19 +78,30 @@ def check_camera(camera: Camera) -> Iterator[Check]:
 
 def check_running(table: Table) -> Iterator[Check]:
     """From within the companion, which holds the camera and the pins, and knows their troubles."""
-    troubles = dict(table.scene.troubles)
+    troubles = dict(table.snapshot.troubles)
     if "camera" in troubles:
         yield Check("camera", "failed", troubles.pop("camera"))
     yield from _check_picture(table.frame)
     for device in ("panel", "voice"):
         trouble = troubles.pop(device, None)
         yield Check(device, "failed" if trouble else "ok", trouble or _("No trouble has shown."))
+    yield _check_keeping_up(*table.keyframe_counts)
     yield from check_pi()
     troubles.pop("room", None)  # the disk has a check of its own
     for check in check_box(table.box):
         trouble = troubles.pop(f"lesson:{check.name}", None)
         yield Check(check.name, "failed", trouble) if trouble else check
     yield from (Check(key, "failed", trouble) for key, trouble in troubles.items())
+
+
+def _check_keeping_up(read: int, dropped: int) -> Check:
+    if not dropped:
+        return Check("reading", "ok", _("No picture has had to be left out."))
+    found = _("{dropped} of {count} pictures were left out, since I was too slow.")
+    found = found.format(dropped=dropped, count=read + dropped)
+    if dropped <= MOST_DROPPED_SHARE * (read + dropped):
+        return Check("reading", "ok", found)
+    return Check("reading", "failed", found, _("Give me air and a good power supply, and mark the rolling area."))
 
 
 def _check_picture(image: Image | None) -> Iterator[Check]:
@@ -214,10 +226,10 @@ def check_box(box: Box) -> Iterator[Check]:
 
 
 def _check_lesson(box: Box, subject: str) -> Check:
-    if not shelf.is_taught(box, subject):
+    if not model_store.is_taught(box, subject):
         return Check(subject, "skipped", _("Not taught yet."), _("Teach it on the page."))
     try:
-        shelf.reader_of(box, subject)
+        model_store.reader_of(box, subject)
     except BadInput as error:
         return Check(subject, "failed", str(error), _("Teach it again on the page."))
     return Check(subject, "ok", _("Taught."))
@@ -225,18 +237,18 @@ def _check_lesson(box: Box, subject: str) -> Check:
 
 def check_speed(clock: Callable[[], float] = time.perf_counter) -> Check:
     """The first rulings of a practice game, so that every machine is timed on the same work."""
-    from companion.practice.demo import Demo, teach_practice_box  # the appliance starts sooner without it
+    from companion.demo.game import Demo, teach_practice_box  # the appliance starts sooner without it
 
     game, seconds = games.game_named(games.NAMES[0]), list[float]()
     with tempfile.TemporaryDirectory() as folder:
         teach_practice_box(box := Box(Path(folder)), game.name, 1, Silent())
         with Demo(box, 1).plugged_in() as demo:
-            demo.table.open(game.name, game.players[-1])
-            while len(seconds) < TIMED_LOOKS and demo.table.scene.mode != "over":
-                frame, looks = demo.family.capture(), demo.table.scene.looks
+            demo.table.open(game.name, game.rules.PLAYERS[-1])
+            while len(seconds) < TIMED_LOOKS and demo.table.snapshot.mode != "over":
+                frame, looks = demo.family.capture(), demo.table.snapshot.looks
                 began = clock()
                 demo.table.see(frame)
-                seconds += [clock() - began] * (demo.table.scene.looks != looks)
+                seconds += [clock() - began] * (demo.table.snapshot.looks != looks)
     first, usual = 1000 * seconds[0], 1000 * sorted(seconds)[len(seconds) // 2]
     found = f"A ruling on the practice table takes {usual:.0f} ms, and the first {first:.0f} ms."
     return Check("speed", "ok", found, milliseconds=round(usual, 1))

@@ -5,7 +5,7 @@ import cv2
 import pytest
 from hypothesis import HealthCheck, settings
 
-from companion.practice.demo import teach_practice_box
+from companion.demo.game import teach_practice_box
 from companion.storage.box import Box
 from companion.vision.spec.sight import Silent
 from companion.words import speak_in

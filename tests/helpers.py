@@ -7,7 +7,8 @@ from companion.engine.answers import ways
 from companion.engine.rules import Roll, Setup
 from companion.engine.rulings import RollForUs
 from companion.games import game_named
-from companion.teaching.shelf import model_of
+from companion.session.journal import Journals
+from companion.teaching.model_store import model_of
 
 SEED = 1
 PATIENCE_SECONDS = int(os.environ.get("TEST_PATIENCE_SECONDS", 120))
@@ -62,7 +63,14 @@ def random_move(game, state, chance):
 def press_through(demo, path):
     """Takes these choices with Other and Go alone."""
     for index in path:
-        asked = demo.table.scene.asked
+        asked = demo.table.snapshot.asked
         count = len(asked.question.choices)
         for button in [("go", "other")[index]] if count == 2 else ["other"] * (index - asked.offered) + ["go"]:
             demo.press(button)
+
+
+def keep(box, match):
+    """As the box's newest journal."""
+    (journals := Journals(box)).begin(match.lines)
+    journals.save()
+    return journals.current.path

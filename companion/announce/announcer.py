@@ -58,6 +58,10 @@ class Announcer:
         self.last: tuple[Event, ...] = ()  # all that was said in the last batch
         self._batch: list[Event] = []
 
+    @property
+    def in_this_batch(self) -> Sequence[Event]:
+        return self._batch
+
     def say(self, *events: Event, repeated: bool = False) -> None:
         for event in events:
             follows = bool(self._batch)

@@ -43,6 +43,7 @@ PHRASES: Phrases = {
     "roll_for_us": lambda e, name: Saying(_("Roll for us")),
     "die_unreadable": lambda e, name: Saying(_("I can't read the die. Please roll again."), Cue.PITY),
     "die_hidden": lambda e, name: Saying(_("I can't see the die. Roll again where I can see it."), Cue.PITY),
+    "second_die": lambda e, name: Saying(_("I see two dice. Please put one away."), Cue.WARNING),
     # Choosing a game
     "hello": lambda e, name: Saying(_("Hello! Let's play."), Cue.READY),
     "nothing_taught": lambda e, name: Saying(_("I don't know your games yet. Teach me one on the page.")),
@@ -71,6 +72,7 @@ PHRASES: Phrases = {
     "from_the_table": lambda e, name: Saying(_("Carry on from the table as it is")),
     "cannot_see_table": lambda e, name: Saying(_("I can't see enough of the table for that."), Cue.PITY),
     "caught_up": lambda e, name: Saying(_("You were quick! I have caught up."), Cue.RIGHT),
+    "changed_mind": lambda e, name: Saying(_("Oops, I had missed something.")),
     "lost_track": lambda e, name: Saying(_("I have lost track. Is the table right as it is?")),
     "noted": lambda e, name: Saying(_("Thank you."), Cue.RIGHT),
     "change_players": lambda e, name: Saying(_("Players and turns")),

@@ -94,6 +94,13 @@ TROUBLES: Phrases = {
     "in_the_way": lambda e, name: Saying(
         _("Something is in the way. Move it, or press Go if it has to stay."), Cue.WARNING
     ),
+    "picture_frozen": lambda e, name: _warning(
+        _("The camera's picture has frozen. Until it moves again, you can tell me your moves.")
+    ),
+    "picture_blurred": lambda e, name: _warning(_("The picture is blurred. I am waiting for the camera to focus.")),
+    "light_blinks": lambda e, name: _warning(
+        _("A light is blinking on the table. If it is mine, turn my lights away from the table.")
+    ),
     "camera_lost": lambda e, name: _with_mend(
         e, _("I can't see: the camera isn't working. You can tell me your moves instead.")
     ),
@@ -128,7 +135,7 @@ TROUBLES: Phrases = {
     "lens_damaged": lambda e, name: _warning(_damaged(e), _("I go on without the lens's measurements.")),
     "phones_damaged": lambda e, name: _warning(_damaged(e), _("Phones have to be paired again.")),
     "draft_damaged": lambda e, name: _warning(_damaged(e), _("That unfinished lesson has to be begun again.")),
-    "records_damaged": lambda e, name: _warning(_damaged(e), _("Wins and best times are counted anew.")),
+    "records_damaged": lambda e, name: _warning(_damaged(e), _("The wins and best times in it are left out.")),
     "settings_damaged": _settings_damaged,
     "source_unknown": lambda e, name: _warning(_("I can't find the camera in settings.toml, so I use the usual one.")),
     "example_damaged": lambda e, name: _warning(_damaged(e), _("It only held a picture from one of your answers.")),

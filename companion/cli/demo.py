@@ -26,14 +26,14 @@ def demo(
     """Teach a practice box and play a whole game, with no hardware."""
     from companion.announce.narrator import Narrator
     from companion.announce.outlets import Printer
+    from companion.demo.game import Demo, teach_practice_box
     from companion.engine.saying import LEVELS
-    from companion.practice.demo import Demo, teach_practice_box
+    from companion.runtime.album import Album
     from companion.storage.box import Box
     from companion.storage.toml_files import one_of
-    from companion.table.album import Album
     from companion.words import speak_in
 
-    rules = checked_game(game, players)
+    chosen = checked_game(game, players)
     try:
         narrator = Narrator(one_of(voice, LEVELS)) if voice else None
     except ValueError as error:
@@ -41,13 +41,13 @@ def demo(
     speak_in(language or "en")
     with tempfile.TemporaryDirectory() as folder:
         box = Box(Path(folder))
-        print(f"Teaching a practice box of {rules.title()}", file=sys.stderr)
-        teach_practice_box(box, rules.name, seed, PrintedProgress())
+        print(f"Teaching a practice box of {chosen.title()}", file=sys.stderr)
+        teach_practice_box(box, chosen.name, seed, PrintedProgress())
         with Demo(box, seed, [Printer(as_json, narrator)], record).plugged_in() as practice:
-            practice.table.open(rules.name, players or rules.players[seed % len(rules.players)])
+            practice.table.open(chosen.name, players or chosen.rules.PLAYERS[seed % len(chosen.rules.PLAYERS)])
             album = Album(draw)
             for _ in practice.frames():
-                album.add(practice.table.scene)
+                album.add(practice.table.snapshot)
     if practice.family.disagreements:
         raise BadInput(f"The pretend players disagree with a ruling: {practice.family.disagreements[0]}")
     if draw:

@@ -34,14 +34,14 @@ def doctor(camera: CameraOption = None, box: BoxOption = None, as_json: JsonOpti
 def _examine(camera: str | None, folder: Path | None, ask: bool) -> Iterator["Check"]:
     from companion import doctor
     from companion.cli import devices
+    from companion.runtime import integrity
     from companion.settings import load_settings
     from companion.storage.box import Box
-    from companion.table import damage
     from hardware import service, sound_cards
 
     box = Box(folder, forgiving=True)
     settings, confirm = load_settings(box), (lambda question: typer.confirm(question, default=True)) if ask else None
-    for key, news in damage.survey(box).items():
+    for key, news in integrity.survey(box).items():
         if news:
             found = news.facts.get("why", f"{news['file']} is from a newer companion.")
             yield doctor.Check(key.removeprefix("newer:"), "failed", found, "Mend it here, or on the page.")

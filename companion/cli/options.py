@@ -36,6 +36,8 @@ def checked_game(name: str, players: int | None) -> "Game[Any, Any, Any]":
     from companion.teaching.subjects import known
 
     game = games.game_named(known(name, games.NAMES))
-    if players is not None and players not in game.players:
-        raise BadInput(f"{game.title()} is for {game.players[0]} to {game.players[-1]} players. Change --players.")
+    if players is not None and players not in game.rules.PLAYERS:
+        raise BadInput(
+            f"{game.title()} is for {game.rules.PLAYERS[0]} to {game.rules.PLAYERS[-1]} players. Change --players."
+        )
     return game

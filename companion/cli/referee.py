@@ -16,8 +16,8 @@ from companion.cli.options import BoxOption, JsonOption, LanguageOption, Players
 if TYPE_CHECKING:
     from companion.announce.announcer import Announcer
     from companion.announce.outlets import Printer
+    from companion.runtime.album import Album
     from companion.storage.box import Box
-    from companion.table.album import Album
     from hardware.cameras import Frame
     from hardware.cameras.files import VideoCamera
 
@@ -37,20 +37,20 @@ def referee(
     from companion.announce.announcer import Announcer
     from companion.announce.outlets import Printer
     from companion.cli.devices import opened
+    from companion.runtime.album import Album
     from companion.settings import load_settings
     from companion.storage.box import Box
-    from companion.table.album import Album
-    from companion.teaching import shelf, subjects
+    from companion.teaching import model_store, subjects
     from companion.words import speak_in
     from hardware.cameras.files import VideoCamera
 
     name, kept_in = subjects.known(game, [*games.NAMES, BOARD]), Box(box)
     if name != BOARD:
-        rules = checked_game(name, players)
-        players = players or rules.players[0]
+        chosen = checked_game(name, players)
+        players = players or chosen.rules.PLAYERS[0]
     if not video.is_file():
         raise BadInput(f"There is no video {video}. Check its name.")
-    shelf.lesson_of(kept_in, name)
+    model_store.lesson_of(kept_in, name)
     film, printer, album = VideoCamera(video), Printer(as_json), Album(draw)
     language = language or load_settings(kept_in).language
     printer.seconds = 0.0
@@ -95,29 +95,29 @@ def _judge(
     album: "Album",
 ) -> bool:
     """Whether the game came to its end."""
-    from companion.table import orders
-    from companion.table.table import Table
+    from companion.runtime.table import Table
+    from companion.session import commands
     from companion.words import speak_in
 
     table = Table(box, announcer, Random(0), keeps=False)
     speak_in(language)
-    table.obey(orders.Begin(game, players))
-    if table.scene.mode == "lobby":
-        raise BadInput(table.scene.said[-1]["why"])
-    while table.scene.mode != "over" and (frame := next(frames, None)):
+    table.obey(commands.Begin(game, players))
+    if table.snapshot.mode == "lobby":
+        raise BadInput(table.snapshot.said[-1]["why"])
+    while table.snapshot.mode != "over" and (frame := next(frames, None)):
         table.see(frame)
-        album.add(table.scene)
-    return table.scene.mode == "over"
+        album.add(table.snapshot)
+    return table.snapshot.mode == "over"
 
 
 def _follow_board(box: "Box", frames: Iterator["Frame"], announcer: "Announcer", album: "Album") -> None:
-    from companion.table.board_moves import BoardFollower
-    from companion.teaching import shelf
+    from companion.runtime.board_moves import BoardFollower
+    from companion.teaching import model_store
 
-    follower, lens = BoardFollower(shelf.reader_of(box, BOARD)), box.lens()
+    follower, lens = BoardFollower(model_store.reader_of(box, BOARD)), box.lens()
     for frame in frames:
         image = lens.straighten(frame.image) if lens and lens.took(frame.image) else frame.image
-        if (events := follower.see(image, frame.seconds)) and follower.judged:
+        if (events := follower.watch(image, frame.seconds)) and follower.judged:
             announcer.say(*events)
             album.draw(BOARD, events[0].name, *follower.judged)
     announcer.say(*follower.moves.finish())

@@ -20,7 +20,7 @@ from companion.cli import devices
 from companion.cli.teaching import PrintedProgress
 from companion.engine.rules import Event, event
 from companion.storage.box import Box, default_folder
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.web import pairing
 from companion.web.server import listen
 from companion.words import speak_in
@@ -82,7 +82,7 @@ def _run_once(start: Start, listener: Callable[[], socket.socket], troubles: Tro
         kind = start.panel or ("gpio" if source == "pi" else "keys")
         panel = devices.panel_for(kind, chosen)
         if start.game and camera:
-            shelf.lesson_of(box, start.game)
+            model_store.lesson_of(box, start.game)
         undo.enter_context(box.reserved("playing"))
         checked = camera is not None and (start.attended or (start.camera is not None and not devices.is_live(source)))
         if camera and checked:
@@ -131,10 +131,10 @@ def _camera(start: Start, chosen: settings.Settings, troubles: Troubles) -> tupl
 
 
 def _teach_practice(box: Box, start: Start) -> None:
-    from companion.practice.demo import teach_practice_box
+    from companion.demo.game import teach_practice_box
 
     for game in [start.game] if start.game else games.NAMES:
-        if not shelf.is_taught(box, game):
+        if not model_store.is_taught(box, game):
             print(f"Teaching a practice box of {games.game_named(game).title()}", file=sys.stderr)
             teach_practice_box(box, game, start.seed, PrintedProgress())
 

@@ -27,11 +27,11 @@ def teach(game: Subject, lesson: Annotated[Path, typer.Argument(metavar="LESSON_
     """Learn a box from a folder of photos, or a zip file of one."""
     from companion.storage.archives import as_folder
     from companion.storage.box import Box
-    from companion.teaching import shelf, subjects
+    from companion.teaching import model_store, subjects
 
     subject, kept_in = subjects.subject_named(game), Box(box)
     with as_folder(lesson) as folder:
-        shelf.teach(kept_in, subject, folder, PrintedProgress())
+        model_store.teach(kept_in, subject, folder, PrintedProgress())
     print(f"Taught {subject}. It is kept in {kept_in.folder}.")
 
 
@@ -47,11 +47,11 @@ def read(
     from calibration.photos import load_photo
     from companion.storage.box import Box
     from companion.storage.saving import save_bytes
-    from companion.teaching import shelf, subjects
+    from companion.teaching import model_store, subjects
     from companion.vision.spec.marks import draw_marks
 
     kept_in = Box(box)
-    reader, lens = shelf.reader_of(kept_in, subjects.subject_named(game)), kept_in.lens()
+    reader, lens = model_store.reader_of(kept_in, subjects.subject_named(game)), kept_in.lens()
     failed, drawn = False, set[str]()
     for number, path in enumerate(photos, 1):
         try:

@@ -36,8 +36,8 @@ def replay(
     """Make a recording's or a report's rulings again, zipped or not. Fails where one differs."""
     from companion.announce.announcer import Announcer
     from companion.announce.outlets import Printer
+    from companion.runtime.replay import replay as replay_recording
     from companion.storage.archives import as_folder
-    from companion.table.replay import replay as replay_recording
     from companion.words import speak_in
 
     speak_in(language or "en")

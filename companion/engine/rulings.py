@@ -1,14 +1,12 @@
 """What a referee is shown, and what it may say."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Generic, Literal, Protocol, Self, TypeVar
+from dataclasses import dataclass, field
+from typing import Generic, Literal, TypeVar
 
+from companion.engine.histories import Histories
 from companion.engine.rules import Action, Event
 
 R_co = TypeVar("R_co", covariant=True)
-S_contra = TypeVar("S_contra", contravariant=True)
-R_contra = TypeVar("R_contra", contravariant=True)
 
 Point = tuple[float, float]
 Outline = tuple[Point, ...]
@@ -18,8 +16,10 @@ Outline = tuple[Point, ...]
 class Throw:
     """The die has come to rest anew. If a hand brought it there, only what happens next can make it a roll."""
 
-    face: str
-    how: Literal["thrown", "found", "set_down", "pushed"] = "thrown"  # found: with no hand seen, and no tumble
+    face: str  # "" for one that was thrown and not read
+    # found: with no hand seen, and no tumble. lying: where it is after a gap.
+    how: Literal["thrown", "found", "set_down", "pushed", "lying", "unread"] = "thrown"
+    side: float | None = None  # from which the arm came, in degrees round the picture
 
     @property
     def is_roll(self) -> bool:
@@ -35,10 +35,13 @@ class View(Generic[R_co]):
     still: bool = True  # no hand is at work on the game's things
     called: bool = False  # somebody pressed Go or a seat button, and expects an answer
     covered: tuple[Outline, ...] = ()
-    lapse: bool = False  # the camera has had no view for a while, so whole turns may have passed
-    guessed: bool = False  # that happened earlier in this game, so what the table does not show may be miscounted
-
-    glimpse: bool = False  # a past frame, hand and all: it may show what is no longer there
+    gap: bool = False  # the camera has had no view for a while, so whole turns may have passed
+    guessed: bool = False  # steps were missed earlier in this game, so what the table does not show may be miscounted
+    wary: bool = False  # the referee has only just caught up, and may still be out of step
+    missed: int = 0  # keyframes that were dropped since the last move
+    side: float | None = None  # of the last arm that was at work by itself
+    histories: Histories = ()
+    mid_reach: bool = False  # a past frame, hand and all: it may show what is no longer there
 
     def covers(self, point: Point) -> bool:
         return any(encloses(outline, point) for outline in self.covered)
@@ -54,6 +57,9 @@ class Moves:
     guessed: bool = False  # whole turns of them were not seen
     # They are only the likeliest. Play goes on with them, and the choices are what could be played instead.
     doubt: "Question | None" = None
+    assumed: int = 0  # so many of the first rest on a step that was not seen, and are not told
+    # All that are plausible after them. The first ends with these actions, and may have gone another way before.
+    histories: Histories = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,7 @@ class Fault:
     """A mistake and its mend. It is said once two frames agree, and stands until the ruling changes."""
 
     event: Event
+    plain: bool = field(default=False, compare=False)  # the table shows it by itself, however the game has gone
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,8 @@ class Question:
 
     event: Event
     choices: tuple[Choice, ...] = ()
+    goes_on: bool = field(default=False, compare=False)  # a roll in place of an answer takes the first choice
+    can_wait: bool = field(default=False, compare=False)  # what the family does next may yet answer it
 
 
 @dataclass(frozen=True)
@@ -105,28 +114,6 @@ class RollForUs(Action):
 
 
 Ruling = Moves | Fault | SecondThrow | Remark | Unsure | Question
-
-
-class Referee(Protocol[S_contra, R_contra]):
-    """A frozen dataclass of all that it remembers. It must cope with any state: moves get taken back."""
-
-    def noting(self, state: S_contra, view: View[R_contra]) -> Self:
-        """With that view in its memory. This comes before each `judge`."""
-
-    def judge(self, state: S_contra, view: View[R_contra]) -> Ruling | None:
-        """None where the table shows nothing new."""
-
-    def needed(self, state: S_contra, reading: R_contra) -> Sequence[Outline]:
-        """The places that have to be seen for the move that is due, the die aside."""
-
-    def agrees(self, state: S_contra, reading: R_contra) -> bool:
-        """Whether the table is as the state has it. After a take-back, judging waits for this."""
-
-    def as_it_lies(self, state: S_contra, reading: R_contra) -> tuple[Action, ...]:
-        """What makes the game agree with the table, legal or not."""
-
-    def believing(self, state: S_contra, reading: R_contra) -> Self:
-        """The family says that the table is as the state has it: what reads otherwise must not block play."""
 
 
 def encloses(outline: Outline, point: Point) -> bool:

@@ -1,4 +1,4 @@
-"""The games. Each is a folder with `sight.SIGHT`, `game.GAME` and `guide.pages`, imported only when it is used."""
+"""The games. Each is a folder, whose parts are imported only when they are used."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from companion.engine.game import Game
     from companion.engine.guide import Page
+    from companion.practice.script import PracticeTable
     from companion.vision.spec.sight import Sight
 
 NAMES = ("flash", "ambulance", "cat")
@@ -24,3 +25,8 @@ def sight_of_game(name: str) -> "Sight[Any, Any]":
 def guide_to(name: str) -> "list[Page]":
     pages: list[Page] = import_module(f"{__name__}.{name}.guide").pages()
     return pages
+
+
+def practice_of(name: str, seed: int, players: int) -> "PracticeTable[Any]":
+    table: PracticeTable[Any] = import_module(f"{__name__}.{name}.practice.players").PRACTICE(seed, players)
+    return table

@@ -8,7 +8,7 @@ from calibration.errors import BadInput
 from calibration.images import Image
 from companion import games
 from companion.storage.box import Box
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.vision.cameras import DARK, CheckedReader
 
 
@@ -18,7 +18,7 @@ class CameraCheck:
         self._readers: list[CheckedReader[Any]] = []
         for game in games.NAMES:
             with suppress(BadInput):  # untaught, or its lesson is damaged: the camera can be aimed all the same
-                self._readers.append(shelf.reader_of(box, game))
+                self._readers.append(model_store.reader_of(box, game))
 
     def flaws(self, frame: Image) -> list[Flaw]:
         """Whether it mirrors or swaps colours. None are found unless a taught game lies in view."""

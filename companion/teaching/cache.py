@@ -1,10 +1,10 @@
 """Keeps what was learnt from a lesson, until the lesson or the code and weights that learnt it change."""
 
 import dataclasses
-import enum
 import importlib
 import io
 import json
+import logging
 import sys
 import zlib
 from pathlib import Path
@@ -12,22 +12,32 @@ from typing import Any
 
 import numpy as np
 
-from calibration.images import Array
 from companion.storage.saving import save_bytes
+from companion.storage.serialising import from_tagged, tagged
 
 LEARNING_CODE = ("companion.games.", "companion.vision.", "companion.storage.", "calibration.")
 ROOT = Path(__file__).parents[2]
 
+log = logging.getLogger(__name__)
+
 
 def store(path: Path, key: str, model: object) -> None:
     arrays: dict[str, Any] = {}
+
+    def leaf(value: Any) -> Any:
+        if not isinstance(value, np.ndarray):
+            return value.item() if isinstance(value, np.generic) else value
+        arrays[name := f"a{len(arrays)}"] = value
+        return {"is": "array", "of": {"name": name}}
+
+    tree = tagged(model, lambda kind: f"{kind.__module__}:{kind.__name__}", leaf)
     sources = [
         Path(module.__file__).relative_to(ROOT).as_posix()
         for name, module in list(sys.modules.items())
         if name.startswith(LEARNING_CODE) and module.__file__
     ]
     sources += sorted(path.relative_to(ROOT).as_posix() for path in (ROOT / "companion").rglob("*.onnx"))
-    index = {"key": key, "sources": sources, "code": _fingerprint(sources), "model": _flatten(model, arrays)}
+    index = {"key": key, "sources": sources, "code": _fingerprint(sources), "model": tree}
     content = io.BytesIO()
     np.savez(content, index=np.frombuffer(json.dumps(index).encode(), np.uint8), **arrays)
     save_bytes(path, content.getvalue())
@@ -40,8 +50,11 @@ def fetch(path: Path, key: str) -> Any | None:
             index = json.loads(arrays["index"].tobytes())
             if index["key"] != key or index["code"] != _fingerprint(index["sources"]):
                 return None
-            return _rebuild(index["model"], arrays)
-    except Exception:  # however it is damaged, the lesson can rebuild it
+            return from_tagged(
+                index["model"], lambda kind: (lambda name: arrays[name]) if kind == "array" else _own_class(kind)
+            )
+    except Exception as error:  # however it is damaged, the lesson can rebuild it
+        log.info("The cache has no %s: %r", path.name, error)
         return None
 
 
@@ -49,39 +62,9 @@ def _fingerprint(sources: list[str]) -> int:
     return zlib.crc32(b"".join((ROOT / source).read_bytes() for source in sources))
 
 
-def _flatten(value: Any, arrays: dict[str, Array]) -> Any:
-    kind = f"{type(value).__module__}:{type(value).__name__}"
-    if isinstance(value, np.ndarray):
-        arrays[name := f"a{len(arrays)}"] = value
-        return ["array", name]
-    if isinstance(value, enum.Enum):
-        return ["enum", kind, value.value]
-    if dataclasses.is_dataclass(value):
-        fields = [field.name for field in dataclasses.fields(value) if field.init]
-        return ["dataclass", kind, {name: _flatten(getattr(value, name), arrays) for name in fields}]
-    if isinstance(value, dict):
-        return ["dict", [_flatten(item, arrays) for item in value.items()]]
-    if isinstance(value, list | tuple):
-        return ["list" if isinstance(value, list) else "tuple", [_flatten(item, arrays) for item in value]]
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _rebuild(flat: Any, arrays: Any) -> Any:
-    match flat:
-        case ["array", name]:
-            return arrays[name]
-        case ["enum", kind, value]:
-            return _own_class(kind)(value)
-        case ["dataclass", kind, fields]:
-            return _own_class(kind)(**{name: _rebuild(field, arrays) for name, field in fields.items()})
-        case [container, items]:
-            return {"dict": dict, "list": list, "tuple": tuple}[container](_rebuild(item, arrays) for item in items)
-    return flat
-
-
 def _own_class(kind: str) -> Any:
     module, name = kind.split(":")
     found = getattr(importlib.import_module(module), name) if module.startswith(LEARNING_CODE) else None
-    if not isinstance(found, type) or not (dataclasses.is_dataclass(found) or issubclass(found, enum.Enum)):
+    if not isinstance(found, type) or not dataclasses.is_dataclass(found):
         raise ValueError(f"{kind} is no part of a model")
     return found

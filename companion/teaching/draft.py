@@ -13,7 +13,7 @@ from calibration.photos import Photo, load_photo
 from companion.storage.box import Box
 from companion.storage.lessons import MOST_PHOTOS, Lesson
 from companion.storage.saving import CannotSave
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.teaching.draft_file import Answer, DraftFile, Kept, Shot, Trial, Verdict, step_of
 from companion.teaching.draft_lessons import as_lesson, photo_names, reopened, sorted_into_folders
 from companion.teaching.examples import ExampleFolder
@@ -222,7 +222,7 @@ class Draft:
         try:
             photos = {to: self.kept.photos[name] for to, name in names.items()}
             with as_lesson(self.file, photos, answers, self._box.lens()) as lesson:
-                shelf.teach_lesson(self._box, self.subject, lesson, progress)
+                model_store.teach_lesson(self._box, self.subject, lesson, progress)
         except Retake as retake:
             name = names[retake.photo.removesuffix(".jpg")]
             self.kept.at, self.kept.trial = step_of(name), _refused(name, self.kept.photos[name], retake)
@@ -230,7 +230,7 @@ class Draft:
             return None
         if earlier and earlier.name == self.kept.adds_to:
             with suppress(CannotSave):  # they only spare the family a question
-                shelf.examples_of(self._box, self.subject).keep(ExampleFolder(earlier).load())
+                model_store.examples_of(self._box, self.subject).keep(ExampleFolder(earlier).load())
         self.file.remove()
         said = (warning.on_page if isinstance(warning, FolderWarning) else warning for warning in progress.warnings)
         return [warning for warning in dict.fromkeys(said) if warning]
@@ -329,7 +329,7 @@ class Draft:
         """If the taught lesson cannot be learnt without one."""
         with suppress(BadInput):  # what is damaged is left for its step to ask
             try:
-                shelf.model_of(self._box, self.subject)
+                model_store.model_of(self._box, self.subject)
             except NeedsTap as error:
                 for name, there in photo_names(self.steps, taught).items():
                     if there == error.photo.rpartition(".")[0] and step_of(name) in self.kept.done:

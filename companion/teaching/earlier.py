@@ -5,7 +5,7 @@ from pathlib import Path
 from calibration.errors import BadInput
 from companion.storage.box import Box
 from companion.storage.saving import saving, sync_folder
-from companion.teaching.shelf import model_of
+from companion.teaching.model_store import model_of
 
 
 def earlier_lesson(box: Box, subject: str) -> Path | None:

@@ -16,10 +16,10 @@ from calibration.errors import BadInput
 from companion import words
 from companion.announce.troubles import words_for
 from companion.engine.drawing import SEAT_ANIMALS
+from companion.session import commands
 from companion.settings import LONGEST_NAME, MOST_PLAYERS, house_rules
-from companion.table import orders
+from companion.web.context import AppContext
 from companion.web.guard import COOKIE, Guard
-from companion.web.home import Home
 from companion.web.maintenance import Maintenance
 from companion.web.playing import Playing
 from companion.web.setting_up import SettingUp
@@ -30,12 +30,12 @@ HERE = Path(__file__).parent
 COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
 
 
-def make_app(home: Home, host: str) -> tuple[ASGIApp, Callable[[], None]]:
+def make_app(context: AppContext, host: str) -> tuple[ASGIApp, Callable[[], None]]:
     """The application, and what to call when it is no longer served."""
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(HERE / "templates"), autoescape=True)
 
     def page(request: Request) -> Response:
-        paired = home.pairing.knows(request.cookies.get(COOKIE))
+        paired = context.pairing.knows(request.cookies.get(COOKIE))
         html = templates.get_template("page.html" if paired else "unpaired.html").render(
             _=words._,
             language=words.language(),
@@ -43,41 +43,41 @@ def make_app(home: Home, host: str) -> tuple[ASGIApp, Callable[[], None]]:
             house_rules=house_rules(),
             most_players=MOST_PLAYERS,
             longest_name=LONGEST_NAME,
-            in_a_game=home.table.scene.setup is not None,
+            in_a_game=context.table.snapshot.setup is not None,
             animals=SEAT_ANIMALS,
         )
         return HTMLResponse(html)
 
     async def pair(request: Request) -> Response:
         response: Response = RedirectResponse("/", 303)
-        if home.pairing.knows(request.cookies.get(COOKIE)):
+        if context.pairing.knows(request.cookies.get(COOKIE)):
             key = None
         elif request.method == "POST":
-            key = home.pairing.by_button()
+            key = context.pairing.by_button()
         else:
-            key = home.pairing.by_token(request.query_params.get("token", ""))
+            key = context.pairing.by_token(request.query_params.get("token", ""))
         if request.method == "POST":
-            response = JSONResponse({"paired": key is not None or home.pairing.knows(request.cookies.get(COOKIE))})
+            response = JSONResponse({"paired": key is not None or context.pairing.knows(request.cookies.get(COOKIE))})
             if key:
-                home.post(orders.Say("paired"))
+                context.post(commands.Say("paired"))
         if key:
             response.set_cookie(COOKIE, key, COOKIE_SECONDS, httponly=True, samesite="lax")
         return response
 
-    wizard = Wizard(home)
+    wizard = Wizard(context)
     routes = [
         Route("/", page),
         Route("/pair", pair, methods=["GET", "POST"]),
         Mount("/static", StaticFiles(directory=HERE / "static")),
-        *Playing(home).routes(),
-        *Voice(home).routes(),
+        *Playing(context).routes(),
+        *Voice(context).routes(),
         *wizard.routes(),
-        *SettingUp(home).routes(),
-        *Maintenance(home).routes(),
+        *SettingUp(context).routes(),
+        *Maintenance(context).routes(),
     ]
     handlers = dict.fromkeys((BadInput, HTTPException, ClientDisconnect), _refuse) | {Exception: _apologise}
     app = Starlette(routes=routes, exception_handlers=handlers)
-    return Guard(app, home.pairing, host), wizard.close
+    return Guard(app, context.pairing, host), wizard.close
 
 
 def _apologise(request: Request, error: Exception) -> Response:

@@ -10,12 +10,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from calibration.images import Image, fit_within
-from companion.teaching.shelf import is_taught, reader_of
+from companion.teaching.model_store import is_taught, reader_of
 from companion.teaching.subjects import subject_named
 from companion.vision.spec.marks import COLOURS, INK, close_up, draw_marks
 from companion.vision.spec.parts import InParts, Part
 from companion.vision.spec.sight import Reading
-from companion.web.home import PHONE_PIXELS, Home, inline
+from companion.web.context import PHONE_PIXELS, AppContext, inline
 from companion.web.wizard import lessons_on_offer
 from companion.words import _
 
@@ -24,18 +24,18 @@ PART_PIXELS = 640
 
 
 class Checking:
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, context: AppContext) -> None:
+        self._context = context
 
     def subjects(self, request: Request) -> Response:
         """All that is taught: on the page, or from a folder."""
         offer = lessons_on_offer() | {"board": ("♟️", _("Your own board")), "pieces": ("🧩", _("Your own pieces"))}
-        taught = (name for name in offer if is_taught(self._home.table.box, name))
+        taught = (name for name in offer if is_taught(self._context.table.box, name))
         return JSONResponse([{"name": name, "icon": offer[name][0], "title": offer[name][1]} for name in taught])
 
     async def check(self, request: Request) -> Response:
-        subject, box = subject_named(request.path_params["subject"]), self._home.table.box
-        photo = await self._home.photo(request)
+        subject, box = subject_named(request.path_params["subject"]), self._context.table.box
+        photo = await self._context.photo(request)
 
         def read() -> Response:
             lens, taken = box.lens(), photo
@@ -44,7 +44,7 @@ class Checking:
             reading = reader_of(box, subject).read(taken.image)
             return JSONResponse({**_shown(taken.image, reading), "reading": reading.as_json(taken.in_file)})
 
-        return await self._home.work(read)
+        return await self._context.work(read)
 
 
 def _shown(photo: Image, reading: Reading) -> dict[str, Any]:

@@ -21,15 +21,16 @@ from starlette.routing import Route
 
 from calibration.errors import BadInput
 from companion.engine.rules import event
+from companion.runtime import integrity
+from companion.runtime.recording import recordings_in
+from companion.runtime.system_events import Announce, Trouble
+from companion.session import commands
 from companion.settings import change_settings
 from companion.storage import archives, backup
 from companion.storage.saving import saving
-from companion.table import damage, orders
-from companion.table.recording import recordings_in
-from companion.table.upkeep import Announce, Trouble
 from companion.web import pairing
+from companion.web.context import AppContext, Machine
 from companion.web.guard import COOKIE, chunks_of, json_of
-from companion.web.home import Home, Machine
 from companion.words import _
 from hardware import sound_cards
 
@@ -46,8 +47,8 @@ class Chosen(BaseModel):
 
 
 class Maintenance:
-    def __init__(self, home: Home) -> None:
-        self._home, self._box = home, home.table.box
+    def __init__(self, context: AppContext) -> None:
+        self._context, self._box = context, context.table.box
         self._restoring = False
 
     def routes(self) -> list[Route]:
@@ -66,36 +67,38 @@ class Maintenance:
     def overview(self, request: Request) -> Response:
         sockets = {"usb": "USB", "hdmi": "HDMI", "jack": _("Headphone socket"), "board": _("Sound board")}
         speakers = [{"id": card.id, "name": f"{sockets[card.socket]}: {card.name}"} for card in sound_cards.cards()]
-        chosen, phones = self._home.table.settings.speaker, len(self._home.pairing)
-        return JSONResponse({"speakers": speakers, "speaker": chosen, "phones": phones, "start": self._home.start})
+        chosen, phones = self._context.table.settings.speaker, len(self._context.pairing)
+        return JSONResponse({"speakers": speakers, "speaker": chosen, "phones": phones, "start": self._context.start})
 
     async def mend(self, request: Request) -> Response:
         key = (await json_of(request, Mend)).trouble
         if key == "phones":
-            await run_in_threadpool(self._home.pairing.save)
+            await run_in_threadpool(self._context.pairing.save)
         if key in NOTICES:
-            self._home.post(Trouble(key))
-        elif key in self._home.table.scene.troubles:
-            await run_in_threadpool(self._make_room if key in ("room", "disk") else lambda: damage.mend(self._box, key))
-            self._home.post(orders.Refresh())
+            self._context.post(Trouble(key))
+        elif key in self._context.table.snapshot.troubles:
+            await run_in_threadpool(
+                self._make_room if key in ("room", "disk") else lambda: integrity.mend(self._box, key)
+            )
+            self._context.post(commands.Refresh())
         return JSONResponse({})
 
     async def speaker(self, request: Request) -> Response:
         """Chooses it, and lets it be heard."""
         chosen = (await json_of(request, Chosen)).speaker
-        if chosen != self._home.table.settings.speaker:
+        if chosen != self._context.table.settings.speaker:
             await run_in_threadpool(change_settings, self._box, {"speaker": chosen or None})
-            self._home.post(orders.Refresh())
-        self._home.post(Announce(event("sound_test")))
+            self._context.post(commands.Refresh())
+        self._context.post(Announce(event("sound_test")))
         return JSONResponse({})
 
     async def doctor(self, request: Request) -> Response:
-        checks = await self._home.work(self._machine().examine)
+        checks = await self._context.work(self._machine().examine)
         return JSONResponse({"checks": [{**asdict(check), "title": check.title} for check in checks]})
 
     async def bundle(self, request: Request) -> Response:
         machine, content = self._machine(), io.BytesIO()
-        findings = [asdict(check) for check in await self._home.work(machine.examine)]
+        findings = [asdict(check) for check in await self._context.work(machine.examine)]
         texts = {"doctor.json": json.dumps(findings, indent=1, ensure_ascii=False), "versions.txt": _versions()}
         with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, text in (texts | machine.logbook.texts()).items():
@@ -128,16 +131,16 @@ class Maintenance:
         return _and_then(lambda: machine.start_again(lambda: _put_in_place(draft, folder)))
 
     def unpair(self, request: Request) -> Response:
-        self._home.pairing.forget_all_but(request.cookies[COOKIE])
+        self._context.pairing.forget_all_but(request.cookies[COOKIE])
         return JSONResponse({})
 
     def restart(self, request: Request) -> Response:
         return _and_then(self._machine().reboot)
 
     def _machine(self) -> Machine:
-        if self._home.machine is None:
+        if self._context.machine is None:
             raise HTTPException(404, "Only a running companion can do that.")
-        return self._home.machine
+        return self._context.machine
 
     def _make_room(self) -> None:
         reports = recordings_in(self._box.folder / "reports")

@@ -3,7 +3,7 @@
 from companion import games
 from companion.engine.drawing import MIDDLE, SEAT_ANIMALS, Shapes, box, cutting, several, sign
 from companion.engine.rules import Event
-from companion.table.table import Scene
+from companion.runtime.snapshot import TableSnapshot
 from companion.web.cuttings import face_cutting, has_die
 
 UNKNOWN = "❔"
@@ -33,11 +33,11 @@ SIGNS = {
 }
 
 
-def picture_of(label: Event, asking: Event, scene: Scene) -> Shapes:
-    game = scene.wording.game
-    if label.name == "face" and has_die(scene):
+def picture_of(label: Event, asking: Event, snapshot: TableSnapshot) -> Shapes:
+    game = snapshot.wording.game
+    if label.name == "face" and has_die(snapshot):
         return box(MIDDLE, (96, 96)), cutting(face_cutting(label["face"]), size=(84, 84))
-    if game and (own := game.artist.picture(label, asking, scene.state, scene.model)):
+    if game and (own := game.artist.picture(label, asking, snapshot.state, snapshot.model)):
         return own
     match label.name:
         case "game":

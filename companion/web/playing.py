@@ -14,33 +14,33 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from calibration.errors import BadInput
-from companion.table import orders
-from companion.table.recording import recordings_in
-from companion.table.table import Scene
+from companion.runtime.recording import recordings_in
+from companion.runtime.snapshot import TableSnapshot
+from companion.session import commands
 from companion.vision.spec.marks import close_up
 from companion.web.checking import Checking
+from companion.web.context import AppContext, picture
 from companion.web.cuttings import Cuttings
 from companion.web.guard import json_of
-from companion.web.home import Home, picture
 from companion.web.pairing import MOST_PHONES
 from companion.web.state import state_of
 from companion.words import _
 
 POLL_SECONDS = 0.05
 HEARTBEAT_POLLS = 100  # so that a phone can tell a quiet table from a lost connection
-PLAIN_ORDERS: dict[str, orders.Order] = {
-    "take_back": orders.TakeBack(),
-    "overrule": orders.Overrule(),
-    "from_the_table": orders.FromTheTable(),
-    "players": orders.Players(),
-    "tell": orders.Tell(),
-    "repeat": orders.Repeat(),
-    "pause": orders.Pause(),
-    "carry_on": orders.CarryOn(),
-    "start_over": orders.StartOver(),
-    "leave_game": orders.LeaveGame(),
-    "pair": orders.Pair(),
-    "ask_to_switch_off": orders.AskToSwitchOff(),
+PLAIN_ORDERS: dict[str, commands.Command] = {
+    "take_back": commands.TakeBack(),
+    "overrule": commands.Overrule(),
+    "from_the_table": commands.FromTheTable(),
+    "players": commands.Players(),
+    "tell": commands.Tell(),
+    "repeat": commands.Repeat(),
+    "pause": commands.Pause(),
+    "carry_on": commands.CarryOn(),
+    "start_over": commands.StartOver(),
+    "leave_game": commands.LeaveGame(),
+    "pair": commands.Pair(),
+    "ask_to_switch_off": commands.AskToSwitchOff(),
 }
 
 
@@ -53,11 +53,11 @@ class Ordered(BaseModel):
 
 
 class Playing:
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, context: AppContext) -> None:
+        self._context = context
         self._listening = 0
-        self._cuttings = Cuttings(home.table.box)
-        self._newest: tuple[Scene | None, str] = None, ""
+        self._cuttings = Cuttings(context.table.box)
+        self._newest: tuple[TableSnapshot | None, str] = None, ""
 
     def routes(self) -> list[Route]:
         return [
@@ -67,14 +67,14 @@ class Playing:
             Route("/api/judged.jpg", self.judged),
             Route("/api/live.jpg", self.live),
             Route("/api/cuttings/{name}.jpg", self.cutting),
-            Route("/api/check", Checking(self._home).subjects),
-            Route("/api/check/{subject}", Checking(self._home).check, methods=["POST"]),
+            Route("/api/check", Checking(self._context).subjects),
+            Route("/api/check/{subject}", Checking(self._context).check, methods=["POST"]),
             Route("/api/reports", self.report, methods=["POST"]),
             Route("/api/reports/{name}.zip", self.download),
         ]
 
     async def state(self, request: Request) -> Response:
-        return JSONResponse(state_of(self._home.table.scene))
+        return JSONResponse(state_of(self._context.table.snapshot))
 
     async def events(self, request: Request) -> Response:
         if self._listening >= MOST_PHONES:
@@ -85,34 +85,34 @@ class Playing:
         sent = await json_of(request, Ordered)
         known = {
             **PLAIN_ORDERS,
-            "press": orders.Press(sent.button),
-            "answer": orders.Answer(sent.question, sent.path),
-            "touch": orders.Touch(sent.place),
+            "press": commands.Press(sent.button),
+            "answer": commands.Answer(sent.question, sent.path),
+            "touch": commands.Touch(sent.place),
         }
         if sent.order not in known:
             raise HTTPException(400, f"The order must be one of: {', '.join(known)}.")
-        self._home.post(known[sent.order])
+        self._context.post(known[sent.order])
         return JSONResponse({})
 
     def judged(self, request: Request) -> Response:
-        judged = self._home.table.scene.judged
+        judged = self._context.table.snapshot.judged
         return picture(judged and close_up(judged[0], judged[1].marks()))
 
     def cutting(self, request: Request) -> Response:
-        return picture(self._cuttings.of(self._home.table.scene).get(request.path_params["name"]))
+        return picture(self._cuttings.of(self._context.table.snapshot).get(request.path_params["name"]))
 
     def live(self, request: Request) -> Response:
-        return picture(self._home.table.frame, 960)
+        return picture(self._context.table.frame, 960)
 
     async def report(self, request: Request) -> Response:
-        evidence, box = self._home.table.scene.evidence, self._home.table.box
-        if evidence is None:
+        report, box = self._context.table.snapshot.report, self._context.table.box
+        if report is None:
             raise BadInput(_("I haven't ruled on anything yet."))
-        folder = await self._home.work(lambda: evidence.save(box))
+        folder = await self._context.work(lambda: report.save(box))
         return JSONResponse({"download": f"/api/reports/{folder.name}.zip"})
 
     def download(self, request: Request) -> Response:
-        reports = {folder.name: folder for folder in recordings_in(self._home.table.box.folder / "reports")}
+        reports = {folder.name: folder for folder in recordings_in(self._context.table.box.folder / "reports")}
         if (folder := reports.get(request.path_params["name"])) is None:
             raise HTTPException(404, "That report is no longer kept.")
         content = io.BytesIO()
@@ -125,8 +125,8 @@ class Playing:
 
     def _state_text(self) -> str:
         """Made once for all phones."""
-        if (scene := self._home.table.scene) is not self._newest[0]:
-            self._newest = scene, json.dumps(state_of(scene))
+        if (snapshot := self._context.table.snapshot) is not self._newest[0]:
+            self._newest = snapshot, json.dumps(state_of(snapshot))
         return self._newest[1]
 
     async def _stream(self) -> AsyncIterator[str]:
@@ -135,7 +135,7 @@ class Playing:
         try:
             yield "retry: 1000\n\n"
             while True:
-                closing, state = self._home.closing, self._state_text()
+                closing, state = self._context.closing, self._state_text()
                 quiet += 1
                 if state != sent or quiet > HEARTBEAT_POLLS:
                     sent, quiet = state, 0

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from calibration.errors import BadInput
 
 if TYPE_CHECKING:
-    from companion.web.home import Home
+    from companion.web.context import AppContext
 
 MOST_CONNECTIONS = 400  # requests in progress count too
 STOP_SECONDS = 5
@@ -26,13 +26,13 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def serving(home: "Home", listener: socket.socket, host: str) -> Iterator[None]:
+def serving(context: "AppContext", listener: socket.socket, host: str) -> Iterator[None]:
     import uvicorn
 
     from companion.web.app import make_app
     from companion.web.connections import Connection
 
-    app, close = make_app(home, host)
+    app, close = make_app(context, host)
     config = uvicorn.Config(
         app,
         http=Connection,
@@ -53,6 +53,6 @@ def serving(home: "Home", listener: socket.socket, host: str) -> Iterator[None]:
     try:
         yield
     finally:
-        home.closing = server.should_exit = True
+        context.closing = server.should_exit = True
         thread.join(STOP_SECONDS)
         close()

@@ -12,10 +12,10 @@ from calibration.aim import check_aim
 from calibration.lens_fitting import LEAST_VIEWS, LensViews
 from calibration.sheet import Sheet
 from companion.announce.advice import advice
+from companion.session import commands
 from companion.settings import Settings, change_settings, load_settings
-from companion.table import orders
+from companion.web.context import AppContext
 from companion.web.guard import json_of
-from companion.web.home import Home
 from companion.words import _, language
 
 
@@ -34,8 +34,8 @@ class Changes(BaseModel):
 
 
 class SettingUp:
-    def __init__(self, home: Home) -> None:
-        self._home, self._box = home, home.table.box
+    def __init__(self, context: AppContext) -> None:
+        self._context, self._box = context, context.table.box
         self._views = LensViews(Sheet())
 
     def routes(self) -> list[Route]:
@@ -56,35 +56,35 @@ class SettingUp:
         changes = (await json_of(request, Changes)).model_dump(exclude_unset=True)
         if camera := {key: changes.pop(key) for key in ("mains_hertz", "rolling_area") if key in changes}:
             changes["camera"] = camera
-        settings = await self._home.work(lambda: change_settings(self._box, changes))
-        self._home.post(orders.Refresh(settings.language if "language" in changes else None))
+        settings = await self._context.work(lambda: change_settings(self._box, changes))
+        self._context.post(commands.Refresh(settings.language if "language" in changes else None))
         return JSONResponse(_shown(settings))
 
     async def aim(self, request: Request) -> Response:
-        photo, paper = await self._home.photo(request), request.query_params.get("paper", "a4")
-        aim = await self._home.work(lambda: check_aim(photo.image, paper))
+        photo, paper = await self._context.photo(request), request.query_params.get("paper", "a4")
+        aim = await self._context.work(lambda: check_aim(photo.image, paper))
         return JSONResponse({**asdict(aim), "advice": advice(aim)})
 
     def focus(self, request: Request) -> Response:
-        if self._home.refocus is None:
+        if self._context.refocus is None:
             return JSONResponse({"words": _("This camera looks after its own focus.")})
-        self._home.refocus()
+        self._context.refocus()
         return JSONResponse({"words": _("Focusing. Keep hands away for a moment.")})
 
     def sheet(self, request: Request) -> Response:
         return Response(Sheet().pdf(request.path_params["paper"]), media_type="application/pdf")
 
     async def view(self, request: Request) -> Response:
-        photo = await self._home.photo(request)
-        await self._home.work(lambda: self._views.add(_("The photo"), photo))
+        photo = await self._context.photo(request)
+        await self._context.work(lambda: self._views.add(_("The photo"), photo))
         words = _("Views so far: {count}. I need at least {least}.").format(count=len(self._views), least=LEAST_VIEWS)
         return JSONResponse({"words": words})
 
     async def fit(self, request: Request) -> Response:
-        fit = await self._home.work(self._views.fit)
-        await self._home.work(lambda: self._box.keep_lens(fit.lens))
+        fit = await self._context.work(self._views.fit)
+        await self._context.work(lambda: self._box.keep_lens(fit.lens))
         self._views = LensViews(Sheet())
-        self._home.post(orders.Refresh())
+        self._context.post(commands.Refresh())
         return JSONResponse({"words": _("The lens is measured."), "rms": fit.rms, "fx": fit.fx})
 
 

@@ -13,11 +13,12 @@ from starlette.routing import Route
 
 from companion.announce.effects import EFFECTS, effect_wav
 from companion.announce.voices import PhoneVoice
+from companion.session import commands
 from companion.settings import Settings, change_settings, load_settings
-from companion.table import orders
+from companion.web.context import AppContext
 from companion.web.guard import json_of
-from companion.web.home import Home
-from companion.web.pastimes import Pastimes
+from companion.web.help_routes import HelpRoutes
+from companion.web.records_routes import RecordsRoutes
 
 POLL_SECONDS = 0.02
 HEARTBEAT_POLLS = 200
@@ -36,9 +37,9 @@ class Said(BaseModel):
 
 
 class Voice:
-    def __init__(self, home: Home) -> None:
-        self._home, self._box = home, home.table.box
-        self._phone = home.sound.voices.phone if home.sound else PhoneVoice()
+    def __init__(self, context: AppContext) -> None:
+        self._context, self._box = context, context.table.box
+        self._phone = context.sound.voices.phone if context.sound else PhoneVoice()
 
     def routes(self) -> list[Route]:
         return [
@@ -47,7 +48,8 @@ class Voice:
             Route("/api/voice/lines", self.lines),
             Route("/api/voice/said", self.said, methods=["POST"]),
             Route("/api/voice/{effect}.wav", self.effect),
-            *Pastimes(self._home).routes(),
+            *HelpRoutes(self._context).routes(),
+            *RecordsRoutes(self._context).routes(),
         ]
 
     def settings(self, request: Request) -> Response:
@@ -55,8 +57,8 @@ class Voice:
 
     async def change(self, request: Request) -> Response:
         changes = (await json_of(request, Changes)).model_dump(exclude_unset=True)
-        settings = await self._home.work(lambda: change_settings(self._box, changes))
-        self._home.post(orders.Refresh())
+        settings = await self._context.work(lambda: change_settings(self._box, changes))
+        self._context.post(commands.Refresh())
         return _shown(settings)
 
     async def lines(self, request: Request) -> Response:
@@ -75,7 +77,7 @@ class Voice:
         """Each line to be spoken; null when it is over or stale; "replaced" when another phone takes over."""
         me, sent, quiet = self._phone.connect(), None, HEARTBEAT_POLLS
         try:
-            while not self._home.closing and self._phone.phone is me:
+            while not self._context.closing and self._phone.phone is me:
                 if (line := self._phone.line) is not sent:
                     sent = line
                     yield f"data: {json.dumps(line and {'number': line.number, **asdict(line.utterance)})}\n\n"

@@ -15,17 +15,17 @@ from calibration.errors import BadInput
 from calibration.photos import Photo, load_photo
 from calibration.problems import Problem
 from companion import games
-from companion.table import orders
+from companion.session import commands
 from companion.teaching.draft import Draft, OutOfDate, draft_file
 from companion.teaching.draft_file import Pixel
 from companion.teaching.earlier import bring_back, earlier_lesson
-from companion.teaching.shelf import examples_of, is_taught
+from companion.teaching.model_store import examples_of, is_taught
 from companion.teaching.subjects import die_of
 from companion.vision.motion.stillness import Trigger
 from companion.vision.spec.marks import close_up
 from companion.vision.spec.steps import Key, PhotoStep, WrongAnswer
+from companion.web.context import AppContext, picture
 from companion.web.guard import json_of
-from companion.web.home import Home, picture
 from companion.web.wizard_examples import Examples
 from companion.web.wizard_views import Json, problem_of, sentence, view_of
 from companion.words import _, ngettext
@@ -84,8 +84,8 @@ def lessons_on_offer() -> dict[str, tuple[str, str]]:
 
 
 class Wizard:
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, context: AppContext) -> None:
+        self._context = context
         self._learnt: dict[str, list[str]] = {}  # the warnings, for a phone that missed the end
         self._trigger, self._watched_at = Trigger(), 0.0
         self._posed: tuple[str, str] | None = None
@@ -133,7 +133,7 @@ class Wizard:
 
         def begin(subject: str) -> None:
             self._learnt.pop(subject, None)
-            Draft.begin(self._home.table.box, subject, adding)
+            Draft.begin(self._context.table.box, subject, adding)
             self._pause_the_game()
 
         return await self._serve(request, begin)
@@ -142,7 +142,7 @@ class Wizard:
         await self._serve_pose(request)
         photo: Photo | BadInput
         try:
-            photo = await self._home.photo(request)
+            photo = await self._context.photo(request)
         except BadInput as error:
             photo = error if isinstance(error, Problem) else WrongAnswer(str(error))
 
@@ -160,7 +160,7 @@ class Wizard:
 
         def watch() -> Json:
             try:
-                draft = Draft.load(self._home.table.box, subject)
+                draft = Draft.load(self._context.table.box, subject)
                 note = draft and self._shoot_hands_free(draft)
                 if draft:
                     self._pose(draft)
@@ -172,25 +172,25 @@ class Wizard:
 
     async def finish(self, request: Request) -> Response:
         def finish(subject: str) -> None:
-            draft = Draft.load(self._home.table.box, subject)
+            draft = Draft.load(self._context.table.box, subject)
             if draft and (warnings := draft.teach()) is not None:
                 self._learnt[subject] = warnings
-                self._home.post(orders.Refresh())
+                self._context.post(commands.Refresh())
 
         return await self._serve(request, finish)
 
     async def cancel(self, request: Request) -> Response:
         def cancel(subject: str) -> None:
-            if draft := Draft.load(self._home.table.box, subject):
+            if draft := Draft.load(self._context.table.box, subject):
                 draft.file.remove()
 
         return await self._serve(request, cancel)
 
     async def forget(self, request: Request) -> Response:
         def forget(subject: str) -> None:
-            if is_taught(self._home.table.box, subject):
-                examples_of(self._home.table.box, subject).forget()
-                self._home.post(orders.Forget(subject))
+            if is_taught(self._context.table.box, subject):
+                examples_of(self._context.table.box, subject).forget()
+                self._context.post(commands.Forget(subject))
 
         return await self._serve(request, forget)
 
@@ -199,9 +199,9 @@ class Wizard:
 
         def swap(subject: str) -> None:
             if self._about(subject)["lesson"] == lesson:
-                bring_back(self._home.table.box, subject)
+                bring_back(self._context.table.box, subject)
                 self._learnt.pop(subject, None)
-                self._home.post(orders.Refresh())
+                self._context.post(commands.Refresh())
 
         return await self._serve(request, swap)
 
@@ -244,7 +244,7 @@ class Wizard:
             except BadInput as refusal:
                 error = refusal
             try:
-                if draft := Draft.load(self._home.table.box, subject):
+                if draft := Draft.load(self._context.table.box, subject):
                     view = view_of(draft, self._examples(draft))
                     self._pose(draft)
                 else:
@@ -257,18 +257,18 @@ class Wizard:
         return JSONResponse(await self._work(serve))
 
     async def _serve_pose(self, request: Request) -> None:
-        if self._home.family and self._posed is None:
+        if self._context.family and self._posed is None:
             await self.view(request)
 
     async def _serve_picture(self, request: Request, job: Callable[[Draft], Response]) -> Response:
         subject = _subject(request)
         try:
-            return await self._home.work(lambda: job(self._draft(subject)))
+            return await self._context.work(lambda: job(self._draft(subject)))
         except BadInput:  # the draft has moved on, and the phone will hear of that
             return picture(None)
 
     async def _work(self, job: Callable[[], Json]) -> Json:
-        done = await self._home.work(job)
+        done = await self._context.work(job)
         if self._unpose:
             self._unpose.cancel()
         self._unpose = asyncio.get_running_loop().call_later(POSE_SECONDS, self._stop_posing)
@@ -276,11 +276,11 @@ class Wizard:
 
     def _pause_the_game(self) -> None:
         """Or the referee would judge the lesson's table."""
-        if self._home.table.scene.mode not in ("lobby", "paused"):
-            self._home.post(orders.Pause())
+        if self._context.table.snapshot.mode not in ("lobby", "paused"):
+            self._context.post(commands.Pause())
 
     def _about(self, subject: str) -> Json:
-        box, (icon, title) = self._home.table.box, lessons_on_offer()[subject]
+        box, (icon, title) = self._context.table.box, lessons_on_offer()[subject]
         lesson = box.lesson_folder(subject)
         count = len(examples_of(box, subject).load()) if lesson else 0
         words = ngettext("{count} picture from your answers", "{count} pictures from your answers", count)
@@ -295,17 +295,17 @@ class Wizard:
         }
 
     def _draft(self, subject: str) -> Draft:
-        draft = Draft.load(self._home.table.box, subject)
+        draft = Draft.load(self._context.table.box, subject)
         if draft is None:
             raise OutOfDate
         return draft
 
     def _examples(self, draft: Draft) -> Examples:
-        return Examples(draft, self._home.practice_seed)
+        return Examples(draft, self._context.practice_seed)
 
     def _shoot_hands_free(self, draft: Draft) -> str | None:
         """Says why a picture was passed over; an empty note takes the last one away."""
-        step, frame, now = _photo_step(draft), self._home.table.frame, time.monotonic()
+        step, frame, now = _photo_step(draft), self._context.table.frame, time.monotonic()
         if step is None or not step.hands_free or frame is None:
             return None
         if (trial := draft.trial_of(step)) and trial.verdict == "needs_tap":  # somebody is about to tap that photo
@@ -324,14 +324,14 @@ class Wizard:
         return _("I see no die.") if failed.verdict == "needs_tap" else sentence(failed.shot.words)
 
     def _pose(self, draft: Draft) -> None:
-        if self._home.family and (step := _photo_step(draft)):
+        if self._context.family and (step := _photo_step(draft)):
             examples = self._examples(draft)
             if (wanted := (draft.subject, examples.name_for(step))) != self._posed:
-                self._home.family.posing, self._posed = examples.photo(wanted[1]), wanted
+                self._context.family.posing, self._posed = examples.photo(wanted[1]), wanted
 
     def _stop_posing(self) -> None:
-        if self._home.family and self._posed:
-            self._home.family.posing = self._posed = None
+        if self._context.family and self._posed:
+            self._context.family.posing = self._posed = None
 
 
 def _subject(request: Request) -> str:

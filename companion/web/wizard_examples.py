@@ -10,6 +10,7 @@ import numpy as np
 
 from calibration.images import Array, Image
 from companion import games
+from companion.games import practice_of
 from companion.storage.lessons import Lesson
 from companion.storage.saving import saving
 from companion.teaching.draft import Draft
@@ -59,7 +60,7 @@ class Examples:
             game, drawing = games.game_named(subject.removesuffix(DIE)), folder.with_name(".drawing")
             try:
                 with saving(folder):
-                    game.practice(self._seed, game.players[0]).write_lessons(drawing)
+                    practice_of(game.name, self._seed, game.rules.PLAYERS[0]).write_lessons(drawing)
                     (drawing / subject).rename(folder)
             finally:
                 shutil.rmtree(drawing, ignore_errors=True)

@@ -11,7 +11,7 @@ from companion.announce.troubles import words_for
 from companion.teaching.draft import Draft
 from companion.teaching.draft_file import Shot, step_of
 from companion.vision.spec.steps import OddAnswer, PhotoStep, PickStep, Step, TapStep, WrongAnswer
-from companion.web.home import inline
+from companion.web.context import inline
 from companion.web.wizard_examples import Examples
 from companion.words import _, language
 

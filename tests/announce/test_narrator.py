@@ -7,10 +7,10 @@ from companion.announce.announcer import Announcer, Wording
 from companion.announce.narrator import Narrator
 from companion.engine.rules import Setup, event
 from companion.games import NAMES, game_named, guide_to
-from companion.table.match import Match
+from companion.session.match import Match
 from companion.words import LANGUAGES, speak_in
 from tests.games.cat.houses import FLOORS
-from tests.games.test_keeping_up import DECK
+from tests.games.worlds import DECK
 from tests.helpers import random_move
 
 TAUGHT = {"cat": FLOORS, "ambulance": {"colours": DECK}, "flash": {"longest_hose": 6, "hydrant_spaces": 4}}
@@ -77,7 +77,11 @@ def sayings_of(name):
         match = Match.begin(game, Setup(players, TAUGHT[name]))
         while not match.is_over and match.moves < 300:
             before, match = match.state, match.after(random_move(game, match.state, chance))
-            events += [*match.events, game.prompt(before).event, *game.put_back(match.state, before)]
+            events += [
+                *match.events,
+                game.questions.prompt(before).event,
+                *game.questions.put_back(match.state, before),
+            ]
     facts = {"seat": 1, "seats": [0, 1], "tile": 3, "spaces": 2, "spot": 4, "space": 5, "to": 2, "card": "red-1"}
     facts |= {"size": "small", "colour": "red", "fits": True, "count": 2}
     for told in events + [event(other, **facts) for other in game.phrases if other != "these_players"]:

@@ -1,25 +1,29 @@
 """Times, records and the head start."""
 
+from random import Random
 from unittest.mock import MagicMock
 
 import pytest
 
 from companion.announce.announcer import Announcer, Wording
-from companion.announce.scorekeeper import Scorekeeper
 from companion.announce.sound import Sound
 from companion.engine.rules import event
 from companion.games import game_named
-from companion.records import FILE, GameRecords, load_records
+from companion.runtime.race_timer import RaceTimer
+from companion.runtime.table import Table
+from companion.session import commands
+from companion.session.records import FILE, GameRecords, records_of
 from companion.settings import Settings
-from companion.storage.box import Box
 from tests.helpers import Ear
 
 
 class Races:
     """The real sound, on a clock that only its tunes and the races move."""
 
-    def __init__(self, folder, **settings):
-        self.box, self.now, self.moves, self.spoken, self.shown = Box(folder), 0.0, 0, [], []
+    def __init__(self, box, **settings):
+        self.box, self.now, self.spoken, self.shown = box, 0.0, [], []
+        table = Table(box, Announcer(), Random(0))
+        table.obey(commands.Begin("flash", 2))
         panel = MagicMock(show=lambda lights, hertz: self.shown.append((lights, hertz)))
         self.sound, self.ear = Sound(self.box, panel, lambda trouble: None), Ear()
         self.sound.follow(Settings(names=("Ada",), **settings))
@@ -27,13 +31,12 @@ class Races:
         self.sound.buzzer._wait, self.sound.stopwatch._clock = self.wait, lambda: self.now
         self.announcer = Announcer(self.sound, self.ear)
         self.announcer.wording = Wording(game_named("flash"), ["Ada"])
-        self.announcer.listeners.append(Scorekeeper(self.box, self.announcer, self.sound.stopwatch, lambda: self.moves))
+        self.announcer.listeners.append(RaceTimer(table, self.announcer, self.sound.stopwatch))
 
     def wait(self, cut, seconds):
         self.now += seconds
 
     def say(self, name, **facts):
-        self.moves += 1
         with self.announcer.batch():
             self.announcer.say(event(name, **facts))
         assert self.sound.buzzer.tunes.finish(60)
@@ -50,26 +53,25 @@ class Races:
 
     @property
     def records(self):
-        return load_records(self.box).games["flash"]
+        return records_of(self.box)["flash"]
 
 
 @pytest.fixture
-def races(tmp_path):
-    made = []
-    yield lambda **settings: made.append(Races(tmp_path, **settings)) or made[-1]
+def races(taught):
+    made, box = [], taught("flash")
+    yield lambda **settings: made.append(Races(box, **settings)) or made[-1]
     for each in made:
         each.sound.close()
 
 
-def test_times_records_and_wins_are_told_and_kept(races):
+def test_times_and_records_are_told_and_kept(races):
     family = races()
     assert family.race(30) == "30 seconds."
     assert family.race(40, seat=1) == "40 seconds."
-    family.say("game_over", winners=[1], reason="medals")
     family = races()
     assert family.race(35, seat=1) == "35 seconds. Your best time yet!"
     assert family.race(25) == "25 seconds. A new family record!"
-    assert family.records == GameRecords(played=1, wins={"#2": 1}, fastest={"Ada": 25, "#2": 35}, last_race=25)
+    assert family.records == GameRecords(fastest={"Ada": 25, "#2": 35}, last_race=25)
 
 
 def test_a_failed_claim_stops_the_clock_and_a_race_with_no_signal_has_no_time(races):
@@ -81,35 +83,19 @@ def test_a_failed_claim_stops_the_clock_and_a_race_with_no_signal_has_no_time(ra
     assert family.race(9, signal=False) == ""
 
 
-def test_a_win_counts_once_however_often_it_is_said_and_not_once_it_is_taken_back(races):
-    family = races()
-    family.say("game_over", winners=[0], reason="medals")
-    with family.announcer.batch():
-        family.announcer.repeat()
-    assert family.records.wins == {"Ada": 1}
-    family.moves -= 2
-    family.say("taken_back")
-    assert load_records(family.box).games == {}
+@pytest.mark.parametrize("stored", [b"", b"{}", b'{"format": 1, "games": {"flash": {"played": -1}}}', b'{"format": 2}'])
+def test_damaged_or_newer_records_are_left_untouched(races, tmp_path, stored):
+    (tmp_path / "box" / FILE).write_bytes(stored)
+    assert (family := races()).race(30) == "30 seconds."
+    assert (family.records.fastest, (tmp_path / "box" / FILE).read_bytes()) == ({"Ada": 30}, stored)
 
 
-@pytest.mark.parametrize("damage", [b"", b"{}", b'{"format": 1, "games": {"flash": {"played": -1}}}'])
-def test_damaged_records_are_set_aside(races, tmp_path, damage):
-    (tmp_path / FILE).write_bytes(damage)
-    (family := races()).race(30)
-    assert (family.records.fastest, (tmp_path / f"{FILE}.damaged-1").read_bytes()) == ({"Ada": 30}, damage)
-
-
-def test_records_with_a_key_that_is_not_known_are_kept_whole(races, tmp_path):
-    (tmp_path / FILE).write_text('{"format": 1, "note": "ours", "games": {"flash": {"played": 7, "draws": 2}}}')
-    (family := races()).race(30)
-    assert (family.records.played, family.records.fastest) == (7, {"Ada": 30})
-    assert all(kept in (tmp_path / FILE).read_text() for kept in ('"note": "ours"', '"draws": 2'))
-
-
-def test_newer_records_are_left_untouched(races, tmp_path):
-    (tmp_path / FILE).write_text('{"format": 2}')
-    assert races().race(30) == "30 seconds."
-    assert (tmp_path / FILE).read_text() == '{"format": 2}'
+def test_earlier_records_count_also_with_a_key_that_is_not_known(races, tmp_path):
+    stored = '{"format": 1, "note": "ours", "games": {"flash": {"played": 7, "draws": 2, "fastest": {"Ben": 31}}}}'
+    (tmp_path / "box" / FILE).write_text(stored)
+    assert (family := races()).race(30) == "30 seconds. A new family record!"
+    assert (family.records.played, family.records.fastest) == (7, {"Ada": 30, "Ben": 31})
+    assert (tmp_path / "box" / FILE).read_text() == stored
 
 
 def test_the_head_start_is_counted_down_and_is_given_once_a_round(races):

@@ -13,10 +13,10 @@ import numpy as np
 
 from calibration.photos import load_photo
 from companion import games
-from companion.practice.demo import Demo, teach_practice_box
+from companion.demo.game import Demo, teach_practice_box
+from companion.session import commands
 from companion.storage.box import Box
-from companion.table import orders
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.vision.spec.sight import Silent
 
 MOVES = 4  # so that there is something on the table
@@ -25,7 +25,7 @@ SLACK_PIXELS = 2
 
 def reading(box, folder, game):
     photo = load_photo(folder / f"{game}.jpg")
-    read = shelf.reader_of(box, game).read(photo.image).as_json(photo.in_file)
+    read = model_store.reader_of(box, game).read(photo.image).as_json(photo.in_file)
     read.get("boards", []).sort(key=lambda board: board["centre"])  # they come in no promised order
     return read
 
@@ -35,9 +35,9 @@ def prepare(folder):
     for game in games.NAMES:
         teach_practice_box(box, game, 1, Silent())
         with Demo(box, 1).plugged_in() as demo:
-            demo.table.obey(orders.Begin(game, 3))
-            next(_ for _ in demo.frames() if demo.table.scene.moves >= MOVES and demo.table.scene.judged)
-            cv2.imwrite(str(folder / f"{game}.jpg"), demo.table.scene.judged[0])
+            demo.table.obey(commands.Begin(game, 3))
+            next(_ for _ in demo.frames() if demo.table.snapshot.moves >= MOVES and demo.table.snapshot.judged)
+            cv2.imwrite(str(folder / f"{game}.jpg"), demo.table.snapshot.judged[0])
         (folder / f"{game}.json").write_text(json.dumps(reading(box, folder, game)))
 
 

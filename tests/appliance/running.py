@@ -12,7 +12,7 @@ from companion.announce.outlets import Speaker
 from companion.appliance import Appliance
 from companion.cli import devices, starting
 from companion.engine.answers import ways
-from companion.table import orders
+from companion.session import commands
 from tests.helpers import SEED, Ear, until
 
 START = starting.Start(None, None, "gpio", None, None, "127.0.0.1", 0, None, SEED, True, None, False)
@@ -28,8 +28,8 @@ class Running:
         return self.starts[-1]
 
     @property
-    def scene(self):
-        return self.appliance.table.scene
+    def snapshot(self):
+        return self.appliance.table.snapshot
 
     @property
     def troubles(self):
@@ -44,19 +44,19 @@ class Running:
         return phone
 
     def begin(self, game):
-        self.appliance.loop.post(orders.Begin(game, 2))
-        until(lambda: self.scene.mode == "playing")
+        self.appliance.loop.post(commands.Begin(game, 2))
+        until(lambda: self.snapshot.mode == "playing")
 
     def play_by_hand(self):
         chance, answered = Random(0), None
         while until(lambda: self._asked_anew(answered)) != "over":
-            asked = self.scene.asked
+            asked = self.snapshot.asked
             if asked:
                 path = chance.choice([path for path, actions in ways(asked.question) if actions])
-                self.appliance.loop.post(orders.Answer(answered := asked.number, path))
+                self.appliance.loop.post(commands.Answer(answered := asked.number, path))
 
     def _asked_anew(self, answered):
-        scene = self.scene
+        scene = self.snapshot
         return "over" if scene.mode == "over" else scene.asked and scene.asked.number != answered
 
 

@@ -13,12 +13,12 @@ import pytest
 
 from calibration.lens import Lens
 from companion.announce.announcer import Announcer
-from companion.records import GameRecords, Records, keep_records
+from companion.runtime.table import Table
+from companion.session import commands
+from companion.session.records import GameRecords, Records
 from companion.settings import change_settings, load_settings
 from companion.storage.box import Box
-from companion.table import orders
-from companion.table.table import Table
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.teaching.draft import Draft
 from companion.teaching.examples import Example
 from companion.web.pairing import Pairing
@@ -61,14 +61,14 @@ def whole(taught_folder, tmp_path_factory):
     shutil.rmtree(box.folder / "lessons/cat-die")
     change_settings(box, {"volume": 30, "names": ["Zoë", "Papa"]})
     box.keep_lens(Lens(640, 480, 500, 500, 320, 240, (0.1, 0, 0, 0, 0)))
-    shelf.examples_of(box, "cat").keep([Example(1, "small", np.zeros((9, 9, 3), np.uint8), "", 1)])
-    keep_records(box, Records(games={"cat": GameRecords(played=2)}))
+    model_store.examples_of(box, "cat").keep([Example(1, "small", np.zeros((9, 9, 3), np.uint8), "", 1)])
+    (box.folder / "records.json").write_text(Records(games={"cat": GameRecords(played=2)}).model_dump_json(indent=1))
     Draft.begin(box, "flash")
     (pairing := Pairing(box)).by_token(pairing.token)
     table = Table(box, Announcer(), Random(0))
-    for order in (orders.Health("camera", "unplugged"), orders.Begin("cat", 2), *[orders.Press("go")] * 3):
+    for order in (commands.Health("camera", "unplugged"), commands.Begin("cat", 2), *[commands.Press("go")] * 3):
         table.obey(order)
-    assert table.scene.moves
+    assert table.snapshot.moves
     return box.folder
 
 
@@ -99,8 +99,8 @@ def test_a_damaged_file_is_named_and_kept_and_nothing_else_is_lost(folder, file,
         ]
         until(lambda: any("red" in call.args[0] for call in companion.panel.show.call_args_list))
         if key == "lesson:cat":
-            companion.appliance.loop.post(orders.Begin("cat", 2))
-            until(lambda: "cannot_begin" in companion.ear.names and companion.scene.asked)
+            companion.appliance.loop.post(commands.Begin("cat", 2))
+            until(lambda: "cannot_begin" in companion.ear.names and companion.snapshot.asked)
         else:
             assert companion.phone.post("/api/mend", json={"trouble": key}).status_code == 200
             companion.begin("cat")
@@ -156,5 +156,5 @@ def test_on_a_full_disk_a_game_is_learnt_once_and_played_to_its_end(folder, monk
         assert "voll" in companion.phone.post("/api/settings", json={"volume": 10}).json()["error"]
         companion.begin("cat")
         companion.play_by_hand()
-        assert shelf.model_of(Box(folder), "cat") is shelf.model_of(Box(folder), "cat")
+        assert model_store.model_of(Box(folder), "cat") is model_store.model_of(Box(folder), "cat")
     assert contents(folder) == before

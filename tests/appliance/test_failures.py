@@ -8,10 +8,11 @@ import pytest
 
 from companion import games
 from companion.announce.outlets import Buzzer, Speaker
-from companion.practice.family import Family
-from companion.table import loop, orders
-from companion.table.lookout import Lookout
-from companion.teaching import shelf
+from companion.demo.family import Family
+from companion.runtime import loop
+from companion.runtime.motion_gate import MotionGate
+from companion.session import commands
+from companion.teaching import model_store
 from companion.teaching.examples import Example, ExampleFolder
 from companion.teaching.subjects import sight_of
 from companion.vision.dice.reader import DieReader
@@ -42,9 +43,9 @@ def is_logged(caplog):
 
 def part_of(box, game, part):
     if part == "reader":
-        return type(sight_of(game).reader(shelf.model_of(box, game))), "follow"
-    others = {"die": (DieReader, "follow"), "lookout": (Lookout, "see")}
-    return others.get(part) or (type(games.game_named(game).referee()), "judge")
+        return type(sight_of(game).reader(model_store.model_of(box, game))), "follow"
+    others = {"die": (DieReader, "follow"), "gate": (MotionGate, "watch")}
+    return others.get(part) or (games.game_named(game).referee, "judge")
 
 
 @pytest.fixture(autouse=True)
@@ -61,7 +62,7 @@ def quick(monkeypatch):
             for game in games.NAMES
             for part in ("reader", "referee")
         ),
-        *(("cat", part) for part in ("die", "lookout")),
+        *(("cat", part) for part in ("die", "gate")),
     ],
 )
 def test_judging_that_always_fails_is_told_once_and_the_game_is_played_by_hand(taught, monkeypatch, caplog, game, part):
@@ -76,11 +77,11 @@ def test_judging_that_always_fails_is_told_once_and_the_game_is_played_by_hand(t
 
 def test_judging_that_failed_once_comes_back(taught, monkeypatch):
     box = taught("flash")
-    failing(monkeypatch, *part_of(box, "flash", "reader"), times=2)  # the tutor's first search may meet one
+    failing(monkeypatch, *part_of(box, "flash", "reader"), times=1)
     with running(box.folder, camera="practice", game="flash", players=2) as companion:
         # The scene is published after the words.
-        until(lambda: "camera_back" in companion.ear.names and "judging" not in companion.scene.troubles)
-        assert (companion.troubles, companion.scene.session.memory.blind) == ({}, False)
+        until(lambda: "camera_back" in companion.ear.names and "judging" not in companion.snapshot.troubles)
+        assert (companion.troubles, companion.snapshot.session.memory.blind) == ({}, False)
 
 
 @pytest.mark.parametrize("step", ["open", "capture"])
@@ -98,7 +99,7 @@ def test_a_camera_that_raises_is_opened_again(taught, monkeypatch, caplog, step)
         pytest.param("lights", "failure", marks=pytest.mark.long),
         ("tunes", "failure"),
         pytest.param("speech", "failure", marks=pytest.mark.long),
-        ("tutor", "failure"),
+        ("loader", "failure"),
         ("examples", "failure"),
         ("page", "failure"),
         ("order", "failure"),
@@ -106,7 +107,7 @@ def test_a_camera_that_raises_is_opened_again(taught, monkeypatch, caplog, step)
 )
 def test_a_device_or_worker_that_raises_is_told_of_and_the_game_ends(taught, monkeypatch, caplog, part, told):
     box = taught("flash")
-    workers = {"tunes": (Buzzer, "_play"), "speech": (Speaker, "_speak"), "tutor": (shelf, "model_of", 1)}
+    workers = {"tunes": (Buzzer, "_play"), "speech": (Speaker, "_speak"), "loader": (model_store, "model_of", 1)}
     if part in workers:
         failing(monkeypatch, *workers[part])
     with running(box.folder, speaks=part == "speech") as companion:
@@ -116,14 +117,14 @@ def test_a_device_or_worker_that_raises_is_told_of_and_the_game_ends(taught, mon
             companion.panel.show.side_effect = Injected
         elif part == "examples":
             failing(monkeypatch, ExampleFolder, "keep")
-            shelf.examples_of(box, "flash").change_soon([], [Example(1, "", None, "", 1)])
+            model_store.examples_of(box, "flash").change_soon([], [Example(1, "", None, "", 1)])
         elif part == "page":
-            failing(monkeypatch, type(companion.appliance.home.pairing), "__len__", 1)
+            failing(monkeypatch, type(companion.appliance.context.pairing), "__len__", 1)
             assert "went wrong" in companion.phone.get("/api/maintenance").json()["error"]
         elif part == "order":
-            failing(monkeypatch, type(companion.appliance.table.runner), "feed", 1)
-            companion.appliance.loop.post(orders.Repeat())
-        until(lambda: "camera" in companion.scene.troubles)
+            failing(monkeypatch, type(companion.appliance.table), "_follow", 1)
+            companion.appliance.loop.post(commands.Repeat())
+        until(lambda: "camera" in companion.snapshot.troubles)
         companion.begin("flash")
         until(lambda: told in companion.ear.names)
         companion.play_by_hand()
@@ -132,7 +133,7 @@ def test_a_device_or_worker_that_raises_is_told_of_and_the_game_ends(taught, mon
 
 def test_the_loop_goes_on_while_a_lesson_is_learnt_again(taught, monkeypatch):
     box, may_end = taught("flash"), threading.Event()
-    model, beats = shelf.model_of(box, "flash"), []
+    model, beats = model_store.model_of(box, "flash"), []
     shutil.rmtree(box.folder / "cache")
     monkeypatch.setattr(loop.service, "notify", beats.append)
 
@@ -141,17 +142,17 @@ def test_the_loop_goes_on_while_a_lesson_is_learnt_again(taught, monkeypatch):
         assert may_end.wait(120)
         return model
 
-    monkeypatch.setattr(shelf, "_learn_again", learn)
+    monkeypatch.setattr(model_store, "_learn_again", learn)
     with running(box.folder) as companion:
-        assert until(lambda: companion.scene.learning).doing == "Looking at the tiles"  # before anybody asks
-        companion.appliance.loop.post(orders.Begin("flash", 2))
+        assert until(lambda: companion.snapshot.learning).doing == "Looking at the tiles"  # before anybody asks
+        companion.appliance.loop.post(commands.Begin("flash", 2))
         until(lambda: "one_moment" in companion.ear.names)
         companion.appliance.loop.press("back", False)
-        until(lambda: companion.scene.asked and not companion.scene.waiting)
-        companion.appliance.loop.post(orders.Begin("flash", 3))
+        until(lambda: companion.snapshot.asked and not companion.snapshot.waiting)
+        companion.appliance.loop.post(commands.Begin("flash", 3))
         beats.clear()
-        until(lambda: beats.count("WATCHDOG=1") > 3 and companion.scene.waiting)
+        until(lambda: beats.count("WATCHDOG=1") > 3 and companion.snapshot.waiting)
         may_end.set()
-        until(lambda: companion.scene.mode == "playing" and not companion.scene.learning)
-    assert (companion.scene.setup.players, companion.ear.names.count("game_begins")) == (3, 1)
+        until(lambda: companion.snapshot.mode == "playing" and not companion.snapshot.learning)
+    assert (companion.snapshot.setup.players, companion.ear.names.count("game_begins")) == (3, 1)
     assert (box.folder / "cache/flash.npz").exists()

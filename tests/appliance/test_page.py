@@ -11,11 +11,11 @@ from random import Random
 
 import pytest
 
-from companion import surroundings
+from companion import system_monitor
 from companion.announce.announcer import Announcer
+from companion.runtime.table import Table
 from companion.settings import load_settings
 from companion.storage.box import Box
-from companion.table.table import Table
 from companion.web import addresses, connections, guard
 from companion.web.server import MOST_CONNECTIONS
 from companion.words import speak_in
@@ -38,10 +38,10 @@ def test_an_upload_that_goes_quiet_holds_nobody_up_and_is_ended(companion, monke
     head = f"Host: localhost\r\nCookie: companion={companion.phone.cookies['companion']}\r\nContent-Length: 9999"
     with connect(companion) as quiet:
         quiet.sendall(f"POST /api/check/flash HTTP/1.1\r\n{head}\r\n\r\nhalf".encode())
-        until(lambda: companion.appliance.home._uploading_bytes)
+        until(lambda: companion.appliance.context._uploading_bytes)
         assert companion.phone.post("/api/settings", json={"volume": 10}).status_code == 200
         assert "not a photo" in companion.phone.post("/api/check/flash", content=b"no photo").json()["error"]
-        assert companion.appliance.home._uploading_bytes == 4
+        assert companion.appliance.context._uploading_bytes == 4
         monkeypatch.setattr(guard, "QUIET_SECONDS", 0.05)
         quiet.sendall(b"more")
         assert quiet.recv(100).startswith(b"HTTP/1.1 408")
@@ -116,8 +116,8 @@ def test_the_other_phones_are_unpaired_for_good(companion):
 
 def test_the_bundle_has_the_log_the_findings_and_the_versions_and_no_name_or_token(companion):
     companion.phone.post("/api/settings", json={"names": ["Zoë"]})
-    until(lambda: companion.appliance.table.settings.names and "camera" in companion.scene.troubles)
-    token = companion.appliance.home.pairing.token
+    until(lambda: companion.appliance.table.settings.names and "camera" in companion.snapshot.troubles)
+    token = companion.appliance.context.pairing.token
     logging.getLogger("companion").warning("Zoë came by /pair?token=%s from /home/max/box", token)
     bundle = zipfile.ZipFile(io.BytesIO(companion.phone.get("/api/help.zip").content))
     texts = {name: bundle.read(name).decode() for name in bundle.namelist()}
@@ -145,9 +145,9 @@ def test_no_wifi_is_said_and_then_the_address_as_it_is_spoken(tmp_path, monkeypa
     there, now, ear = ["127.0.0.1", "169.254.3.4"], [0], Ear()
     monkeypatch.setattr(addresses, "interface_addresses", lambda: there)
     table = Table(Box(tmp_path), Announcer(ear), Random(0))
-    around = surroundings.Surroundings(table, "0.0.0.0", 80, lambda: now[0])
+    around = system_monitor.SystemMonitor(table, "0.0.0.0", 80, lambda: now[0])
     assert [told.name for told in around.greeting()] == ["hello"]
-    for now[0] in (1, surroundings.WIFI_SECONDS + 1, surroundings.WIFI_SECONDS + 2):
+    for now[0] in (1, system_monitor.WIFI_SECONDS + 1, system_monitor.WIFI_SECONDS + 2):
         around.check_network()
     assert ear.take() == ["no_wifi"]
     there.append("192.168.178.23")
@@ -156,4 +156,4 @@ def test_no_wifi_is_said_and_then_the_address_as_it_is_spoken(tmp_path, monkeypa
         around.check_network()
     (heard,) = ear.heard
     assert "192 Punkt 168 Punkt 178 Punkt 23" in heard.saying.text
-    assert (heard.event["address"], table.scene.troubles) == ("192.168.178.23", {})
+    assert (heard.event["address"], table.snapshot.troubles) == ("192.168.178.23", {})

@@ -13,7 +13,7 @@ from calibration.photos import Photo
 from calibration.sheet import Sheet
 from companion.games.flash.practice.players import FlashPractice
 from companion.storage.box import Box
-from companion.teaching.shelf import reader_of
+from companion.teaching.model_store import reader_of
 from tests.helpers import SEED
 
 SIZE, FX = (1280, 720), 900.0

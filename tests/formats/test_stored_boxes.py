@@ -12,12 +12,12 @@ import pytest
 from calibration.photos import load_photo
 from companion.announce.announcer import Announcer
 from companion.games import NAMES, game_named
-from companion.records import load_records
+from companion.runtime.replay import replay
+from companion.session.journal import read_journal
+from companion.session.records import records_of
 from companion.settings import load_settings
 from companion.storage.box import Box
-from companion.table.journal import read_journal
-from companion.table.replay import replay
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.teaching.draft import Draft
 from companion.web.pairing import Pairing
 from tests.helpers import Ear
@@ -30,7 +30,7 @@ STORED_ACTIONS = {
     "GiveRepair(seat) Roll(face) Drive(to) UseLight() PassDie() Clear() "
     "AsItLies(road open_end turned ambulance) FinishRound(seat) CountPatient(seat)",
     "cat": "SetUp(large small) PutOut(spot) TakeBucket() ChooseStep() Move(to) PlaceFire(spot size) "
-    "MoveFire(spot to) AsItLies(fires space has_cat)",
+    "MoveFire(spot to) AsItLies(fires space has_cat) PutOutAnyway(spot)",
 }
 
 
@@ -54,7 +54,7 @@ def test_its_lessons_are_learnt_and_its_games_end_as_they_did(box):
         game = journal.match.game
         assert journal.match.is_over
         assert not journal.damaged
-        assert game.taught(shelf.model_of(box, game.name)).keys() == journal.match.setup.taught.keys()
+        assert game.taught(model_store.model_of(box, game.name)).keys() == journal.match.setup.taught.keys()
     assert [player.medals for player in flash.match.state.players] == [0, 0, 0, 3]
     assert [player.delivered for player in ambulance.match.state.players] == [3, 0, 0]
     assert (cat.match.state.burning, cat.match.state.space) == (9, 4)
@@ -62,7 +62,7 @@ def test_its_lessons_are_learnt_and_its_games_end_as_they_did(box):
 
 def test_its_die_is_learnt(box):
     rolled = load_photo(box.lesson_folder("ambulance-die") / "car" / "1.jpg")
-    assert shelf.reader_of(box, "ambulance-die").read(rolled.image).face == "car"
+    assert model_store.reader_of(box, "ambulance-die").read(rolled.image).face == "car"
 
 
 def test_its_report_replays(box):
@@ -71,7 +71,7 @@ def test_its_report_replays(box):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_action_that_a_journal_may_hold_is_still_known(name):
-    kinds = game_named(name).actions
+    kinds = game_named(name).rules.ACTIONS
     known = [f"{kind.__name__}({' '.join(field.name for field in dataclasses.fields(kind))})" for kind in kinds]
     assert " ".join(known) == STORED_ACTIONS[name]
 
@@ -86,7 +86,7 @@ def test_the_second_box_replays_its_report_and_the_familys_last_words(tmp_path):
 
 def test_the_second_box_has_its_records_its_voice_and_its_draft(tmp_path):
     box = Box(shutil.copytree(Path(__file__).with_name("box-2"), tmp_path / "box"))
-    flash, settings, draft = load_records(box).games["flash"], load_settings(box), Draft.load(box, "cat").kept
+    flash, settings, draft = records_of(box)["flash"], load_settings(box), Draft.load(box, "cat").kept
     assert (flash.played, flash.wins, flash.fastest, flash.last_race) == (2, {"Zoë": 1, "#2": 1}, {"Zoë": 23.4}, 31)
     assert (settings.voice, settings.speaker) == ("quiet", "Mini")
     assert (settings.head_start_player, settings.head_start_seconds) == (1, 8)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
-from companion.teaching import shelf
+from companion.teaching import model_store
 
 HERE = Path(__file__).parent
 
@@ -16,6 +16,6 @@ def test_its_example_opens_and_its_lesson_is_as_it_was(tmp_path):
     before = Lesson(box.lesson_folder("ambulance")).files()
     shutil.copytree(HERE / "examples-1", box.folder, dirs_exist_ok=True)
     assert Lesson(box.lesson_folder("ambulance")).files() == before
-    (example,) = shelf.examples_of(box, "ambulance").load()
+    (example,) = model_store.examples_of(box, "ambulance").load()
     assert (example.number, example.label, example.journal, example.move) == (1, "emergency:blue-2", "000002", 1)
     assert (example.picture.shape, zlib.crc32(example.picture.tobytes())) == ((109, 84, 3), 2458957191)

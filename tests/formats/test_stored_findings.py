@@ -8,7 +8,7 @@ import pytest
 from calibration.photos import load_photo
 from companion.storage.box import Box
 from companion.storage.findings import FINDINGS
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.vision.board.locating import Locator
 from companion.vision.core import networks
 from companion.vision.dice import finding
@@ -38,6 +38,6 @@ def test_its_lessons_are_learnt_with_no_finder(tmp_path, monkeypatch, subject, p
         )
         patched.setattr(finding, "survey", None)
         patched.setattr(Locator, "likeliest", None)
-        shelf.model_of(box, subject)
+        model_store.model_of(box, subject)
     assert (folder / FINDINGS).read_bytes() == before
-    assert shows(shelf.reader_of(box, subject).read(load_photo(folder / f"{photo}.jpg").image).as_json(list))
+    assert shows(model_store.reader_of(box, subject).read(load_photo(folder / f"{photo}.jpg").image).as_json(list))

@@ -8,18 +8,18 @@ from random import Random
 import pytest
 
 from companion.announce.announcer import Announcer, Wording
+from companion.demo.game import Demo, teach_practice_box
 from companion.engine.answers import ways
 from companion.engine.rules import Refusal, Roll
 from companion.engine.saying import Cue
-from companion.games import NAMES, game_named
-from companion.practice.demo import Demo, teach_practice_box
+from companion.games import NAMES, game_named, practice_of
 from companion.practice.script import Slips
+from companion.runtime.replay import replay
+from companion.session import commands, menus
+from companion.session.journal import last_saved
+from companion.session.match import Match
 from companion.storage.box import Box
-from companion.table import menus, orders
-from companion.table.journal import last_saved
-from companion.table.lines import line
-from companion.table.match import Match
-from companion.table.replay import replay
+from companion.storage.serialising import line
 from companion.teaching.subjects import die_of
 from companion.vision.spec.sight import Silent
 from companion.web.state import state_of
@@ -32,7 +32,7 @@ MOST_MOVES = 20_000
 
 def random_game(box, name, seed):
     game, chance = game_named(name), Random(seed)
-    match = Match.begin(game, setup_of(box, name, game.players[seed % len(game.players)]))
+    match = Match.begin(game, setup_of(box, name, game.rules.PLAYERS[seed % len(game.rules.PLAYERS)]))
     while not match.is_over:
         assert match.moves < MOST_MOVES, "random play is stuck"
         before = match.state
@@ -53,7 +53,7 @@ def test_every_change_of_players_that_is_offered_can_be_made_and_taken_back(taug
     for match, _before, _events in islice(random_game(taught(name), name, 0), 60):
         for _labels, actions in ways(menus.players(match)):
             later = match.after(actions)
-            assert not later.game.put_back(later.state, match.state) or "Join" not in str(actions)
+            assert not later.game.questions.put_back(later.state, match.state) or "Join" not in str(actions)
             changes |= {type(action).__name__ for action in actions}
     assert "Join" in changes
 
@@ -77,8 +77,8 @@ def test_everything_has_words(taught, name, language):
     game = game_named(name)
     wording = Wording(game, ["{Zoë}"])
     for _, (match, before, events) in zip(range(250), random_game(taught(name), name, 3), strict=False):
-        asked = [*questions_in(game.by_hand(before)), *questions_in(game.prompt(before))]
-        for event in (*events, *asked, *game.put_back(match.state, before)):
+        asked = [*questions_in(game.by_hand(before)), *questions_in(game.questions.prompt(before))]
+        for event in (*events, *asked, *game.questions.put_back(match.state, before)):
             assert wording.saying(event).text, event
         board = game.scoreboard(match.state)
         assert all(tally.words for tallies in (*board.seats, board.shared) for tally in tallies)
@@ -89,7 +89,7 @@ def test_a_move_out_of_turn_is_refused_with_a_reason(taught, name):
     states = [before for _, before, _ in random_game(taught(name), name, 2)]
     for _ in range(400):
         try:
-            game.apply(chance.choice(states), random_move(game, chance.choice(states), chance)[0])
+            game.rules.apply(chance.choice(states), random_move(game, chance.choice(states), chance)[0])
         except Refusal as refusal:
             refused += 1
             assert Wording(game).saying(refusal.reason).text
@@ -114,11 +114,11 @@ def test_it_is_chosen_set_up_and_played_by_the_panel_alone_and_replays(taught, n
     with Demo(taught(*NAMES), SEED, [ear], record=tmp_path / "recorded").plugged_in() as demo:
         demo.table.open()
         press_through(demo, [NAMES.index(name)])
-        if demo.table.scene.mode == "lobby":
+        if demo.table.snapshot.mode == "lobby":
             press_through(demo, [1])
-        assert demo.table.scene.wording.game.name == name
+        assert demo.table.snapshot.wording.game.name == name
         for _ in demo.frames():
-            json.dumps(state_of(demo.table.scene))
+            json.dumps(state_of(demo.table.snapshot))
         assert demo.buzzer.tunes.finish(60)
         assert any(state.state == 0.5 for state in demo.factory.pin(demo.pins.buzzer).states)
     assert not demo.family.disagreements
@@ -131,33 +131,33 @@ def test_it_is_chosen_set_up_and_played_by_the_panel_alone_and_replays(taught, n
 def test_with_no_camera_the_buttons_play_it_and_take_back_in_every_phase(taught, name):
     box, chance, ear = taught(name), Random(5), Ear()
     with Demo(box, SEED, [ear]).plugged_in() as demo:
-        demo.table.obey(orders.Health("camera", "unplugged"))
+        demo.table.obey(commands.Health("camera", "unplugged"))
         demo.table.open(name, 3)
         for _ in range(MOST_MOVES):
-            before = demo.table.scene
+            before = demo.table.snapshot
             path = chance.choice([path for path, actions in ways(before.asked.question) if actions])
             press_through(demo, path)
-            assert demo.table.scene.moves == before.moves + 1
+            assert demo.table.snapshot.moves == before.moves + 1
             demo.press("back")
-            assert demo.table.scene.state == before.state
+            assert demo.table.snapshot.state == before.state
             press_through(demo, path)
-            if demo.table.scene.mode == "over":
+            if demo.table.snapshot.mode == "over":
                 break
     assert ear.names[-1] == "game_over"
-    assert last_saved(box).match.state == demo.table.scene.state
+    assert last_saved(box).match.state == demo.table.snapshot.state
 
 
 @pytest.mark.long
 def test_the_camera_lost_and_back_changes_nothing(taught, name):
     def ending(lose_camera_every):
         with Demo(taught(name), SEED).plugged_in() as demo:
-            demo.table.obey(orders.Begin(name, 2))
+            demo.table.obey(commands.Begin(name, 2))
             for frame, _ in enumerate(demo.frames(), 1):
-                if frame % lose_camera_every == 0 and demo.table.scene.mode != "over":
-                    demo.table.obey(orders.Health("camera", "unplugged"))
-                    demo.table.obey(orders.Health("camera"))
+                if frame % lose_camera_every == 0 and demo.table.snapshot.mode != "over":
+                    demo.table.obey(commands.Health("camera", "unplugged"))
+                    demo.table.obey(commands.Health("camera"))
         assert not demo.family.disagreements
-        return demo.table.scene.state
+        return demo.table.snapshot.state
 
     assert ending(37) == ending(10**9)
 
@@ -166,10 +166,10 @@ def test_the_camera_lost_and_back_changes_nothing(taught, name):
 def test_moves_are_taken_back_in_front_of_the_camera_and_the_game_goes_on(taught, name):
     ear, furthest = Ear(), 0
     with Demo(taught(name), SEED, [ear]).plugged_in() as demo:
-        demo.table.obey(orders.Begin(name, 3))
+        demo.table.obey(commands.Begin(name, 3))
         for _ in demo.frames():
-            if demo.table.scene.moves >= furthest + 3 and demo.table.scene.mode == "playing":
-                furthest = demo.table.scene.moves
+            if demo.table.snapshot.moves >= furthest + 3 and demo.table.snapshot.mode == "playing":
+                furthest = demo.table.snapshot.moves
                 demo.press("back")
     assert not demo.family.disagreements
     assert ear.names.count("taken_back") > 3
@@ -182,10 +182,10 @@ def test_with_no_die_taught_the_rolls_are_entered(taught, name, monkeypatch):
     box = taught(name)
     shutil.rmtree(box.folder / "lessons" / die_of(name), ignore_errors=True)
     with Demo(box, SEED).plugged_in() as demo:
-        demo.table.obey(orders.Begin(name, 2))
+        demo.table.obey(commands.Begin(name, 2))
         list(demo.frames())
     assert not demo.family.disagreements
-    assert demo.table.scene.mode == "over"
+    assert demo.table.snapshot.mode == "over"
 
 
 @pytest.mark.long
@@ -193,10 +193,10 @@ def test_twenty_editions_with_every_number_of_players(name, tmp_path):
     game, caught = game_named(name), set()
     for seed in range(1, 21):
         teach_practice_box(box := Box(tmp_path / str(seed)), name, seed, Silent())
-        for players in game.players:
+        for players in game.rules.PLAYERS:
             with Demo(box, seed).plugged_in() as demo:
-                demo.table.obey(orders.Begin(name, players))
+                demo.table.obey(commands.Begin(name, players))
                 list(demo.frames())
             assert not demo.family.disagreements, (seed, players)
             caught.update(demo.family.mistakes_caught)
-    assert caught == set(game.practice(1, game.players[0]).mistakes)
+    assert caught == set(practice_of(game.name, 1, game.rules.PLAYERS[0]).mistakes)

@@ -1,8 +1,6 @@
 """Random families at the turn-based games. They play by the rules' legal actions, and show the session the table."""
 
 from contextlib import suppress
-from dataclasses import replace
-from itertools import product
 from random import Random
 
 import pytest
@@ -10,72 +8,13 @@ import pytest
 from companion.engine.rules import Roll, Setup
 from companion.games import game_named
 from companion.games.ambulance import rules as ambulance
-from companion.games.ambulance.deck import COLOURS, STREETS
-from companion.games.ambulance.reading import Card, Streets
 from companion.games.cat import rules as cat
-from companion.games.cat.reading import HouseReading
-from companion.table import orders
-from companion.table.match import Match
+from companion.session import commands
+from companion.session.match import Match
 from tests.evenings import Evening
-from tests.games.ambulance.test_referee import square
-from tests.games.cat.houses import FLOORS
+from tests.games.worlds import Ambulance, Cat
 
 MOST_STEPS = 3000
-DECK = {"hospital": ("red",), **dict(zip(STREETS, [*product(COLOURS, COLOURS)][1:], strict=False))}
-ENDS = {card: dict(zip(("right", "left"), ends[::-1], strict=False)) for card, ends in DECK.items()}
-
-
-class Cat:
-    name, taught, rules = "cat", FLOORS, cat
-
-    @staticmethod
-    def shown(state):
-        return HouseReading({spot: size for spot, size in enumerate(state.fires, 1) if size}, state.space)
-
-    @staticmethod
-    def slip(state, chance):
-        """A table that may well be illegal."""
-        spot = chance.randrange(len(state.fires))
-        fires = (*state.fires[:spot], chance.choice([None, "small"]), *state.fires[spot + 1 :])
-        return chance.choice([replace(state, fires=fires), replace(state, space=chance.randrange(1, 12))])
-
-    @staticmethod
-    def on_the_table(state):
-        return state.fires, state.space
-
-
-class Ambulance:
-    name, taught, rules = "ambulance", {"colours": DECK}, ambulance
-
-    @staticmethod
-    def shown(state):
-        cards, colour = [Card("hospital", square(0, 0))], "red"
-        for number, card in enumerate(state.road, 1):
-            turned_round = DECK[card][0] != colour and DECK[card][1] == colour
-            cards.append(Card(card, square(100 * number, 0, 2 * turned_round)))
-            colour = DECK[card][not turned_round]
-        cards += [Card(state.turned, square(0, 400))] if state.turned else []
-        backs = tuple(square(150 * STREETS.index(card), 800) for card in state.row)
-        house = state.emergency or next(reversed(state.road), None)  # it lies there until the road is cleared
-        called = (Card(house, square(-300, 0)),) if house else ()
-        lights = tuple(
-            Card("working" if number < player.lights else "damaged", square(300 * seat + 120 * number, -300))
-            for seat, player in enumerate(state.players)
-            for number in range(2)
-        )
-        return Streets(ENDS, tuple(cards), backs, called, state.stops[state.ambulance], lights=lights)
-
-    @staticmethod
-    def slip(state, chance):
-        if state.phase == "driving":
-            return replace(state, ambulance=chance.randrange(len(state.stops)))
-        if state.turned and state.phase == "laying":
-            return replace(state, turned=None, row=(*state.row, state.turned))
-        return replace(state, turned=None, road=(*state.road, state.turned)) if state.turned else state
-
-    @staticmethod
-    def on_the_table(state):
-        return state.road, state.turned, state.ambulance, state.emergency
 
 
 class Family(Evening):
@@ -118,7 +57,7 @@ class Family(Evening):
     def answer(self, action):
         for number, choice in enumerate(self.session.asked.question.choices if self.session.asked else ()):
             if choice.actions == (action,):
-                return self.obey(orders.Answer(self.session.asked.number, (number,)))
+                return self.obey(commands.Answer(self.session.asked.number, (number,)))
         return None
 
     def play_unseen(self, turns):
@@ -129,7 +68,7 @@ class Family(Evening):
             if self.move() == ambulance.Drive(0):
                 delivered.append(before.turn)
             turns -= self.truth.turn != before.turn
-        said = self.show(how="found", lapse=True)
+        said = self.show(how="found", gap=True)
         return delivered, said.count("either") + said.count("offer")
 
     def say_who(self, seat):
@@ -170,7 +109,8 @@ def test_random_overrules_take_backs_and_unseen_turns_always_play_on_to_an_end(w
             if luck < 0.04:
                 family.truth = world.slip(family.truth, family.chance)
                 family.show()
-                family.obey(orders.Overrule() if family.session.memory.standing else orders.FromTheTable())
+                family.obey(commands.Overrule() if family.session.memory.standing else commands.FromTheTable())
+                family.show()
                 family.truth = family.state
             elif luck < 0.07:
                 family.press("back")

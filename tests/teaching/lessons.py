@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 
 from calibration.photos import load_photo
-from companion.games import NAMES, game_named
+from companion.games import NAMES, practice_of
 from companion.storage.lessons import Lesson
 from companion.teaching.draft import Draft
 from companion.vision.spec.steps import PhotoStep, TapStep
@@ -17,7 +17,7 @@ from tests.helpers import SEED
 def drawn_lessons(base):
     """Once for all tests, in a folder under pytest's own."""
     for game in NAMES:
-        game_named(game).practice(SEED, 2).write_lessons(base / "lessons")
+        practice_of(game, SEED, 2).write_lessons(base / "lessons")
     return base / "lessons"
 
 

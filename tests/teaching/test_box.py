@@ -14,7 +14,7 @@ from companion.practice.stage import Stage
 from companion.storage.backup import back_up, restore
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
-from companion.teaching import cache, shelf
+from companion.teaching import cache, model_store
 from companion.teaching.draft_lessons import NOTHING, _nested
 from companion.vision.spec.sight import Silent
 from tests.helpers import SEED
@@ -39,7 +39,7 @@ def test_a_failed_teaching_leaves_the_earlier_one_untouched(box, lesson):
     before = contents(box.folder)
     (stage := Stage(SEED)).save(stage.empty(), lesson / "boards.jpg")
     with pytest.raises(BadInput, match=r"boards\.jpg"):
-        shelf.teach(box, "flash", lesson, Silent())
+        model_store.teach(box, "flash", lesson, Silent())
     assert contents(box.folder) == before
 
 
@@ -71,9 +71,9 @@ Box(pathlib.Path(sys.argv[1])).keep_lesson("flash", Lesson(pathlib.Path(sys.argv
 
 
 def test_a_damaged_cache_is_rebuilt(box):
-    longest, path = shelf.model_of(box, "flash").longest_hose, box.folder / "cache/flash.npz"
+    longest, path = model_store.model_of(box, "flash").longest_hose, box.folder / "cache/flash.npz"
     path.write_bytes(path.read_bytes()[:5000])
-    assert shelf.model_of(box, "flash").longest_hose == longest
+    assert model_store.model_of(box, "flash").longest_hose == longest
     assert path.stat().st_size > 5000
 
 

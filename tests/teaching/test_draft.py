@@ -17,7 +17,7 @@ from companion.practice.stage import Stage
 from companion.storage.box import Box
 from companion.storage.lessons import ANSWERS, Lesson
 from companion.teaching import draft as drafts
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.teaching.draft import MOST_HINTS, Draft, OutOfDate
 from companion.teaching.draft_lessons import as_lesson, sorted_into_folders
 from companion.teaching.earlier import bring_back
@@ -63,7 +63,7 @@ def toy(box, monkeypatch):
 
     def draft_with(look=lambda *_: Found("Got it."), learn=lambda *_: None):
         sight = Sight(learn, None, lambda: [PhotoStep("boards", "Boards", "Lay the boards.", look)])
-        for module in (drafts, shelf):
+        for module in (drafts, model_store):
             monkeypatch.setattr(module, "sight_of", lambda subject: sight)
         return Draft.begin(box, "flash")
 

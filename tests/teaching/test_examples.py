@@ -11,9 +11,9 @@ import pytest
 from companion.storage.backup import back_up, restore
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
-from companion.teaching import pupil, shelf
+from companion.teaching import model_store, online_learner
 from companion.teaching.examples import MOST_PIXELS, Example, ExampleFolder
-from companion.teaching.pupil import MOST_OF_A_LABEL, Pupil
+from companion.teaching.online_learner import MOST_OF_A_LABEL, OnlineLearner
 from companion.vision.core.templates import Template
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
@@ -42,18 +42,18 @@ def box(tmp_path):
 
 
 def told(box, *labels, keeps=True):
-    learner = Pupil(Trusting, shelf.examples_of(box, "flash"), keeps)
+    learner = OnlineLearner(Trusting, model_store.examples_of(box, "flash"), keeps)
     for move, label in enumerate(labels, 1):
         learner.learn(PICTURE, label, "000001", move)
     return learner
 
 
 def stored(box):
-    return [(example.label, example.move) for example in shelf.examples_of(box, "flash").load()]
+    return [(example.label, example.move) for example in model_store.examples_of(box, "flash").load()]
 
 
 def test_the_oldest_makes_room_within_a_label_and_in_all(box, monkeypatch):
-    monkeypatch.setattr(pupil, "MOST_EXAMPLES", MOST_OF_A_LABEL + 1)
+    monkeypatch.setattr(online_learner, "MOST_EXAMPLES", MOST_OF_A_LABEL + 1)
     told(box, "a", *"b" * (MOST_OF_A_LABEL + 1))
     newest = [("b", move) for move in range(3, MOST_OF_A_LABEL + 3)]
     assert stored(box) == [("a", 1), *newest]
@@ -66,13 +66,13 @@ def test_they_are_backed_up_to_the_pixel_and_belong_to_their_lesson(box, tmp_pat
     assert stored(box) == [("a", 1)]
     back_up(box, tmp_path / "backup.zip")
     restore(tmp_path / "backup.zip", tmp_path / "other")
-    assert np.array_equal(shelf.examples_of(Box(tmp_path / "other"), "flash").load()[0].picture, PICTURE)
+    assert np.array_equal(model_store.examples_of(Box(tmp_path / "other"), "flash").load()[0].picture, PICTURE)
     box.keep_lesson("flash", Lesson(box.lesson_folder("flash")))
     assert stored(box) == []
 
 
 def test_damaged_and_newer_files_are_passed_over_and_left_untouched(box):
-    folder = shelf.examples_of(box, "flash")
+    folder = model_store.examples_of(box, "flash")
     huge = np.zeros((MOST_PIXELS + 1, 8, 3), np.uint8)
     folder.keep([Example(1, "a", PICTURE, "", 1), Example(2, "b", huge, "", 1), Example(3, "unknown", PICTURE, "", 1)])
     place = box.lesson_folder("flash") / "examples"
@@ -109,5 +109,5 @@ def test_a_replay_changes_no_box(box):
 
 def test_a_lesson_that_is_gone_is_not_brought_back(tmp_path):
     folder = ExampleFolder(tmp_path / "1")
-    Pupil(Trusting, folder).learn(PICTURE, "a", "000001", 1)
+    OnlineLearner(Trusting, folder).learn(PICTURE, "a", "000001", 1)
     assert (folder.load(), list(tmp_path.iterdir())) == ([], [])

@@ -13,7 +13,7 @@ from calibration.errors import BadInput, Retake
 from companion.cli.main import app
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.vision.board.answers import declared_in
 from companion.vision.board.learning import Survey
 from companion.vision.board.locating import Locator
@@ -30,14 +30,14 @@ LATER = {"a1": "red", "b1": "red", "g7": "blue", "d4": "red", "d5": "blue", "e4"
 
 @pytest.fixture(scope="module")
 def box(tmp_path_factory):
-    shelf.teach(box := Box(tmp_path_factory.mktemp("grid")), "board", LESSON, progress := Silent())
+    model_store.teach(box := Box(tmp_path_factory.mktemp("grid")), "board", LESSON, progress := Silent())
     assert not progress.warnings
     return box
 
 
 @pytest.fixture(scope="module")
 def reader(box):
-    return shelf.reader_of(box, "board")
+    return model_store.reader_of(box, "board")
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_a_film_is_followed_move_by_move(box, tmp_path):
 
 def test_a_stored_lesson_needs_no_search_of_its_photos(box, monkeypatch):
     monkeypatch.setattr(Locator, "likeliest", None)
-    lesson = Lesson(shelf.lesson_of(box, "board"), accepted=True)
+    lesson = Lesson(model_store.lesson_of(box, "board"), accepted=True)
     assert len(Survey(lesson, declared_in(lesson)[1]).cutouts["counters"]) == len(TAUGHT)
 
 

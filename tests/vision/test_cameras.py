@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 import pytest
 
-from companion.games import NAMES, game_named
+from companion.games import NAMES, game_named, practice_of
 from companion.games.flash.practice.players import FlashPractice
 from companion.practice.hands import Hand
 from companion.practice.stage import Sensor, Stage
 from companion.storage.box import Box
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.teaching.subjects import sight_of
 from companion.vision.cameras import CAMERAS, DARK, SOUND, CheckedReader, corrected
 from tests.games.ambulance.tables import photo_of, table_with
@@ -41,7 +41,7 @@ class Counting:
 @pytest.fixture
 def reader(taught_folder):
     def of(game):
-        counting = Counting(sight_of(game).reader(shelf.model_of(Box(taught_folder(game)), game)))
+        counting = Counting(sight_of(game).reader(model_store.model_of(Box(taught_folder(game)), game)))
         return CheckedReader(counting), counting
 
     return of
@@ -55,8 +55,8 @@ def in_play(taught_folder):
             return Sensor(SEED).expose(STAGE.lit(drawn(laid(1))))
         if game == "ambulance":
             return photo_of(table_with())
-        practice = game_named(game).practice(SEED, 2)
-        practice.arrange(game_named(game).start(setup_of(Box(taught_folder(game)), game, 2)).state)
+        practice = practice_of(game, SEED, 2)
+        practice.arrange(game_named(game).rules.start(setup_of(Box(taught_folder(game)), game, 2)).state)
         return Sensor(SEED).expose(practice.draw())
 
     return photo
@@ -134,7 +134,7 @@ def test_a_camera_that_has_shown_the_game_is_not_checked_again(reader, in_play):
 @pytest.mark.parametrize("camera", [MIRRORED, SWAPPED], ids=["mirrored", "swapped"])
 def test_a_die_reads_right_or_the_camera_is_named(taught, camera):
     box = taught("ambulance")
-    checked = shelf.reader_of(box, "ambulance-die")
+    checked = model_store.reader_of(box, "ambulance-die")
     for path in sorted(box.lesson_folder("ambulance-die").glob("*/1.jpg")):
         reading = checked.read(corrected(cv2.imread(str(path)), camera))
         assert reading.face == path.parent.name or names(reading, camera)

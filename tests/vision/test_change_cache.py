@@ -12,7 +12,7 @@ def frame(number, seed, size=(1920, 1080), light=1.0):
 
 def filled_cache():
     cache = ChangeCache()
-    cache.see(frame("2", 0))
+    cache.update(frame("2", 0))
     for key, centre in {"number": (910, 500), "cloth": (1010, 600), "outside": (-90, 2000)}.items():
         cache.keep(key, key.upper(), pose_at(centre, 60), (32, 32))
     return cache
@@ -22,14 +22,14 @@ def test_noise_and_light_change_nothing():
     cache = filled_cache()
     assert cache.changed(20) == [(0, 0, 1920, 1080)]
     for later in (frame("2", 1), frame("2", 2, light=0.7)):
-        assert cache.see(later) == {}
+        assert cache.update(later) == {}
         assert cache.changed(20) == []
     assert cache.kept["number"] == "NUMBER"
 
 
 def test_another_house_number_is_a_change():
     cache = filled_cache()
-    assert cache.see(frame("3", 1)) == {"number": "NUMBER"}
+    assert cache.update(frame("3", 1)) == {"number": "NUMBER"}
     assert list(cache.kept) == ["cloth", "outside"]
     ((left, top, right, bottom),) = cache.changed(20)
     assert left < 900 < 915 < right < left + 80
@@ -38,5 +38,5 @@ def test_another_house_number_is_a_change():
 
 def test_a_frame_of_another_size_differs_everywhere():
     cache = filled_cache()
-    assert len(cache.see(frame("2", 0, (1200, 700)))) == 3
+    assert len(cache.update(frame("2", 0, (1200, 700)))) == 3
     assert cache.changed(20) == [(0, 0, 1200, 700)]

@@ -8,9 +8,9 @@ from starlette.testclient import TestClient
 
 from companion.announce.announcer import Announcer
 from companion.announce.outlets import Speaker
-from companion.table.table import Table
+from companion.runtime.table import Table
 from companion.web.app import make_app
-from companion.web.home import Home
+from companion.web.context import AppContext
 from companion.web.pairing import Pairing
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -53,7 +53,7 @@ def new_phone(browser, monkeypatch):
 def home(taught):
     table = Table(box := taught("flash"), Announcer(), Random(0))
     table.open()
-    return Home(table, table.obey, Pairing(box))
+    return AppContext(table, table.obey, Pairing(box))
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from random import Random
 from companion.engine.answers import ways
 from companion.engine.rulings import RollForUs
 from companion.games import game_named
-from companion.table import orders
-from companion.table.match import Match
+from companion.session import commands
+from companion.session.match import Match
 from companion.web.state import state_of
 from tests.helpers import random_move, setup_of
 
@@ -51,7 +51,7 @@ def close_game(box, name):
 
 
 def answer(table, path):
-    table.obey(orders.Answer(table.scene.asked.number, path))
+    table.obey(commands.Answer(table.snapshot.asked.number, path))
 
 
 def scenes_of_a_game(table, name, seed=2):
@@ -61,31 +61,31 @@ def scenes_of_a_game(table, name, seed=2):
     def walk(path):
         for index in path:
             answer(table, (index,))
-            yield table.scene
+            yield table.snapshot
 
     def look_into():
         """Opens what follows each choice, and comes back."""
-        yield table.scene
-        for index, choice in enumerate(table.scene.asked.question.choices):
+        yield table.snapshot
+        for index, choice in enumerate(table.snapshot.asked.question.choices):
             if choice.then:
                 yield from walk([index])
-                table.obey(orders.Press("back"))
-        table.obey(orders.Press("back"))
+                table.obey(commands.Press("back"))
+        table.obey(commands.Press("back"))
 
-    table.obey(orders.Health("camera", "unplugged"))
-    table.obey(orders.Begin(name, 3))
-    yield table.scene
-    while table.scene.mode != "over":
-        drawing = state_of(table.scene)["game"]["drawing"]
+    table.obey(commands.Health("camera", "unplugged"))
+    table.obey(commands.Begin(name, 3))
+    yield table.snapshot
+    while table.snapshot.mode != "over":
+        drawing = state_of(table.snapshot)["game"]["drawing"]
         if places := [place["name"] for place in drawing["places"] if "place" in place["tap"]]:
-            table.obey(orders.Touch(chance.choice(places)))
+            table.obey(commands.Touch(chance.choice(places)))
             yield from look_into()
-        if table.scene.moves == 2:
-            for order in (orders.Pause(), orders.Players()):
+        if table.snapshot.moves == 2:
+            for order in (commands.Pause(), commands.Players()):
                 table.obey(order)
                 yield from look_into()
-        yield from walk(chance.choice([path for path, actions in ways(table.scene.asked.question) if actions]))
-    table.obey(orders.Pause())
+        yield from walk(chance.choice([path for path, actions in ways(table.snapshot.asked.question) if actions]))
+    table.obey(commands.Pause())
     yield from look_into()
-    table.obey(orders.LeaveGame())
+    table.obey(commands.LeaveGame())
     yield from look_into()

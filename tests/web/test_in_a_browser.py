@@ -9,14 +9,13 @@ from playwright.sync_api import expect
 
 from calibration.images import jpeg_bytes
 from companion.engine.answers import ways
-from companion.games import NAMES, game_named
+from companion.games import NAMES, game_named, practice_of
+from companion.session import commands
 from companion.settings import load_settings
 from companion.storage.box import Box
-from companion.table import orders
-from companion.table.journal import new_journal
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.vision.spec.sight import Silent
-from tests.helpers import SEED, until
+from tests.helpers import SEED, keep, until
 from tests.web.browsing import Unplugged, companion
 from tests.web.tables import close_game, shortest_game
 
@@ -48,12 +47,12 @@ class Thumb:
     def tap_twice(self, control, news=True):
         """The second tap lands on the same spot, after the page has shown what came of the first."""
         self.see_the_question()
-        sent, asked, target = len(self.orders), self.table.scene.asked, self.page.locator(control).first
+        sent, asked, target = len(self.orders), self.table.snapshot.asked, self.page.locator(control).first
         target.evaluate("(control) => control.scrollIntoView({ block: 'center' })")
         spot = target.bounding_box()
         self.tap(control)
         if news:
-            until(lambda: self.table.scene.asked is not asked)
+            until(lambda: self.table.snapshot.asked is not asked)
             self.see_the_question()
         self.page.evaluate("clock += 400")
         self.page.touchscreen.tap(spot["x"] + spot["width"] / 2, spot["y"] + spot["height"] / 2)
@@ -64,7 +63,7 @@ class Thumb:
 
     def see_the_question(self):
         def is_shown():
-            number = str(asked.number) if (asked := self.table.scene.asked) else ""
+            number = str(asked.number) if (asked := self.table.snapshot.asked) else ""
             return self.page.evaluate(SHOWS_QUESTION, number)
 
         until(is_shown)
@@ -72,10 +71,10 @@ class Thumb:
     def choose(self, *choices):
         """By name, or by number."""
         for choice in choices:
-            asked = until(lambda: self.table.scene.asked)
+            asked = until(lambda: self.table.snapshot.asked)
             self.see_the_question()
             self.tap(f"#choices > :nth-child({choice + 1})" if isinstance(choice, int) else f"[data-choice={choice}]")
-            until(lambda asked=asked: self.table.scene.asked is not asked)
+            until(lambda asked=asked: self.table.snapshot.asked is not asked)
 
 
 def hold(appliance, is_time):
@@ -83,7 +82,7 @@ def hold(appliance, is_time):
     family, capture, waiting = appliance.family, appliance.family.capture, [True]
 
     def held():
-        if waiting and is_time(appliance.table.scene) and appliance.table.frame is not None:
+        if waiting and is_time(appliance.table.snapshot) and appliance.table.frame is not None:
             family.posing = waiting.pop() and appliance.table.frame
         if family.posing is not None:
             time.sleep(0.1)  # an unpaced camera would take a whole core
@@ -97,33 +96,33 @@ def test_with_no_camera_a_game_is_tapped_to_its_end_after_an_overrule_and_played
     played = shortest_game(box := taught(name), name)
     with companion(box, camera=Unplugged()) as appliance:
         thumb, table = Thumb(page := new_phone(), appliance), appliance.table
-        until(lambda: "camera" in table.scene.troubles)
+        until(lambda: "camera" in table.snapshot.troubles)
         thumb.choose("game")
-        if not game_named(name).counts_players:
+        if not game_named(name).referee.counts_players:
             thumb.choose("players")
         for number, actions in enumerate(played, 1):
-            question = until(lambda: table.scene.setup and table.scene.asked).question
+            question = until(lambda: table.snapshot.setup and table.snapshot.asked).question
             path = next(path for path, way in ways(question) if way == actions)
             thumb.choose(*path)
             if number == 2:
                 expect(page.locator("#drawing svg")).to_be_visible()
                 expect(page.locator("[data-order=from_the_table]")).to_be_hidden()
                 thumb.tap("#wrong")
-                until(lambda: table.scene.moves == 1)
+                until(lambda: table.snapshot.moves == 1)
                 thumb.choose(*path)
         expect(page.locator("#play")).to_have_attribute("data-mode", "over")
         expect(page.locator("#reminders")).to_contain_text("Press Go to play again.")
         thumb.see_the_question()
         thumb.tap("#go")
         expect(page.locator("#play")).to_have_attribute("data-mode", "playing")
-        assert (table.scene.wording.game.name, table.scene.moves) == (name, 0)
+        assert (table.snapshot.wording.game.name, table.snapshot.moves) == (name, 0)
         page.close()
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_in_front_of_the_camera_a_game_goes_on_to_its_end_after_an_overrule(new_phone, taught, name):
     saved = close_game(box := taught(name), name)  # taken up near its end, which spares most of the looks
-    new_journal(box).keep(saved)
+    keep(box, saved)
     with companion(box, paced=False) as appliance:
         hold(appliance, lambda scene: True)
         thumb, table = Thumb(page := new_phone(), appliance), appliance.table
@@ -132,15 +131,15 @@ def test_in_front_of_the_camera_a_game_goes_on_to_its_end_after_an_overrule(new_
         hold(appliance, lambda scene: scene.moves > saved.moves)
         appliance.family.posing = None
         thumb.choose("carry_on")
-        until(lambda: table.scene.moves > saved.moves and appliance.family.posing is not None)
+        until(lambda: table.snapshot.moves > saved.moves and appliance.family.posing is not None)
         expect(page.locator("#judged")).to_be_visible()
         thumb.tap("#wrong")
         expect(page.locator("#report")).to_be_visible()
-        asked = until(lambda: (asked := table.scene.asked) and asked.why == "hand" and asked)
+        asked = until(lambda: (asked := table.snapshot.asked) and asked.why == "hand" and asked)
         thumb.choose(*next(path for path, actions in ways(asked.question) if actions))
         appliance.family.posing = None
         expect(page.locator("#play")).to_have_attribute("data-mode", "over")
-        assert table.scene.era[1] == 1
+        assert table.snapshot.era[1] == 1
         hold(appliance, lambda scene: True)
         thumb.choose("another_game")
         expect(page.locator("#report")).to_be_hidden()
@@ -150,15 +149,15 @@ def test_in_front_of_the_camera_a_game_goes_on_to_its_end_after_an_overrule(new_
 def test_a_double_tap_on_each_control_acts_once(new_phone, taught):
     with companion(taught("cat"), camera=Unplugged()) as appliance:
         thumb, table = Thumb(page := new_phone(), appliance), appliance.table
-        until(lambda: "camera" in table.scene.troubles)
+        until(lambda: "camera" in table.snapshot.troubles)
         thumb.choose("game", "players")
-        until(lambda: table.scene.setup)
+        until(lambda: table.snapshot.setup)
         for spot in (1, 5, 6):
             thumb.tap_twice(f"[data-place=spot-{spot}]")
         go = page.locator("#go").bounding_box()
         for _ in range(2):
             thumb.tap_twice("#choices > :nth-child(6)")  # two buckets, after which the same buttons come again
-        assert (table.scene.state.buckets, table.scene.moves) == ((2, 2), 3)
+        assert (table.snapshot.state.buckets, table.snapshot.moves) == ((2, 2), 3)
         ruling = page.inner_text("#ruling")
         assert "Two buckets!" in ruling
         thumb.tap_twice("#other")
@@ -166,10 +165,10 @@ def test_a_double_tap_on_each_control_acts_once(new_phone, taught):
         expect(page.locator("#choices [aria-current] image")).to_have_attribute("href", re.compile("blob:"))
         assert page.inner_text("#ruling") == ruling
         thumb.tap_twice("#go")
-        assert (table.scene.state.steps, table.scene.moves) == (2, 4)
+        assert (table.snapshot.state.steps, table.snapshot.moves) == (2, 4)
         thumb.tap_twice("#back")
         thumb.tap_twice("#wrong")
-        assert table.scene.moves == 2
+        assert table.snapshot.moves == 2
         for control in ("#owl", "#helps [data-order=repeat]"):
             thumb.tap_twice(control, news=False)
         for control in ("[data-order=tell]", "[data-order=pause]", "#back", "[data-place=spot-5]"):
@@ -179,7 +178,7 @@ def test_a_double_tap_on_each_control_acts_once(new_phone, taught):
         thumb.tap_twice("[data-order=players]")
         thumb.choose("who_joins", "player")
         expect(page.locator("#seats li")).to_have_count(3)
-        assert (table.scene.state.fire_on(5), table.scene.moves) == ("large", 4)
+        assert (table.snapshot.state.fire_on(5), table.snapshot.moves) == ("large", 4)
         assert page.locator("#go").bounding_box() == go
 
         page.click("nav [href='#set-up']")
@@ -196,7 +195,7 @@ def test_a_double_tap_on_each_control_acts_once(new_phone, taught):
 
 def test_a_slow_companion_is_not_asked_twice(new_phone, tmp_path):
     with companion(Box(tmp_path / "box"), camera=Unplugged()) as appliance:
-        appliance.home.post = lambda order: None
+        appliance.context.post = lambda order: None
         thumb = Thumb(page := new_phone(), appliance)
         expect(page.locator("#empty-box .no-camera")).to_be_visible()
         thumb.tap("#back")
@@ -210,7 +209,7 @@ def test_a_slow_companion_is_not_asked_twice(new_phone, tmp_path):
 def test_two_phones_play_carry_on_from_the_table_and_reconnect(new_phone, taught):
     with companion(box := taught("cat"), paced=False) as appliance:
         hold(appliance, lambda scene: scene.moves >= 1)
-        appliance.loop.post(orders.Begin("cat", 2))
+        appliance.loop.post(commands.Begin("cat", 2))
         thumb, second, table = Thumb(page := new_phone(), appliance), new_phone(), appliance.table
         until(lambda: appliance.family.posing is not None)
         second.add_init_script("delete Navigator.prototype.wakeLock")  # as over plain HTTP
@@ -240,7 +239,7 @@ def test_two_phones_play_carry_on_from_the_table_and_reconnect(new_phone, taught
         expect(second.locator("#bubble")).to_contain_text("Whose turn is it?")
         thumb.tap("#seats li:nth-child(2) button")
         expect(second.locator("#seats .turn")).to_contain_text("Player 2")
-        moves = table.scene.moves
+        moves = table.snapshot.moves
         second.close()
         assert new_phone.errors == []
 
@@ -253,14 +252,14 @@ def test_two_phones_play_carry_on_from_the_table_and_reconnect(new_phone, taught
         expect(page.locator("#oops")).to_be_hidden()
         thumb.table = appliance.table
         thumb.choose("carry_on")
-        until(lambda: appliance.table.scene.moves == moves)
+        until(lambda: appliance.table.snapshot.moves == moves)
         page.close()
     forget_lost_connections(new_phone)
 
 
 def test_any_taught_board_is_checked(new_phone, taught):
     docs = Path(__file__).parents[2] / "docs"
-    shelf.teach(box := taught("flash"), "board", docs / "grid", Silent())
+    model_store.teach(box := taught("flash"), "board", docs / "grid", Silent())
     with companion(box) as appliance:
         Thumb(page := new_phone(), appliance)
         page.click("nav [href='#check']")
@@ -278,7 +277,7 @@ def test_boards_are_checked_one_by_one_and_the_rolling_area_is_dragged(new_phone
         thumb.choose("game")
         expect(page.locator("[data-choice=players]")).to_have_count(3)
         page.click("nav [href='#check']")
-        boards = jpeg_bytes(game_named("flash").practice(SEED, 3).draw())
+        boards = jpeg_bytes(practice_of("flash", SEED, 3).draw())
         page.set_input_files("[data-check=flash]", {**photo, "buffer": boards})
         expect(page.locator("#checked-lines .number")).to_have_text(["1", "2", "3"])
         expect(page.locator("#checked")).to_be_visible()

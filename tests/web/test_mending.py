@@ -8,16 +8,16 @@ import pytest
 
 from calibration.errors import NeedsTap
 from companion.announce.announcer import Announcer
+from companion.runtime import integrity
+from companion.runtime.table import Table
 from companion.storage.backup import back_up, restore
 from companion.storage.box import Box
 from companion.storage.findings import FINDINGS
 from companion.storage.saving import CannotSave
-from companion.table import damage
-from companion.table.table import Table
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.teaching.earlier import bring_back
 from companion.vision.dice import finding
-from companion.web.home import Home
+from companion.web.context import AppContext
 from companion.web.pairing import Pairing
 
 pytestmark = pytest.mark.slow
@@ -33,7 +33,7 @@ def box(taught):
 
 @pytest.fixture
 def home(box):
-    return Home(table := Table(box, Announcer(), Random(0)), table.obey, Pairing(box))
+    return AppContext(table := Table(box, Announcer(), Random(0)), table.obey, Pairing(box))
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_findings_outlive_adding_bringing_back_and_a_backup(box, phone, blind, t
         bring_back(box, DIE)
         back_up(box, backup := tmp_path / f"{step}.zip")
         restore(backup, restored := tmp_path / f"restored-{step}")
-        assert len(shelf.model_of(Box(restored), DIE).templates) == rolls
+        assert len(model_store.model_of(Box(restored), DIE).templates) == rolls
 
 
 def test_a_lesson_that_cannot_be_learnt_is_mended_by_a_tap(box, phone, blind):
@@ -66,15 +66,15 @@ def test_a_lesson_that_cannot_be_learnt_is_mended_by_a_tap(box, phone, blind):
     lost = [findings["photos"].pop(name) for name in list(findings["photos"]) if name.startswith("car/")]
     (box.lesson_folder(DIE) / FINDINGS).write_text(json.dumps(findings))
     with pytest.raises(NeedsTap, match=r"^I need a tap on car/1\.jpg") as raised:
-        shelf.model_of(box, DIE)
-    assert damage.of_lesson(box, "ambulance", DIE, raised.value).name == "lesson_needs_tap"
+        model_store.model_of(box, DIE)
+    assert integrity.of_lesson(box, "ambulance", DIE, raised.value).name == "lesson_needs_tap"
 
     assert post(phone, "begin", adding=True)["draft"]["step"]["trial"]["verdict"] == "needs_tap"
     view = post(phone, "hint", step="rolls", tap=np.mean(lost[0]["found"]["die"]["top"], axis=0).tolist())
     assert view["problem"] is None
     assert post(phone, "confirm", step="rolls")["problem"] is None
     assert post(phone, "finish")["learnt"] is not None
-    assert {face.name for face in shelf.model_of(box, DIE).faces} == {"one", "two", "car"}
+    assert {face.name for face in model_store.model_of(box, DIE).faces} == {"one", "two", "car"}
 
 
 def test_a_released_lesson_gets_its_findings_and_does_without_in_a_full_box(box, monkeypatch):
@@ -85,8 +85,8 @@ def test_a_released_lesson_gets_its_findings_and_does_without_in_a_full_box(box,
     (path := box.lesson_folder(DIE) / FINDINGS).unlink()
     with monkeypatch.context() as patched:
         patched.setattr("companion.storage.box.save_bytes", full)
-        assert shelf.model_of(box, DIE).faces
+        assert model_store.model_of(box, DIE).faces
     assert not path.exists()
     (box.folder / "cache" / f"{DIE}.npz").unlink()
-    shelf.model_of(box, DIE)
+    model_store.model_of(box, DIE)
     assert stored(box) == before

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from calibration.images import jpeg_bytes
 from calibration.photos import MOST_BYTES
 from companion.games.flash.practice.players import FlashPractice
-from companion.table import orders
+from companion.session import commands
 from companion.vision.cameras import corrected
 from companion.web.pairing import MOST_PHONES, WINDOW_SECONDS, Pairing
 from hardware.cameras import Frame
@@ -93,7 +93,7 @@ def test_a_check_names_an_odd_camera(phone):
 def test_settings_reach_the_table_and_the_page(phone, home):
     phone.post("/api/settings", json={"language": "de", "names": ["<b>{0}"], "rolling_area": [0, 0, 0.5, 1]})
     assert '<html lang="de">' in phone.get("/").text
-    assert home.table.scene.wording.name(0) == "<b>{0}"
+    assert home.table.snapshot.wording.name(0) == "<b>{0}"
     assert home.table.settings.camera.rolling_area == (0, 0, 0.5, 1)
     assert phone.post("/api/settings", json={"names": ["x" * 31]}).status_code == 422
     assert phone.post("/api/settings", json={"source": "usb:0"}).status_code == 400
@@ -108,14 +108,14 @@ def test_half_an_emoji_is_refused(phone, key):
 
 
 def test_the_documented_start_over_does_not_ask(phone, home):
-    home.table.obey(orders.Begin("flash", 2))
+    home.table.obey(commands.Begin("flash", 2))
     before = phone.get("/api/state").json()["game"]["number"]
     phone.post("/api/order", json={"order": "start_over"})
     assert phone.get("/api/state").json()["game"]["number"] == before + 1
 
 
 def test_a_report_can_be_downloaded(phone, home):
-    home.table.obey(orders.Begin("flash", 2))
+    home.table.obey(commands.Begin("flash", 2))
     table = FlashPractice(SEED, 2).draw()
     for frame in range(6):
         home.table.see(Frame(table, frame / 4))

@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 
 from companion.announce.announcer import Announcer
 from companion.games import NAMES
+from companion.runtime.table import Table
 from companion.storage.box import Box
-from companion.table.table import Table
-from companion.web.home import Home
+from companion.web.context import AppContext
 from companion.web.pairing import Pairing
 from companion.web.server import listen, serving
 from companion.web.state import state_of
@@ -95,7 +95,7 @@ def test_no_word_breaks_at_320_pixels(new_phone, box, scenes, language):
     table.frame = np.full((90, 160, 3), 128, np.uint8)  # to be aimed at
     longest = [{"text": " ".join(longest_words(language)), "cue": "fault"}]
     states.append({**states[0], "ruling": longest})
-    home = Home(table, table.obey, Pairing(box))
+    home = AppContext(table, table.obey, Pairing(box))
     with listen("127.0.0.1", 0) as listener, serving(home, listener, "127.0.0.1"):
         page, address = new_phone(**SMALLEST), f"http://127.0.0.1:{listener.getsockname()[1]}"
         page.goto(address)

@@ -11,10 +11,10 @@ from companion.engine.drawing import RED
 from companion.engine.rules import event
 from companion.games import NAMES
 from companion.games.cat.drawing import layout_of
+from companion.runtime.table import Table
+from companion.session import commands
 from companion.storage.box import Box
-from companion.table import orders
-from companion.table.table import Table
-from companion.teaching.shelf import model_of
+from companion.teaching.model_store import model_of
 from companion.vision.core.geometry import pose_at
 from companion.web.cuttings import Cuttings
 from companion.web.pictures import UNKNOWN
@@ -32,7 +32,7 @@ def test_every_choice_has_a_picture_of_its_own_and_the_lesson_has_each_cutting(t
         assert len({json.dumps(picture) for picture in pictures}) == len(pictures), state["question"]
         drawn = state["game"]["drawing"]["shapes"] if state["game"] else []
         names = {shape["attributes"].get("href") for picture in (*pictures, drawn) for shape in picture} - {None}
-        assert names <= cuttings.of(table.scene).keys()
+        assert names <= cuttings.of(table.snapshot).keys()
         used |= names
     faces = {"flash": 0, "ambulance": 3, "cat": 6}[name]
     assert sum(cutting.startswith("face-") for cutting in used) == faces
@@ -53,15 +53,15 @@ def test_the_house_is_drawn_upright_however_it_was_taught(taught, quarters):
 
 def test_the_first_fires_are_drawn_as_they_are_tapped(taught):
     def fires():
-        return [shape["text"] for shape in state_of(table.scene)["game"]["drawing"]["shapes"]].count("🔥")
+        return [shape["text"] for shape in state_of(table.snapshot)["game"]["drawing"]["shapes"]].count("🔥")
 
     table = Table(taught("cat"), Announcer(), Random(0))
-    table.obey(orders.Health("camera", "unplugged"))
-    table.obey(orders.Begin("cat", 2))
+    table.obey(commands.Health("camera", "unplugged"))
+    table.obey(commands.Begin("cat", 2))
     for count in (1, 2):
         answer(table, (4,))
         assert fires() == count
-    table.obey(orders.Press("back"))
+    table.obey(commands.Press("back"))
     assert fires() == 1
 
 
@@ -71,15 +71,15 @@ def test_the_place_of_a_fault_is_ringed_in_the_drawing(taught):
         return [(s["x"] + s["width"] / 2, s["y"] + s["height"] / 2) for s in shapes if s.get("stroke") == RED]
 
     table = Table(taught("cat"), Announcer(), Random(0))
-    table.obey(orders.Begin("cat", 2))
-    assert rings(table.scene) == []
-    spot = layout_of(table.scene.model).spots[5]
-    assert rings(replace(table.scene, fault=event("no_fire_due", spot=5))) == [pytest.approx(spot, abs=0.2)]
+    table.obey(commands.Begin("cat", 2))
+    assert rings(table.snapshot) == []
+    spot = layout_of(table.snapshot.model).spots[5]
+    assert rings(replace(table.snapshot, fault=event("no_fire_due", spot=5))) == [pytest.approx(spot, abs=0.2)]
 
 
 def test_an_empty_box_says_to_teach_it_whatever_was_said_since(tmp_path):
     table = Table(Box(tmp_path / "box"), Announcer(), Random(0))
     table.open()
-    table.obey(orders.Health("camera", "unplugged"))
-    state = state_of(table.scene)
+    table.obey(commands.Health("camera", "unplugged"))
+    state = state_of(table.snapshot)
     assert (state["said"][-1]["event"], state["camera"]) == ("nothing_taught", False)

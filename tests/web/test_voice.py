@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 
 from companion.announce.outlets import Speaker
 from companion.games import guide_to
-from companion.records import GameRecords, Records, keep_records
+from companion.session import commands
+from companion.session.records import GameRecords, Records
 from companion.settings import change_settings, load_settings
-from companion.table import orders
 from hardware import voice
 from tests.helpers import until
 from tests.web.browsing import Unplugged, companion
@@ -26,7 +26,7 @@ def test_one_phone_is_the_speaker_and_reads_how_to_play(new_phone, taught, monke
     monkeypatch.setattr(Speaker, "hear", HEAR)
     monkeypatch.setattr(voice, "speak", lambda utterance, cut: by_the_pi.append(utterance.text))
     with companion(taught("cat"), camera=Unplugged()) as appliance:
-        phone, (first, second) = appliance.home.sound.voices.phone, (new_phone(), new_phone())
+        phone, (first, second) = appliance.context.sound.voices.phone, (new_phone(), new_phone())
         for page in (first, second):
             page.add_init_script(SYNTHESIS)
             page.goto(appliance.url)
@@ -34,12 +34,12 @@ def test_one_phone_is_the_speaker_and_reads_how_to_play(new_phone, taught, monke
             page.check("#phone-speaks")
             until(lambda: phone.phone)
         expect(first.locator("#phone-speaks")).not_to_be_checked()
-        assert appliance.home.sound.speaker.speech.finish(60)
+        assert appliance.context.sound.speaker.speech.finish(60)
         by_the_pi.clear()
-        appliance.loop.post(orders.Begin("cat", 2))
+        appliance.loop.post(commands.Begin("cat", 2))
         until(lambda: "en Let's play Save the cat!" in second.evaluate("spoken"))
         with second.expect_response("**/miaow.wav"):
-            appliance.loop.post(orders.Say("cat_picked_up"))
+            appliance.loop.post(commands.Say("cat_picked_up"))
         until(lambda: "got the cat" in second.evaluate("spoken.at(-1)"))
 
         second.click("nav [href='#play']")
@@ -51,14 +51,14 @@ def test_one_phone_is_the_speaker_and_reads_how_to_play(new_phone, taught, monke
         second.reload()
         expect(second.locator("#unmute")).to_be_visible()
         until(lambda: phone.phone is None)
-        appliance.loop.post(orders.Say("hello"))
+        appliance.loop.post(commands.Say("hello"))
         until(lambda: by_the_pi[-1:] == ["Hello! Let's play."])
 
 
 def test_the_level_and_the_head_start_are_saved_and_records_show_names_as_text(new_phone, taught):
     change_settings(box := taught("flash"), {"names": ["", "<i>Ben"]})
     flash = GameRecords(played=3, wins={"<i>Ben": 2, "#1": 1}, fastest={"#1": 21.5})
-    keep_records(box, Records(games={"flash": flash}))
+    (box.folder / "records.json").write_text(Records(games={"flash": flash}).model_dump_json(indent=1))
     with companion(box, camera=Unplugged()) as appliance:
         (page := new_phone()).goto(appliance.url)
         page.click("#show-records")
@@ -67,7 +67,7 @@ def test_the_level_and_the_head_start_are_saved_and_records_show_names_as_text(n
         page.click("nav [href='#set-up']")
         page.locator("#head-starters").get_by_label("<i>Ben").check()
         page.check("#voice [value=quiet]")
-        until(lambda: appliance.home.sound.speaker.narrator.level == "quiet")
+        until(lambda: appliance.context.sound.speaker.narrator.level == "quiet")
         assert load_settings(box).head_start_player == 2
 
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from companion.games.flash.practice.players import FlashPractice
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
-from companion.teaching import draft, shelf
+from companion.teaching import draft, model_store
 from companion.teaching.examples import Example
 from companion.vision.spec.sight import Sight
 from companion.vision.spec.steps import Found, PhotoStep
@@ -182,7 +182,7 @@ def test_hand_held_photos_teach_flash_and_no_step_loses_anything(trying, lessons
     trying.parent.press("#confirm")
     expect(trying.page.locator("#taught")).to_be_visible()
     assert trying.tried == ["boards", "tiles", "starts", "hose", "corners", "counts"]
-    boards = shelf.reader_of(trying.box, "flash").read(FlashPractice(SEED, 3).draw()).boards
+    boards = model_store.reader_of(trying.box, "flash").read(FlashPractice(SEED, 3).draw()).boards
     assert [board.verdict for board in boards] == ["short"] * 3
 
 
@@ -252,7 +252,7 @@ def test_two_phones_share_a_draft_whose_taps_are_checked_mended_and_never_lost(n
 def test_a_lesson_is_mended_and_the_one_before_is_brought_back(new_phone, lessons, taught):
     box, floors = taught("cat"), answers_of(lessons / "cat")["spot_floors"]
     example = Example(1, "fire", np.zeros((20, 20, 3), np.uint8), "000001", 1)
-    shelf.examples_of(box, "cat").keep([example, replace(example, number=2)])
+    model_store.examples_of(box, "cat").keep([example, replace(example, number=2)])
     with companion(box, camera=Unplugged()) as appliance:
         parent = at_the_wizard(new_phone, appliance, lessons)
         for button in ("[data-subject=cat]", "#add-to", "#overview [data-step=floors]", "[name='spot_floors.0']"):
@@ -260,15 +260,15 @@ def test_a_lesson_is_mended_and_the_one_before_is_brought_back(new_phone, lesson
         parent.press("#options [data-value='3']")
         parent.press("#confirm")
         expect(parent.page.locator("#taught")).to_be_visible()
-        assert shelf.model_of(box, "cat").spot_floors == (3, *floors[1:])
+        assert model_store.model_of(box, "cat").spot_floors == (3, *floors[1:])
 
         parent.press("[data-subject=cat]")
         expect(parent.page.locator("#examples")).to_contain_text("2 pictures from your answers")
         parent.press("#forget")
         expect(parent.page.locator("#examples")).to_be_hidden()
-        assert shelf.examples_of(box, "cat").load() == []
+        assert model_store.examples_of(box, "cat").load() == []
         parent.press("#bring-back")
-        assert shelf.model_of(box, "cat").spot_floors == tuple(floors)
+        assert model_store.model_of(box, "cat").spot_floors == tuple(floors)
         parent.page.close()
 
 
@@ -282,7 +282,7 @@ def test_what_is_missed_is_tapped_even_if_only_learning_misses_it(new_phone, les
         return check
 
     sight = Sight(wanting(2), None, lambda: [PhotoStep("boards", "Boards", "Lay the boards.", wanting(1))])
-    for module in (draft, shelf):
+    for module in (draft, model_store):
         monkeypatch.setattr(module, "sight_of", lambda subject: sight)
     with companion(box := Box(tmp_path / "box")) as appliance:
         parent = at_the_wizard(new_phone, appliance, lessons)

@@ -12,11 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from companion.announce.announcer import Announcer
+from companion.runtime.table import Table
 from companion.storage.box import Box
-from companion.table.table import Table
-from companion.teaching import shelf
+from companion.teaching import model_store
 from companion.teaching.draft import Draft
-from companion.web.home import Home
+from companion.web.context import AppContext
 from companion.web.pairing import Pairing
 from companion.web.wizard import Wizard
 from companion.words import speak_in
@@ -36,7 +36,7 @@ def lessons(tmp_path_factory):
 def home(tmp_path):
     table = Table(box := Box(tmp_path / "box"), Announcer(), Random(0))
     table.open()
-    return Home(table, table.obey, Pairing(box))
+    return AppContext(table, table.obey, Pairing(box))
 
 
 def post(phone, path, **body):
@@ -71,7 +71,7 @@ BODIES = st.builds(
 
 
 def test_any_request_is_served_or_refused_in_plain_words(phone, home, lessons, tmp_path, monkeypatch):
-    monkeypatch.setattr(shelf, "teach", lambda *_: None)
+    monkeypatch.setattr(model_store, "teach", lambda *_: None)
     folder = drafted(home.table.box, lessons, "cat").file.folder
     phone.get("/api/teach/cat/examples/house.jpg")
     ready = shutil.copytree(folder, tmp_path / "ready")

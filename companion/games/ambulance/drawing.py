@@ -25,9 +25,9 @@ from companion.engine.drawing import (
 )
 from companion.engine.rules import Event
 from companion.engine.rulings import Point
-from companion.games.ambulance.corrections import BUILDING, EMERGENCY, ROAD_END, TURNED, end_of, stop_place
 from companion.games.ambulance.deck import BILLBOARDS, COLOURS, HOUSES, SIDES
 from companion.games.ambulance.deck_words import card_words
+from companion.games.ambulance.questions import BUILDING, EMERGENCY, ROAD_END, TURNED, end_of, stop_place
 from companion.games.ambulance.reading import Streets
 from companion.games.ambulance.rules import RIDING, State
 from companion.words import _

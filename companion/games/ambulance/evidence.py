@@ -1,43 +1,57 @@
 """What the table shows of a round, for the inference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from companion.engine.rules import Action
-from companion.games.ambulance import rules
-from companion.games.ambulance.rules import Drive, GiveRepair, Lay, PassDie, Picture, State, TurnBack, TurnUp, UseLight
+from companion.engine.infer import Evidence
+from companion.engine.rules import Action, Roll
+from companion.games.ambulance.rules import (
+    RIDING,
+    Drive,
+    GiveRepair,
+    Lay,
+    Miss,
+    PassDie,
+    State,
+    TurnBack,
+    TurnUp,
+    UseLight,
+)
 
 
 @dataclass(frozen=True)
-class StreetEvidence:
-    picture: Picture
+class StreetEvidence(Evidence[State]):
+    road: tuple[str, ...]
+    up: frozenset[str]  # street cards face up off the road
+    ambulance: int | None
+    lights: int | None  # how many work, by the game's count
     counted: bool  # every card is in view, so one that is not face up has been turned back
     parked: bool  # the ambulance has been seen on this road
+    shifted: bool  # one card of the row has moved by itself: it may have been turned up and back under one hand
 
     def differences(self, state: State) -> int:
-        seen, expected = self.picture, rules.expected_view(state)
-        unlaid = len(seen.road) - len(expected.road)
-        lights = state.phase in ("blocked", "giving") and seen.lights not in (None, expected.lights)
-        if state.phase not in rules.RIDING:
-            in_hand = expected.up - seen.up if not self.counted else frozenset()
-            cards = 0 if state.emergency is None else len((seen.up ^ expected.up) - in_hand)
-            return 2 * unlaid + cards + lights
+        lights = state.phase in ("blocked", "giving") and self.lights not in (None, state.lights)
+        if state.phase not in RIDING:
+            turned = frozenset(filter(None, [state.turned]))
+            in_hand = turned - self.up if not self.counted else frozenset()
+            cards = 0 if state.emergency is None else len((self.up ^ turned) - in_hand)
+            return 2 * (len(self.road) - len(state.road)) + cards + lights
         # It waits at the hospital until somebody remembers to bring it to the house.
-        waiting = seen.ambulance == 0 and not self.parked and state.ambulance == len(state.road) and not state.steps
-        return lights + (seen.ambulance not in (None, expected.ambulance) and not waiting)
+        waiting = self.ambulance == 0 and not self.parked and state.ambulance == len(state.road) and not state.steps
+        return (lights or self._is_spent(state)) + (self.ambulance not in (None, state.ambulance) and not waiting)
 
-    def allows(self, state: State, action: Action, unseen: bool) -> bool:
-        seen = self.picture
-        following, lights = seen.road[len(state.road) :][:1], seen.lights
+    def allows(self, state: State, action: Action) -> bool:
+        following, lights = self.road[len(state.road) :][:1], self.lights
         match action:
             case TurnUp(card):
-                return (card,) == following if following else seen.up == {card}
+                return (card,) == following if following else self.up == {card}
             case Lay():
                 return (state.turned,) == following
             case TurnBack():
-                played_on = bool(seen.up or following)
-                return state.turned not in seen.up and (self.counted or played_on)
+                played_on = bool(self.up or following)
+                return state.turned not in self.up and (self.counted or played_on)
             case Drive(to):
-                return seen.ambulance is not None and seen.ambulance <= to
+                return self.ambulance is not None and self.ambulance <= to
             case UseLight():
                 return lights is None or lights < state.lights
             case PassDie():
@@ -48,5 +62,24 @@ class StreetEvidence:
 
     def shows(self, action: Action) -> bool:
         if isinstance(action, UseLight) or (isinstance(action, GiveRepair) and action.seat is not None):
-            return self.picture.lights is not None
-        return not isinstance(action, PassDie | GiveRepair)
+            return self.lights is not None
+        return not isinstance(action, PassDie | GiveRepair | Miss)
+
+    def is_traceless(self, state: State, action: Action) -> bool:
+        return isinstance(action, Miss) or (isinstance(action, Drive) and self.ambulance is None)
+
+    def hints_at(self, state: State, action: Action) -> bool:
+        if isinstance(action, Roll):
+            return action.face == "car" and self._is_spent(state)
+        return self.shifted or isinstance(action, Drive)
+
+    def question_of_who(self, action: Action) -> str | None:
+        return "who_turned_it_up" if isinstance(action, TurnUp) else None
+
+    def is_overshot(self, actions: Sequence[Action]) -> bool:
+        return [action.to for action in actions if isinstance(action, Drive)][-1:] not in ([], [self.ambulance])
+
+    def _is_spent(self, state: State) -> bool:
+        """A light card has been turned over though no car was seen."""
+        has_one = state.phase == "rolling" and state.players[state.turn].lights > 0
+        return has_one and self.lights is not None and self.lights < state.lights

@@ -3,18 +3,17 @@
 from typing import TYPE_CHECKING, Any
 
 from companion.engine.game import Game, Scoreboard, Tally
-from companion.games.ambulance import corrections, questions, rules
+from companion.games.ambulance import questions, rules
 from companion.games.ambulance.deck import HOUSES
 from companion.games.ambulance.deck_words import card_words
 from companion.games.ambulance.drawing import ARTIST
 from companion.games.ambulance.phrases import PHRASES, faces
 from companion.games.ambulance.reading import Streets
-from companion.games.ambulance.referee import AmbulanceReferee, settled, worth_glimpses
+from companion.games.ambulance.referee import AmbulanceReferee
 from companion.words import _, ngettext
 
 if TYPE_CHECKING:
     from companion.games.ambulance.model import Model
-    from companion.practice.script import PracticeTable
 
 HOUSE_ICONS = {"red": "🟥", "yellow": "🟨", "blue": "🟦", "purple": "🟪"}
 
@@ -43,34 +42,17 @@ def taught(model: "Model") -> dict[str, Any]:
     return {"colours": colours} | ({"lost_emergencies": lost} if lost else {})
 
 
-def practice(seed: int, players: int) -> "PracticeTable[rules.State]":
-    from companion.games.ambulance.practice.players import AmbulancePractice
-
-    return AmbulancePractice(seed, players)
-
-
 GAME: Game[rules.State, "Model", Streets] = Game(
     name="ambulance",
     title=lambda: _("The ambulance game"),
     icon="🚑",
-    players=rules.PLAYERS,
-    actions=rules.ACTIONS,
+    rules=rules,
     taught=taught,
-    start=rules.start,
-    apply=rules.apply,
-    is_over=rules.is_over,
-    seating=rules.seating,
     referee=AmbulanceReferee,
-    prompt=questions.prompt,
-    by_hand=questions.by_hand,
-    put_back=questions.put_back,
-    phrases={**PHRASES, **corrections.PHRASES},
+    questions=questions,
+    phrases=PHRASES,
     scoreboard=scoreboard,
     artist=ARTIST,
-    place_of=corrections.place_of,
-    correction=corrections.correction,
-    practice=practice,
-    settled=settled,
-    worth_glimpses=worth_glimpses,
     faces=faces,
+    traceless=questions.uncounted_patients,
 )

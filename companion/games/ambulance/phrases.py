@@ -135,6 +135,13 @@ PHRASES: Phrases = {
     "card_onto_road": lambda e, name: _about(_("This card belongs on the road: {card}."), e),
     "lights_back": _lights_back,
     "patient_back": lambda e, name: _to(_("{name}, take your patient back."), e, name),
+    # Corrections
+    "is_ambulance_there": lambda e, name: Saying(_("Is the ambulance there?")),
+    "ambulance_is_there": lambda e, name: Saying(_("Yes")),
+    "is_card_on_road": lambda e, name: Saying(_("Is that card on the road?")),
+    "road_ends_before": lambda e, name: Saying(_("No, the road ends before it")),
+    "which_card_joins": lambda e, name: Saying(_("Which card lies at the end of the road?")),
+    "which_end": lambda e, name: Saying(_("Which colour does the road end in?")),
     # Doubts and questions
     "cannot_see_colours": lambda e, name: Saying(_("This photo is grey, and I need to see the colours.")),
     "cannot_see_cards": lambda e, name: Saying(_("I can't see the street cards.")),

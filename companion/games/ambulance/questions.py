@@ -1,16 +1,17 @@
-"""What the family is told to do next, and every way to go on without the camera."""
+"""What the family is told to do next, and what they can enter by the buttons or by a tap on the drawing."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
-from companion.engine.answers import which_player, which_roll
+from companion.engine.answers import Path
+from companion.engine.game import Correction
 from companion.engine.rules import Action, Event, event
 from companion.engine.rulings import Choice, Question
 from companion.games.ambulance import rules
+from companion.games.ambulance.deck import HOSPITAL
 from companion.games.ambulance.rules import (
-    FACES,
+    RIDING,
+    AsItLies,
     Call,
-    Clear,
     CountPatient,
     Drive,
     GiveRepair,
@@ -21,7 +22,11 @@ from companion.games.ambulance.rules import (
     TurnBack,
     TurnUp,
     UseLight,
+    far_end,
 )
+
+ROAD_END, EMERGENCY, TURNED = "road-end", "emergency", "turned"
+BUILDING = ("turning", "laying", "returning", "giving")
 
 
 def prompt(state: State) -> Question:
@@ -50,47 +55,37 @@ def prompt(state: State) -> Question:
     return Question(event("game_is_over"))
 
 
-def by_hand(state: State) -> Question:
-    done: Action
-    match state.phase:
-        case "calling":
-            houses = _which("which_emergency", state.pile, lambda house: (Call(house),))
-            who = which_player(event("who_delivered"), rules.seating(state).playing, lambda s: (CountPatient(s),))
-            return replace(houses, choices=(*houses.choices, Choice(event("patient_missing"), then=who)))
-        case "turning":
-            # Every card is on offer, fitting or not: the choices must give no hint at what lies face down.
-            cards = _which("which_card", state.row, lambda card: (TurnUp(card),))
-            miss = () if all(map(state.fits, state.row)) else (Choice(event("it_did_not_fit"), (Miss(),)),)
-            return replace(cards, choices=(*miss, *cards.choices))
-        case "rolling":
-            return which_roll(FACES)
-        case "laying":
-            done = Lay()
-        case "returning":
-            done = TurnBack()
-        case "driving":
-            done = Drive(state.destination)
-        case "clearing":
-            done = Clear()
+def paths(state: State, action: Action) -> Iterator[Path]:
+    asking = prompt(state)
+    match action:
+        case Call(house):
+            yield _to_card("which_emergency", house)
+        case CountPatient(seat):
+            yield [
+                (event("which_emergency"), event("patient_missing")),
+                (event("who_delivered"), event("player", seat=seat)),
+            ]
+        case TurnUp(
+            card
+        ):  # every card is on offer, fitting or not: the choices must give no hint at what lies face down
+            yield _to_card("which_card", card)
+        case Miss():
+            yield [(event("which_card"), event("it_did_not_fit"))]
         case _:
-            return prompt(state)
-    return replace(prompt(state), choices=(Choice(event("done"), (done,)),))
+            yield [(asking.event, next((c.label for c in asking.choices if c.actions == (action,)), event("done")))]
+
+
+def uncounted_patients(state: State) -> list[CountPatient]:
+    return [CountPatient(seat) for seat in rules.seating(state).playing if state.phase == "calling"]
 
 
 def drive_to(name: str, state: State, stop: int) -> Event:
     return event(name, to=stop, card=state.stops[stop])
 
 
-def _which(question: str, cards: Iterable[str], actions: Callable[[str], tuple[Action, ...]]) -> Question:
+def _to_card(question: str, card: str) -> Path:
     """The colour first, so that no card is more than a few presses away."""
-    kinds: dict[str, list[Choice]] = {}
-    for card in cards:
-        kinds.setdefault(card.split("-")[0], []).append(Choice(event("card", card=card), actions(card)))
-    choices = (
-        some[0] if len(some) == 1 else Choice(event("kind", kind=kind), then=Question(event(question), tuple(some)))
-        for kind, some in kinds.items()
-    )
-    return Question(event(question), tuple(choices))
+    return [(event(question), event("kind", kind=card.split("-")[0])), (event(question), event("card", card=card))]
 
 
 def put_back(later: State, earlier: State) -> Sequence[Event]:
@@ -109,3 +104,60 @@ def put_back(later: State, earlier: State) -> Sequence[Event]:
         if now.delivered != then.delivered:
             events.append(event("patient_back", seat=seat))
     return events
+
+
+def stop_place(stop: int) -> str:
+    return f"stop-{stop}"
+
+
+def place_of(choice: Choice) -> str | None:
+    match choice.actions:
+        case [Drive(to)]:
+            return stop_place(to)
+        case [Lay()]:
+            return ROAD_END
+        case [TurnBack()]:
+            return TURNED
+    return None
+
+
+def correction(state: State, place: str) -> Correction | None:
+    stop = next((stop for stop in range(len(state.stops)) if stop_place(stop) == place), None)
+    if state.phase in RIDING and stop is not None and stop != state.ambulance:
+        there = Choice(
+            event("ambulance_is_there", card=state.stops[stop]), (AsItLies(state.road, state.open_end, ambulance=stop),)
+        )
+        return Correction(Question(event("is_ambulance_there"), (there,)))
+    if stop and state.emergency and state.phase not in RIDING:  # also at a dead end, which a wrong card may have made
+        road = state.road[: stop - 1]
+        ends = Choice(event("road_ends_before", card=state.stops[stop]), (AsItLies(road, end_of(state, road)),))
+        return Correction(Question(event("is_card_on_road"), (ends,)))
+    if state.phase not in BUILDING:
+        return None
+    if place == ROAD_END:
+        cards = (*filter(None, [state.turned]), *state.row)
+        return Correction(Question(event("which_card_joins"), tuple(_joined(state, card) for card in cards)))
+    if place == TURNED and state.turned:
+        turned = (Choice(event("card", card=card), (AsItLies(state.road, state.open_end, card),)) for card in state.row)
+        return Correction(Question(event("which_card"), tuple(turned)))
+    if place == EMERGENCY:
+        houses = (Choice(event("card", card=house), (Call(house),)) for house in state.pile if house != state.emergency)
+        return Correction(Question(event("which_emergency"), tuple(houses)), amends=Call)
+    return None
+
+
+def end_of(state: State, road: tuple[str, ...]) -> str:
+    """The colour that such a road ends in."""
+    colour = state.colours[HOSPITAL][0]
+    for card in road:
+        colour = far_end(state.colours[card], colour)
+    return colour
+
+
+def _joined(state: State, card: str) -> Choice:
+    """Where the card does not fit, only the family knows which way round it lies."""
+    label, road, ends = event("card", card=card), (*state.road, card), state.colours[card]
+    if state.fits(card) or len(set(ends)) == 1:
+        return Choice(label, (AsItLies(road, far_end(ends, state.open_end)),))
+    colours = (Choice(event("kind", kind=colour), (AsItLies(road, colour),)) for colour in ends)
+    return Choice(label, then=Question(event("which_end"), tuple(colours)))

@@ -1,28 +1,29 @@
-"""Compares the table with the game: which moves were made, or what went wrong."""
+"""What the table shows of the ambulance game, and its faults."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
-from companion.engine.answers import was_it_a_roll, what_was_rolled, which_player
-from companion.engine.infer import Hypothesis, Inference
-from companion.engine.rules import Action, GiveTurn, Roll, event
-from companion.engine.rulings import Choice, Fault, Moves, Question, Remark, Ruling, SecondThrow, Unsure, View
+from companion.engine.answers import which_player
+from companion.engine.infer import Evidence, Hypothesis
+from companion.engine.referee import Places, TurnReferee
+from companion.engine.rules import Action, GiveTurn, Roll, Rules, event
+from companion.engine.rulings import Choice, Fault, Moves, Question, Remark, Ruling, Unsure, View
 from companion.games.ambulance import questions, rules
 from companion.games.ambulance.deck import HOSPITAL, STREETS
 from companion.games.ambulance.evidence import StreetEvidence
 from companion.games.ambulance.reading import WORKING, Outline, Streets
 from companion.games.ambulance.rules import (
-    FACES,
     PATIENTS,
     RIDING,
     AsItLies,
     Call,
     Clear,
+    CountPatient,
     Drive,
     FinishRound,
     LayAnyway,
     Miss,
-    Picture,
     State,
     TurnBack,
     TurnBackAnyway,
@@ -31,82 +32,119 @@ from companion.games.ambulance.rules import (
 from companion.games.ambulance.seen import TOUCHED_SIDES, Seen, far_colour, last_joint, moved, seen, whole_road
 
 BUILDING = ("turning", "laying", "returning")
-LONGEST_RIDE_ROLLS = len(STREETS) // 2 + 1
+AMBULANCE = "ambulance"  # among the places; a street card's is its name
 
 
 @dataclass(frozen=True)
-class AmbulanceReferee:
+class AmbulanceReferee(TurnReferee[State, Streets]):
+    rules: ClassVar[Rules[State]] = rules
+    reads_mid_reach = True
+
     cards: int = len(STREETS)  # in view when all was well; some of the row may lie out of the picture
     row: tuple[Outline, ...] = ()  # as it lay when this turn began
     turn: tuple[int, int] | None = None  # which turn that is: the seat, and the length of the road
     parked: tuple[str, ...] = ()  # the road at whose end the ambulance has been seen
-    call_in_view: bool = False  # the emergency card, before any lapse
+    call_in_view: bool = False  # the emergency card, before any gap
     # The light cards in view when no light was at stake, and how many more of them worked than the game counted.
     light_cards: int = 0
     spare_lights: int = 0
-    # Readings that the family has gone against. Each is passed over for as long as it stays the same.
-    misread_cards: frozenset[str] = frozenset()
-    misread_gone: tuple[str, ...] = ()
-    misread_stop: int | None = None
+
+    @classmethod
+    def from_format_2(cls, fields: Mapping[str, Any]) -> "AmbulanceReferee":
+        misreads = [(card, "up") for card in fields["misread_cards"]] + [(c, "gone") for c in fields["misread_gone"]]
+        misreads += [] if fields["misread_stop"] is None else [(AMBULANCE, fields["misread_stop"])]
+        return cls(frozenset(misreads), **{name: kept for name, kept in fields.items() if "misread" not in name})
+
+    def shown(self, state: State, reading: Streets) -> Places:
+        if not (reading.cards or reading.backs):
+            return {}
+        table = seen(state, reading)
+        ways = {"road": state.road, "gone": table.gone, "up": table.up, "joined": table.ahead}
+        cards = dict.fromkeys(state.streets, "down") | {card: way for way, some in ways.items() for card in some}
+        return cards if table.ambulance is None else {**cards, AMBULANCE: table.ambulance}
+
+    def expected(self, state: State) -> Places:
+        turned = {state.turned: "up"} if state.turned else {}
+        return (
+            dict.fromkeys(state.row, "down") | dict.fromkeys(state.road, "road") | turned | {AMBULANCE: state.ambulance}
+        )
 
     def noting(self, state: State, view: View[Streets]) -> "AmbulanceReferee":
         reading = view.reading
         if not (reading.cards or reading.backs):
             return self
-        misread = self.misread_cards & ({card.name for card in reading.cards} - set(state.road))
-        table, known = seen(state, reading, misread), replace(self, misread_cards=misread)
-        known = replace(known, cards=min(self.cards, len(state.streets)))
-        if table.ambulance not in (None, self.misread_stop):
-            known = replace(known, misread_stop=None)
-        if not view.lapse:
+        known = replace(super().noting(state, view), cards=min(self.cards, len(state.streets)))
+        table = known._seen(state, reading)
+        if not view.gap:
             known = replace(known, call_in_view=any(card.name == state.emergency for card in reading.emergencies))
         if state.phase not in RIDING:
             known = replace(known, parked=())
-        elif table.ambulance:
+        elif table.ambulance or (state.ambulance < len(state.road)):
             known = replace(known, parked=state.road)
         if state.phase in ("calling", "turning") and view.still and not (table.up or table.unclear or view.covered):
             known = replace(known, cards=min(table.cards, len(state.streets)))
         turn = (state.turn, len(state.road)) if state.phase == "turning" else None
-        if turn != self.turn or len(reading.backs) > len(self.row) or moved(self.row, reading.backs) > 1 or view.lapse:
+        if turn != self.turn or len(reading.backs) > len(self.row) or moved(self.row, reading.backs) > 1 or view.gap:
             # A card that is still under the hand that put it back will show up in a new place.
             known = replace(known, row=reading.backs, turn=turn if view.still else None)
-        if state.phase not in ("blocked", "giving") and not any(throw.is_roll for throw in view.throws):
+        if not self._light_is_at_stake(state, view):
             known = replace(known, light_cards=len(reading.lights), spare_lights=_working(reading) - state.lights)
         return known
 
-    def judge(self, state: State, view: View[Streets]) -> Ruling | None:
-        reading = view.reading
-        if state.phase == "over":
-            return None
-        if view.glimpse:
-            return _glimpsed_miss(state, seen(state, reading, self.misread_cards))
+    def first(self, state: State, view: View[Streets]) -> Ruling | None:
+        reading, table = view.reading, self._seen(state, view.reading)
         if reading.grey or not (reading.cards or reading.backs):
             rolls = [(count, throw) for count, throw in enumerate(view.throws, 1) if throw.is_roll]
             if state.phase == "rolling" and rolls:
                 return Moves((Roll(rolls[0][1].face),), throws=rolls[0][0])
             return Unsure(event("cannot_see_colours" if reading.grey else "cannot_see_cards"))
-        table = seen(state, reading, self.misread_cards)
         if state.phase == "calling":
-            return _call(table)
+            return _unseen_round(state, view, table) or _call(table)
         if ruling := self._another_road(state, view, table) or _turned_round(state, reading):
             return ruling
         if state.phase == "clearing":
             return self._clear(state, table, view)
         if state.phase in BUILDING and table.unclear:
             return Unsure(event("cannot_see_card"))
-        all_in_view = table.cards >= len(state.streets)
-        if state.phase in BUILDING and table.gone and table.gone != self.misread_gone and all_in_view:
-            return Fault(event("road_card_gone", card=table.gone[0]))
-        if moves := self._infer(state, view, table):
-            return moves
+        if state.phase in BUILDING and table.gone and table.cards >= len(state.streets):
+            gone = Fault(event("road_card_gone", card=table.gone[0]))
+            return Moves((self._whole_table(state, reading),), harsh=True, guessed=True) if view.wary else gone
+        return None
+
+    def judge(self, state: State, view: View[Streets]) -> Ruling | None:
+        if view.mid_reach:
+            return _missed_in_the_hand(state, self._seen(state, view.reading))
+        return self.first(state, view) if state.phase in ("calling", "clearing") else super().judge(state, view)
+
+    def evidence(self, state: State, view: View[Streets]) -> StreetEvidence:
+        table, lights = self._seen(state, view.reading), self._lights(state, view)
+        road, up, counted = (*state.road, *table.ahead), table.up - set(table.ahead), table.cards >= self.cards
+        has_ridden = view.gap and bool(view.throws)
+        parked, shifted = bool(road) and (self.parked == road or has_ridden), self._may_have_missed(state, view.reading)
+        return StreetEvidence(road, up, table.ambulance, lights, counted, parked, shifted)
+
+    def accepted(self, ways: Sequence[Hypothesis[State]], evidence: Evidence[State], view: View[Streets]) -> Ruling:
+        best = ways[0]
+        if view.gap and best.actions[-1:] == (Drive(0),):
+            seats = rules.seating(best.end).playing
+            by_seat = {seat: (*best.actions[:-1], GiveTurn(seat), Drive(0)) for seat in seats}
+            return _who_delivered(best.before[-1], by_seat, best.throws)
+        return super().accepted(ways, evidence, view)
+
+    def doubt(self, ways: Sequence[Hypothesis[State]], evidence: Evidence[State]) -> Question | None:
+        return super().doubt(ways, evidence) or _choice_between(ways)
+
+    def amiss(self, state: State, view: View[Streets]) -> Ruling | None:
+        table = self._seen(state, view.reading)
         match state.phase:
             case "turning":
-                return self._no_card_turned(state, table, reading)
+                return self._no_card_turned(state, table, view.reading)
             case "laying" | "returning":
                 return self._settle(state, table)
-            case "giving":
-                return None
-        return self._ride(state, view, table)
+        return self._ride(state, view.reading, table) if state.phase in RIDING else None
+
+    def awaits_a_move(self, state: State) -> bool:
+        return state.phase == "driving"
 
     def needed(self, state: State, reading: Streets) -> Sequence[Outline]:
         names = {"laying": (state.turned, state.stops[-1]), "returning": (state.turned,), "clearing": state.road}
@@ -114,7 +152,7 @@ class AmbulanceReferee:
         return [card.outline for card in reading.cards if card.name in names.get(state.phase, ())]
 
     def agrees(self, state: State, reading: Streets) -> bool:
-        table = seen(state, reading, self.misread_cards)
+        table = self._seen(state, reading)
         if not table.end_in_view or table.unclear:
             return False
         if state.phase == "calling":
@@ -123,7 +161,7 @@ class AmbulanceReferee:
             return table.ambulance == state.ambulance
         return table.up == {state.turned} - {None} and not table.gone and not table.joint
 
-    def as_it_lies(self, state: State, reading: Streets) -> tuple[Action, ...]:
+    def as_it_lies(self, state: State, reading: Streets, after_gap: bool = False) -> tuple[Action, ...]:
         if reading.grey or not reading.card(HOSPITAL):
             return ()
         table, first = seen(state, reading), list[Action]()
@@ -136,11 +174,28 @@ class AmbulanceReferee:
         return *first, self._whole_table(state, reading)
 
     def believing(self, state: State, reading: Streets) -> "AmbulanceReferee":
-        table = seen(state, reading)
-        stop = None if table.ambulance == state.ambulance else table.ambulance
-        return replace(
-            self, misread_cards=table.up - {state.turned}, misread_gone=table.gone, misread_stop=stop, turn=None
-        )
+        return replace(super().believing(state, reading), turn=None)
+
+    def settled(self, state: State, reading: Streets, actions: Sequence[Action]) -> str | None:
+        """The card that the family names, while one like it was unclear and it is not seen elsewhere."""
+        match actions:
+            case [TurnUp(name)]:
+                cards = reading.cards
+            case [Call(name)]:
+                cards = reading.emergencies
+            case _:
+                return None
+        likely = [card for card in cards if name in (card.name, *card.maybe)]
+        return name if len(likely) == 1 and likely[0].maybe else None
+
+    def may_hide_a_move(self, state: State, before: Streets, after: Streets) -> bool:
+        """One card of the row has been touched."""
+        return state.phase == "turning" and moved(before.backs, after.backs, TOUCHED_SIDES) == 1
+
+    def _seen(self, state: State, reading: Streets) -> Seen:
+        misread = frozenset(card for card, way in self.misreads if way != "down" and card != state.turned)
+        table = seen(state, reading, misread)
+        return replace(table, ambulance=None) if (AMBULANCE, table.ambulance) in self.misreads else table
 
     def _whole_table(self, state: State, reading: Streets) -> AsItLies:
         table, joints = seen(state, reading), whole_road(reading)
@@ -167,60 +222,47 @@ class AmbulanceReferee:
         road = tuple(joint.card.name for joint in view.reading.road)
         rebuilt = road[: len(state.road)] != state.road and (bool(table.gone) or road != state.road[: len(road)])
         cleared = state.phase in RIDING and table.gone == state.road
-        put_away = view.lapse and self.call_in_view and not view.reading.emergencies and not road
+        put_away = view.gap and self.call_in_view and not view.reading.emergencies and not road
         if (
             cleared
             or put_away
-            or (called_anew and (view.lapse or rebuilt))
-            or (view.lapse and rebuilt and state.phase in RIDING)
+            or (called_anew and (view.gap or rebuilt))
+            or (view.gap and rebuilt and state.phase in RIDING)
         ):
             # Who already had two patients would have won, and nobody would have played on.
             seats = sorted(rules.seating(state).playing, key=lambda s: state.players[s].delivered == PATIENTS - 1)
-            return _who_delivered(state, {seat: (FinishRound(seat),) for seat in seats})
-        if view.lapse and rebuilt and state.phase != "clearing":
+            return _who_delivered(state, {seat: (FinishRound(seat),) for seat in seats}, len(view.throws))
+        if view.gap and rebuilt and state.phase != "clearing":
             return Moves((self._whole_table(state, view.reading),), harsh=True, guessed=True)
         return None
 
-    def _infer(self, state: State, view: View[Streets], table: Seen) -> Ruling | None:
-        at = None if table.ambulance == self.misread_stop else table.ambulance
-        picture = Picture((*state.road, *table.ahead), table.up - set(table.ahead), at, self._lights(state, view))
-        parked = self.parked == picture.road and bool(self.parked)
-        evidence = StreetEvidence(picture, table.cards >= self.cards, parked)
-        inference = Inference(rules.legal_actions, rules.apply, evidence, view.throws)
-        jumped = any(throw.how == "found" for throw in view.throws) and at is not None and at < state.ambulance - 3
-        ways = inference.explanations(state, LONGEST_RIDE_ROLLS if view.lapse or jumped else 0)
-        ways = ways or [inference.nearest(state, lambda way: _drives_only_to(way, at))]
-        if not ways[0].actions:
-            return None
-        moves = ways[0].moves(harsh=ways[0].unseen > 0)
-        if (view.lapse or moves.guessed) and Drive(0) in moves.actions:
-            seats = rules.seating(ways[0].end).playing
-            return _who_delivered(state, {s: (*moves.actions[:-1], GiveTurn(s), Drive(0)) for s in seats}, moves.throws)
-        if view.lapse or moves.guessed:
-            return replace(moves, guessed=moves.guessed or state.phase in BUILDING)
-        if state.phase == "turning" and self._may_have_missed(state, view.reading):
-            ways_by_seat = {state.turn: moves.actions, rules.seating(state).next: (Miss(), *moves.actions)}
-            return replace(moves, doubt=which_player(event("who_turned_it_up"), ways_by_seat, ways_by_seat.__getitem__))
-        return replace(moves, doubt=_choice_between(ways))
-
     def _lights(self, state: State, view: View[Streets]) -> int | None:
         """How many work, by the game's count. None where the cards do not show it."""
-        cards = view.reading.lights
-        if not cards or len(cards) != self.light_cards:
+        if not (cards := view.reading.lights):
             return None
-        lights = _working(view.reading) - self.spare_lights
-        unseen = len(cards) < rules.LIGHTS * len(rules.seating(state).playing) or any(
-            view.covers(c.centre) for c in cards
-        )
-        return None if unseen and lights == state.lights else lights
+        more_working = _working(view.reading) - self.spare_lights - state.lights
+        more_damaged = len(cards) - self.light_cards - more_working
+        if more_working * more_damaged < 0:  # cards have been turned over, whichever others have come or gone
+            return state.lights + min(more_working, -more_damaged, key=abs)
+        all_in_view = len(cards) == self.light_cards >= rules.LIGHTS * len(rules.seating(state).playing)
+        return state.lights if all_in_view and not any(view.covers(card.centre) for card in cards) else None
+
+    def _light_is_at_stake(self, state: State, view: View[Streets]) -> bool:
+        """Or may be: the car may not have been read yet, and a card that is missing may be in a hand."""
+        if state.phase in ("blocked", "giving") or (state.phase != "driving" and any(t.is_roll for t in view.throws)):
+            return True
+        if state.phase != "rolling" or not state.players[state.turn].lights:
+            return False
+        lights = self._lights(state, view)
+        return len(view.reading.lights) < self.light_cards if lights is None else lights < state.lights
 
     def _may_have_missed(self, state: State, reading: Streets) -> bool:
         """One card has shifted by itself: it may have been turned up and back under one hand."""
-        return moved(self.row, reading.backs) == 1 and not all(map(state.fits, state.row))
+        return state.phase == "turning" and moved(self.row, reading.backs) == 1 and not all(map(state.fits, state.row))
 
     def _no_card_turned(self, state: State, table: Seen, reading: Streets) -> Ruling | None:
         if len(table.up) > 1:
-            return Fault(event("one_card_at_a_time"))
+            return Fault(event("one_card_at_a_time"), plain=True)
         if self._may_have_missed(state, reading):
             choices = Choice(event("yes"), (Miss(),)), Choice(event("no"))
             return Question(event("did_you_miss", seat=state.turn), choices)
@@ -234,30 +276,25 @@ class AmbulanceReferee:
         if joint and joint.card.name == state.turned:
             if not joint.close:
                 return Remark(event("push_together")) if fits else None
-            return Fault(event(joint.flaw or "wrong_colour", colour=state.open_end, fits=fits))
+            return Fault(event(joint.flaw or "wrong_colour", colour=state.open_end, fits=fits), plain=True)
         if len(table.up) > 1:
-            return Fault(event("one_card_at_a_time"))
+            return Fault(event("one_card_at_a_time"), plain=True)
         return Unsure(event("cannot_see_road_end")) if fits and not table.end_in_view else None
 
-    def _ride(self, state: State, view: View[Streets], table: Seen) -> Ruling | None:
+    def _ride(self, state: State, reading: Streets, table: Seen) -> Ruling | None:
         at = table.ambulance
-        unmoved = at in (state.ambulance, self.misread_stop)
+        if at is None:
+            is_hidden = state.phase == "driving" and seen(state, reading).ambulance is None
+            return Unsure(event("cannot_see_ambulance")) if is_hidden else None
         if state.phase == "driving":
-            if at is None:
-                return Unsure(event("cannot_see_ambulance"))
-            if unmoved:
-                return SecondThrow() if any(throw.is_roll for throw in view.throws) else None
-            return Fault(questions.drive_to("wrong_steps", state, state.destination))
+            return None if at == state.ambulance else Fault(questions.drive_to("wrong_steps", state, state.destination))
         # It waits at the hospital until somebody remembers to bring it to the house.
-        if at is None or unmoved or (at == 0 and state.ambulance == len(state.road) and self.parked != state.road):
-            last = view.throws[-1] if view.throws and state.phase == "rolling" else None
-            return was_it_a_roll(last.face) if last and last.how == "set_down" else None
-        too_soon = questions.drive_to("no_step_due", state, state.ambulance)
-        steps = rules.STEPS.items()
-        likely = {Roll(face): (Roll(face), Drive(at)) for face, n in steps if max(0, state.ambulance - n) == at}
-        if state.phase == "rolling" and likely:
-            return what_was_rolled(state.turn, FACES, likely, too_soon)
-        return Fault(too_soon)
+        waiting = at == 0 and state.ambulance == len(state.road) and self.parked != state.road
+        return (
+            None
+            if waiting or at == state.ambulance
+            else Fault(questions.drive_to("no_step_due", state, state.ambulance))
+        )
 
     def _clear(self, state: State, table: Seen, view: View[Streets]) -> Ruling | None:
         left, road = [card for card in state.road if card not in table.gone], view.reading.road
@@ -265,7 +302,7 @@ class AmbulanceReferee:
             enough = table.cards >= self.cards and not table.unclear
             return Moves((Clear(),)) if enough else Unsure(event("cannot_count_cards"))
         names = tuple(joint.card.name for joint in road)
-        if view.lapse and (names != state.road[: len(names)] or (table.emergencies and not state.emergency)):
+        if view.gap and (names != state.road[: len(names)] or (table.emergencies and not state.emergency)):
             return Moves((Clear(),), harsh=True, guessed=True)
         if state.emergency or not table.emergencies or not table.gone:
             return None
@@ -274,25 +311,7 @@ class AmbulanceReferee:
         return Moves((Clear(),)) if again and len(left) == 1 else Unsure(event("cannot_tell_new_road"))
 
 
-def settled(state: State, reading: Streets, actions: Sequence[Action]) -> str | None:
-    """The card that the family names, while one like it was unclear and it is not seen elsewhere."""
-    match actions:
-        case [TurnUp(name)]:
-            cards = reading.cards
-        case [Call(name)]:
-            cards = reading.emergencies
-        case _:
-            return None
-    likely = [card for card in cards if name in (card.name, *card.maybe)]
-    return name if len(likely) == 1 and likely[0].maybe else None
-
-
-def worth_glimpses(state: State, before: Streets, after: Streets) -> bool:
-    """One card of the row has been touched."""
-    return state.phase == "turning" and moved(before.backs, after.backs, TOUCHED_SIDES) == 1
-
-
-def _glimpsed_miss(state: State, table: Seen) -> Moves | None:
+def _missed_in_the_hand(state: State, table: Seen) -> Moves | None:
     """A card that is face down again was face up in the hand."""
     if state.phase != "turning" or len(table.up) != 1 or state.fits(card := min(table.up)):
         return None
@@ -325,14 +344,22 @@ def _turned_round(state: State, reading: Streets) -> Ruling | None:
     return Moves((AsItLies(state.road, far_colour(joint, reading), state.turned),), harsh=True)
 
 
-def _drives_only_to(way: Hypothesis[State], stop: int | None) -> bool:
-    drives = [action.to for action in way.actions if isinstance(action, Drive)]
-    return not drives or drives[-1] == stop
+def _unseen_round(state: State, view: View[Streets], table: Seen) -> Moves | None:
+    """The die has moved in a gap, though no ride is on. So a whole round may have passed, with no other trace."""
+    is_riding = any(card.name in table.ahead for card in table.emergencies)
+    if not view.gap or not view.throws or is_riding:
+        return None
+    seating, as_it_is = rules.seating(state), (GiveTurn(state.turn),)
+    who = which_player(
+        "who_delivered", seating.playing, lambda seat: (CountPatient(seat), GiveTurn(replace(seating, turn=seat).next))
+    )
+    doubt = replace(who, choices=(Choice(event("nobody"), as_it_is), *who.choices))
+    return Moves(as_it_is, harsh=True, throws=len(view.throws), guessed=True, doubt=doubt)
 
 
-def _who_delivered(state: State, ways: dict[int, tuple[Action, ...]], throws: int = 0) -> Ruling:
+def _who_delivered(state: State, ways: Mapping[int, tuple[Action, ...]], throws: int) -> Ruling:
     """The first is played and asked about afterwards; but a guess never ends the game."""
-    question, (seat, likeliest) = which_player(event("who_delivered"), ways, ways.__getitem__), next(iter(ways.items()))
+    question, (seat, likeliest) = which_player("who_delivered", ways, ways.__getitem__), next(iter(ways.items()))
     if state.players[seat].delivered == PATIENTS - 1:
         return question
     return Moves(likeliest, harsh=True, throws=throws, guessed=True, doubt=question)

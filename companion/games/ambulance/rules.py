@@ -5,8 +5,20 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Literal
 
-from companion.engine.rules import Action, Event, GiveTurn, Join, Outcome, Refusal, Relearn, Roll, Setup, SitOut, event
-from companion.engine.seating import Seating
+from companion.engine.rules import (
+    Action,
+    Event,
+    GiveTurn,
+    Join,
+    Outcome,
+    Refusal,
+    Relearn,
+    Roll,
+    Seating,
+    Setup,
+    SitOut,
+    event,
+)
 from companion.games.ambulance.deck import BILLBOARDS, HOSPITAL, HOUSES, STREETS
 
 PLAYERS = range(2, 5)
@@ -209,27 +221,13 @@ def seating(state: State) -> Seating:
     return Seating(len(state.players), state.away, state.turn)
 
 
-@dataclass(frozen=True)
-class Picture:
-    """What the table shows of a round."""
-
-    road: tuple[str, ...]
-    up: frozenset[str]  # street cards face up off the road
-    ambulance: int | None
-    lights: int | None
-
-
-def expected_view(state: State) -> Picture:
-    return Picture(state.road, frozenset(filter(None, [state.turned])), state.ambulance, state.lights)
-
-
 def legal_actions(state: State) -> Iterator[Action]:
     match state.phase:
         case "calling":
             yield from map(Call, state.pile)
         case "turning":
-            yield from map(TurnUp, state.row)
             yield from () if all(map(state.fits, state.row)) else (Miss(),)
+            yield from map(TurnUp, state.row)
         case "laying":
             yield Lay()
         case "returning":

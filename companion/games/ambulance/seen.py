@@ -27,7 +27,7 @@ class Seen:
 
 
 def seen(state: State, reading: Streets, misread: frozenset[str] = frozenset()) -> Seen:
-    """`misread` cards are passed over until they are joined: the family has said that they may lie as they do."""
+    """`misread` cards are passed over: the family has said that they may lie as they do."""
     cards = _named(state, reading.cards)
     reading = replace(reading, cards=tuple(cards))
     last = reading.card(state.stops[-1])
@@ -35,13 +35,13 @@ def seen(state: State, reading: Streets, misread: frozenset[str] = frozenset()) 
         last = None
     sides = [side for side, colour in reading.ends[state.stops[-1]].items() if colour == state.open_end]
     joints = max((list(reading.joints(last, side, state.stops)) for side in sides if last), key=len, default=[])
-    ahead = tuple(joint.card.name for joint in takewhile(_is_sound, joints))
-    new = [card for card in cards if card.name not in state.stops and (card.name not in misread or card.name in ahead)]
+    ahead = tuple(joint.card.name for joint in takewhile(lambda j: _is_sound(j) and j.card.name not in misread, joints))
+    new = [card for card in cards if card.name not in state.stops and card.name not in misread]
     stops = *state.stops, *ahead
     return Seen(
         up=frozenset(card.name for card in new if not card.maybe),
         unclear=any(card.maybe for card in new),
-        gone=tuple(card for card in state.road if all(card != there.name for there in cards)),
+        gone=tuple(card for card in state.road if card not in misread and reading.card(card) is None),
         end_in_view=last is not None,
         joint=joints[0] if joints else None,
         ahead=ahead,

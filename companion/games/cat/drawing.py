@@ -23,7 +23,7 @@ from companion.engine.drawing import (
 from companion.engine.rules import Event
 from companion.engine.rulings import Point
 from companion.games.cat import rules
-from companion.games.cat.corrections import SPACES, space_place, spot_place
+from companion.games.cat.questions import SPACES, space_place, spot_place
 from companion.games.cat.reading import HouseReading
 from companion.games.cat.rules import CAT_SPACE, SPOTS, TRUCK, State
 from companion.words import _

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from companion.engine.game import Game, Scoreboard, Tally
-from companion.games.cat import corrections, questions, rules
+from companion.games.cat import questions, rules
 from companion.games.cat.drawing import ARTIST
 from companion.games.cat.phrases import PHRASES, faces
 from companion.games.cat.reading import HouseReading
@@ -12,7 +12,6 @@ from companion.words import _, ngettext
 
 if TYPE_CHECKING:
     from companion.games.cat.house import House
-    from companion.practice.script import PracticeTable
 
 
 def scoreboard(state: rules.State) -> Scoreboard:
@@ -26,33 +25,17 @@ def scoreboard(state: rules.State) -> Scoreboard:
     return Scoreboard([[buckets(count)] for count in state.buckets], shared, turn)
 
 
-def practice(seed: int, players: int) -> "PracticeTable[rules.State]":
-    from companion.games.cat.practice.players import CatPractice
-
-    return CatPractice(seed, players)
-
-
 GAME: Game[rules.State, "House", HouseReading] = Game(
     name="cat",
     title=lambda: _("Save the cat"),
     icon="🐱",
-    players=rules.PLAYERS,
-    actions=rules.ACTIONS,
+    rules=rules,
     taught=lambda house: {"space_floors": list(house.space_floors), "spot_floors": list(house.spot_floors)},
-    start=rules.start,
-    apply=rules.apply,
-    is_over=rules.is_over,
-    seating=rules.seating,
     referee=CatReferee,
-    prompt=questions.prompt,
-    by_hand=questions.by_hand,
-    put_back=questions.put_back,
-    phrases={**PHRASES, **corrections.PHRASES},
+    questions=questions,
+    phrases=PHRASES,
     scoreboard=scoreboard,
     artist=ARTIST,
-    place_of=corrections.place_of,
-    correction=corrections.correction,
-    practice=practice,
     faces=faces,
     house_rules=lambda: {rules.CAREFUL_DESCENT: _("On the way down, every burning floor blocks")},
 )

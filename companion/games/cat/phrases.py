@@ -135,12 +135,20 @@ PHRASES: Phrases = {
     "fire_off": lambda e, name: Saying(_fire_off(e)),
     "cat_back": lambda e, name: Saying(_("Put the cat back on the roof.")),
     "buckets_back": _buckets_back,
+    # Corrections
+    "what_is_on_spot": lambda e, name: Saying(_("What is on spot {spot}?").format(spot=e["spot"])),
+    "a_fire": lambda e, name: Saying(_("Small fire") if e["size"] == "small" else _("Large fire")),
+    "no_fire": lambda e, name: Saying(_("No fire")),
+    "fire_elsewhere": lambda e, name: Saying(_("The fire is somewhere else")),
+    "where_instead": lambda e, name: Saying(_("Where is that fire?")),
+    "is_he_there": lambda e, name: Saying(_("Is the firefighter there?")),
+    "he_is_there": lambda e, name: Saying(_("Yes, with the cat") if e["has_cat"] else _("Yes, without the cat")),
     # Doubts and questions
     "cannot_see_house": lambda e, name: Saying(_("I can't see the house.")),
     "cannot_see_spot": lambda e, name: Saying(_("I can't see what is on spot {spot}.").format(spot=e["spot"])),
     "cannot_see_firefighter": lambda e, name: Saying(_("I can't see which space the firefighter is on.")),
+    "has_he_the_cat": lambda e, name: Saying(_("Has the firefighter got the cat?")),
     "who_put_out": lambda e, name: Saying(_("Who put out the fire?")),
-    "who_moved": lambda e, name: Saying(_("Who moved the firefighter?")),
     "where_is_fire": lambda e, name: Saying(
         _("Where is the new small fire?") if e["size"] == "small" else _("Where is the new large fire?")
     ),

@@ -1,5 +1,7 @@
 """From what is on each place of the house to a reading."""
 
+from dataclasses import replace
+
 from calibration.images import Image, is_grey
 from companion.games.cat.house import FIREFIGHTER, SPACE_PLACES, SPOT_PLACES, House
 from companion.games.cat.reading import HouseReading
@@ -27,7 +29,9 @@ class HouseReader:
         if seen is None:
             return self.unsure(why_unseen(photo) or _("I can't see the house."))
         if self._last is None or self._last[0] is not seen:
-            self._last = seen, _reading_of(seen, self._reader.place_of(seen, FIREFIGHTER, SPACE_PLACES))
+            reading = _reading_of(seen, self._reader.place_of(seen, FIREFIGHTER, SPACE_PLACES))
+            burning = (spot for spot in reading.unclear if self._reader.is_one_of(seen, SPOT_PLACES[spot - 1], FIRES))
+            self._last = seen, replace(reading, burning=frozenset(burning))
         return self._last[1]
 
 

@@ -21,6 +21,7 @@ class HouseReading:
     unclear: frozenset[int] = frozenset()  # spots that may burn or not
     reason: str = ""  # why it is unsure
     found: bool = True  # the house itself
+    burning: frozenset[int] = frozenset()  # of the unclear spots, those where only the size is in doubt
     outline: tuple[Point, ...] = field(default=(), compare=False)
     drawn: Sequence[Mark] = field(default=(), compare=False)
     detections: Sequence[Detection] = field(default=(), compare=False)

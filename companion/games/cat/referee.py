@@ -1,208 +1,195 @@
-"""Compares the house with the game: which moves were made, or what went wrong."""
+"""What the house shows of Save the cat, and its faults."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
-from companion.engine.answers import lost_track, was_it_a_roll, what_was_rolled, which_player
-from companion.engine.infer import MOST_UNSEEN_ROLLS, Hypothesis, Inference
-from companion.engine.rules import Action, Roll, event
-from companion.engine.rulings import Fault, Moves, Outline, Question, Remark, Ruling, SecondThrow, Unsure, View
+from companion.engine.infer import Evidence, Hypothesis
+from companion.engine.referee import Places, TurnReferee
+from companion.engine.rules import Action, Rules, event
+from companion.engine.rulings import Choice, Fault, Moves, Outline, Question, Remark, Ruling, Unsure, View
 from companion.games.cat import rules
-from companion.games.cat.evidence import HouseEvidence
 from companion.games.cat.reading import HouseReading
 from companion.games.cat.rules import (
     CAT_SPACE,
-    FACES,
+    FIRES,
     SPOTS,
     STEPS,
     TRUCK,
     AsItLies,
     Move,
+    MoveFire,
     PlaceFire,
     PutOut,
+    PutOutAnyway,
+    SetUp,
     Size,
     State,
+    TakeBucket,
 )
 
-# From this space on, unseen turns can have taken him up to the cat and back.
+FIREFIGHTER = "firefighter"  # among the places; a spot's is its number
+# From this space on, unseen turns can have taken him up to the cat and all the way back.
 NEAR_THE_CAT = CAT_SPACE - 2 * max(STEPS.values())
 
 
+SOME_FIRE: frozenset[Size | None] = frozenset(FIRES)
+ANYTHING = SOME_FIRE | {None}
+
+
 @dataclass(frozen=True)
-class CatReferee:
-    # Readings that the family has gone against. Each is passed over for as long as it stays the same.
-    misread_fires: tuple[tuple[int, Size | None], ...] = ()
-    misread_space: int | None = None
+class HouseEvidence(Evidence[State]):
+    spots: tuple[frozenset[Size | None], ...]  # what may be on each
+    space: int | None
+    gap: bool = False  # the firefighter may have gone and come back
+    guessed: bool = False  # nobody knows the buckets
 
-    def noting(self, state: State, view: View[HouseReading]) -> "CatReferee":
-        seen, space = _seen_spots(view.reading), view.reading.firefighter
-        fires = tuple((spot, size) for spot, size in self.misread_fires if seen.get(spot, size) == size)
-        return CatReferee(fires, self.misread_space if space in (None, self.misread_space) else None)
+    def differences(self, state: State) -> int:
+        fires = sum(fire not in seen for fire, seen in zip(state.fires, self.spots, strict=True))
+        return fires + (self.space not in (None, state.space))
 
-    def judge(self, state: State, view: View[HouseReading]) -> Ruling | None:
-        if rules.is_over(state):
-            return None
-        reading, house = view.reading, replace(self._house(state, view.reading), lapse=view.lapse)
-        thrown = any(throw.is_roll for throw in view.throws)
-        if state.phase == "setting-up" and _is_hidden(reading, SPOTS):
-            return _cannot_see(reading, SPOTS)
-        if thrown and _is_hidden(reading, rules.within_reach(state)) and not house.differences(state):
-            return _cannot_see(reading, rules.within_reach(state))  # water may have been used before that roll
-        if not thrown and not house.differences(state):
-            return _nothing_new(state, reading) or _set_down(state, view)
-        inference = Inference(rules.legal_actions, rules.apply, house, view.throws)
-        if whole := inference.explanations(state):
-            if state.phase == "setting-up" and not whole[0].throws:  # the die was only laid out with the rest
-                return replace(whole[0].moves(), throws=len(view.throws))
-            # After a lapse, the one question is whose turn it is.
-            return _accept(whole[:1] if view.lapse else whole)
-        nearest = inference.nearest(state, lambda way: _walks_only_to(way, house.space))
-        if behind := _unseen_turns(state, view, house, inference, nearest):
-            return behind
-        if state.phase == "setting-up" and not nearest.throws:
-            return _setting_up(house)
-        if nearest.actions:
-            return nearest.moves(harsh=rules.is_over(nearest.end))
+    def fires(self, state: State) -> tuple[Size | None, ...]:
+        """As like the game's as they can be."""
+        likeliest: tuple[Size | None, ...] = (*state.due, "small", "large", None)
+        pairs = zip(state.fires, self.spots, strict=True)
+        return tuple(next(one for one in (fire, *likeliest) if one in seen) for fire, seen in pairs)
+
+    def allows(self, state: State, action: Action) -> bool:
+        match action:
+            case SetUp(large, small):
+                return self._burns(large, "large") and all(self._burns(spot, "small") for spot in small)
+            case PutOut(spot) | PutOutAnyway(spot):
+                return state.fire_on(spot) not in self.spots[spot - 1]
+            case PlaceFire(spot, size):
+                return self._burns(spot, size)
+            case MoveFire(spot, to):
+                return self.spots[spot - 1] == {None} and self._burns(to, state.fire_on(spot))
+            case Move():
+                return self.space != state.space or self.gap
+        return isinstance(action, TakeBucket)
+
+    def shows(self, action: Action) -> bool:
+        """A bucket is taken out of the camera's sight."""
+        return not isinstance(action, TakeBucket)
+
+    def excused(self, state: State) -> Iterator[Action]:
+        for spot in SPOTS if self.guessed else ():
+            is_gone = state.fire_on(spot) not in self.spots[spot - 1]
+            if is_gone and (why := rules.why_not_put_out(state, spot)) and why.name == "too_few_buckets":
+                yield PutOutAnyway(spot)
+
+    def is_traceless(self, state: State, action: Action) -> bool:
+        if isinstance(action, PlaceFire) and self.spots[action.spot - 1] == {None}:  # it may have been put out at once
+            return state.spot_floors[action.spot - 1] == state.space_floors[state.space]
+        return self.hints_at(state, action)
+
+    def hints_at(self, state: State, action: Action) -> bool:
+        """It would have been made just where the house cannot be read."""
+        if isinstance(action, PlaceFire | PutOut):
+            return self.spots[action.spot - 1] == ANYTHING
+        return isinstance(action, Move) and self.space is None
+
+    def question_of_who(self, action: Action) -> str | None:
+        return "who_put_out" if isinstance(action, PutOut | PutOutAnyway) else None
+
+    def is_overshot(self, actions: Sequence[Action]) -> bool:
+        return [action.to for action in actions if isinstance(action, Move)][-1:] not in ([], [self.space])
+
+    def _burns(self, spot: int, size: Size | None) -> bool:
+        return size in self.spots[spot - 1] and None not in self.spots[spot - 1]
+
+
+@dataclass(frozen=True)
+class CatReferee(TurnReferee[State, HouseReading]):
+    rules: ClassVar[Rules[State]] = rules
+
+    @classmethod
+    def from_format_2(cls, fields: Mapping[str, Any]) -> "CatReferee":
+        space = [] if fields["misread_space"] is None else [(FIREFIGHTER, fields["misread_space"])]
+        return cls(frozenset([*space, *((str(spot), size) for spot, size in fields["misread_fires"])]))
+
+    def shown(self, state: State, reading: HouseReading) -> Places:
+        spots = {str(spot): reading.fires.get(spot) for spot in SPOTS if reading.found and spot not in reading.unclear}
+        return spots if reading.firefighter is None else {**spots, FIREFIGHTER: reading.firefighter}
+
+    def expected(self, state: State) -> Places:
+        return {**{str(spot): state.fire_on(spot) for spot in SPOTS}, FIREFIGHTER: state.space}
+
+    def evidence(self, state: State, view: View[HouseReading]) -> HouseEvidence:
+        reading, shown, expected = view.reading, self.shown(state, view.reading), self.expected(state)
+        house: dict[str, Any] = {
+            at: expected[at] if (at, seen) in self.misreads else seen for at, seen in shown.items()
+        }
+        unclear = {spot: SOME_FIRE if spot in reading.burning else ANYTHING for spot in SPOTS}
+        spots = tuple(frozenset([house[str(spot)]]) if str(spot) in house else unclear[spot] for spot in SPOTS)
+        return HouseEvidence(spots, house.get(FIREFIGHTER), view.gap, view.guessed or view.gap)
+
+    def first(self, state: State, view: View[HouseReading]) -> Ruling | None:
+        reading = view.reading
+        # Of the first three fires, the rules tell the size of one that is in doubt.
+        unclear = [spot for spot in SPOTS if spot not in reading.burning or len(reading.burning) > 1]
+        return _cannot_see(reading, unclear) if state.phase == "setting-up" or not reading.found else None
+
+    def accepted(
+        self, ways: Sequence[Hypothesis[State]], evidence: Evidence[State], view: View[HouseReading]
+    ) -> Ruling:
+        moves = super().accepted(ways, evidence, view)
+        only_laid_out = isinstance(moves, Moves) and isinstance(moves.actions[-1], SetUp)  # the die, with the rest
+        return replace(moves, throws=len(view.throws)) if isinstance(moves, Moves) and only_laid_out else moves
+
+    def amiss(self, state: State, view: View[HouseReading]) -> Ruling | None:
+        reading, house = view.reading, self.evidence(state, view)
+        if state.phase == "setting-up":
+            return _setting_up(house.fires(state), house.space)
         if house.differences(state):
-            return _benefit_of_the_doubt(state, view, house) or _fault(state, house)
-        return _nothing_new(state, reading) or SecondThrow()
+            return _fault(state, house)
+        if state.steps and reading.firefighter is None:
+            return Unsure(event("cannot_see_firefighter"))
+        # A doubt matters only where it could hide the move that is due.
+        return _cannot_see(reading, [spot for spot in SPOTS if not state.fire_on(spot) and state.phase == "placing"])
+
+    def awaits_a_move(self, state: State) -> bool:
+        return state.phase != "setting-up"
 
     def needed(self, state: State, reading: HouseReading) -> Sequence[Outline]:
-        due = state.phase in ("moving", "placing")
-        return [reading.outline] if due and reading.outline else []
+        return [reading.outline] if state.phase in ("moving", "placing") and reading.outline else []
 
     def agrees(self, state: State, reading: HouseReading) -> bool:
-        if not reading.found:
-            return False
         if state.phase == "setting-up":
-            return len(reading.fires) < 3
-        return not self._house(state, reading).differences(state)
+            return reading.found and len(reading.fires) < 3
+        return reading.found and not self.evidence(state, View(reading)).differences(state)
 
-    def as_it_lies(self, state: State, reading: HouseReading) -> tuple[Action, ...]:
-        house = CatReferee()._house(state, reading)
-        return (AsItLies(house.fires, house.space, state.has_cat),) if reading.found else ()
+    def as_it_lies(self, state: State, reading: HouseReading, after_gap: bool = False) -> tuple[Action, ...]:
+        house = CatReferee().evidence(state, View(reading))
+        space = state.space if house.space is None else house.space
+        came_down = after_gap and space < state.space and (space != TRUCK or state.space >= NEAR_THE_CAT)
+        return (AsItLies(house.fires(state), space, state.has_cat or came_down),) if reading.found else ()
 
-    def believing(self, state: State, reading: HouseReading) -> "CatReferee":
-        if not reading.found:
-            return self
-        fires = tuple((spot, size) for spot, size in _seen_spots(reading).items() if size != state.fire_on(spot))
-        return CatReferee(fires, None if reading.firefighter == state.space else reading.firefighter)
-
-    def _house(self, state: State, reading: HouseReading) -> HouseEvidence:
-        """What cannot be seen is taken to be as the game knows it."""
-        seen = {spot: size for spot, size in _seen_spots(reading).items() if (spot, size) not in self.misread_fires}
-        space = state.space if reading.firefighter in (None, self.misread_space) else reading.firefighter
-        return HouseEvidence(tuple(seen.get(spot, state.fire_on(spot)) for spot in SPOTS), space or TRUCK)
+    def unshown(self, state: State) -> Question | None:
+        if state.space in (TRUCK, CAT_SPACE):
+            return None
+        yes, no = ((AsItLies(state.fires, state.space, has_cat),) for has_cat in (True, False))
+        return Question(event("has_he_the_cat"), (Choice(event("yes"), yes), Choice(event("no"), no)))
 
 
-def _seen_spots(reading: HouseReading) -> dict[int, Size | None]:
-    return {spot: reading.fires.get(spot) for spot in SPOTS if reading.found and spot not in reading.unclear}
-
-
-def _is_hidden(reading: HouseReading, spots: Sequence[int]) -> bool:
-    return any(not reading.found or spot in reading.unclear for spot in spots)
-
-
-def _cannot_see(reading: HouseReading, spots: Sequence[int]) -> Unsure:
+def _cannot_see(reading: HouseReading, spots: Sequence[int]) -> Unsure | None:
     if not reading.found:
         return Unsure(event("cannot_see_house"))
-    return Unsure(event("cannot_see_spot", spot=min(reading.unclear.intersection(spots))))
+    hidden = reading.unclear.intersection(spots)
+    return Unsure(event("cannot_see_spot", spot=min(hidden))) if hidden else None
 
 
-def _nothing_new(state: State, reading: HouseReading) -> Ruling | None:
-    """A doubt matters only where it could hide the move that is due."""
-    if not reading.found:
-        return _cannot_see(reading, SPOTS)
-    free = [spot for spot in SPOTS if not state.fire_on(spot)]
-    if state.phase == "placing" and _is_hidden(reading, free):
-        return _cannot_see(reading, free)
-    if state.steps and reading.firefighter is None:
-        return Unsure(event("cannot_see_firefighter"))
-    return None
-
-
-def _set_down(state: State, view: View[HouseReading]) -> Question | None:
-    last = view.throws[-1] if view.throws else None
-    return was_it_a_roll(last.face) if last and last.how == "set_down" and state.phase == "rolling" else None
-
-
-def _walks_only_to(way: Hypothesis[State], space: int) -> bool:
-    walks = [action.to for action in way.actions if isinstance(action, Move)]
-    return not walks or walks[-1] == space
-
-
-def _accept(whole: Sequence[Hypothesis[State]]) -> Ruling:
-    first = whole[0]
-    for action in first.actions:
-        if isinstance(action, PutOut | Move):
-            by_seat = {way.before[way.actions.index(action)].turn: way for way in whole[::-1] if action in way.actions}
-            if len(by_seat) > 1:
-                asking = event("who_put_out" if isinstance(action, PutOut) else "who_moved")
-                doubt = which_player(
-                    asking, sorted(by_seat), {s: way.actions for s, way in by_seat.items()}.__getitem__
-                )
-                return replace(first.moves(harsh=rules.is_over(first.end)), doubt=doubt)
-    return first.moves(harsh=rules.is_over(first.end))
-
-
-def _setting_up(house: HouseEvidence) -> Ruling | None:
-    large, small = len(house.spots("large")), len(house.spots("small"))
+def _setting_up(fires: Sequence[Size | None], space: int | None) -> Ruling | None:
+    large, small = fires.count("large"), fires.count("small")
     if large > 1 or small > 2:
         return Fault(event("wrong_first_fires"))
-    if house.space != TRUCK:
+    if space not in (None, TRUCK):
         return Fault(event("no_step_due", space=TRUCK)) if large + small == 3 else Remark(event("set_up_house"))
     return None
 
 
-def _unseen_turns(
-    state: State,
-    view: View[HouseReading],
-    house: HouseEvidence,
-    inference: Inference[State],
-    nearest: Hypothesis[State],
-) -> Ruling | None:
-    """The table has gone on as after rolls that were not seen. With a clear view, one slip is likelier than that."""
-    then = nearest.end
-    missed_a_roll = not any(throw.is_roll for throw in view.throws) and (
-        state.phase == "rolling" or (state.phase == "choosing" and house.space == state.space)
-    )
-    far_off = abs(house.space - rules.destination(then, then.steps)) > 1 and house.space != then.space
-    jumped = any(throw.how == "found" for throw in view.throws) and (far_off or house.differences(then) > 1)
-    if not (view.lapse or missed_a_roll or jumped):
-        return None
-    ways = inference.explanations(state, MOST_UNSEEN_ROLLS)
-    if not ways:
-        lost = view.lapse and state.phase != "setting-up" and house.differences(then) > 1
-        return lost_track((AsItLies(house.fires, house.space, state.has_cat),), _fault(state, house)) if lost else None
-    if view.lapse or jumped or (ways[0].unseen > 1 and house.differences(then) > 1):
-        return ways[0].moves(harsh=True)
-    ways = [way for way in ways if way.unseen == 1 and _goes_on_as_rolled(way)]
-    if not ways:
-        return None
-    upto = next(number for number, action in enumerate(ways[0].actions) if isinstance(action, Roll))
-    likely = {action: way.actions for way in ways[::-1] for action in way.actions if isinstance(action, Roll)}
-    seat, fault = ways[0].before[upto].turn, _fault(state, house).event
-    return what_was_rolled(seat, FACES, likely, fault, ways[0].actions[:upto])
-
-
-def _goes_on_as_rolled(way: Hypothesis[State]) -> bool:
-    return any(isinstance(action, Move | PlaceFire) for action in way.actions)
-
-
-def _benefit_of_the_doubt(state: State, view: View[HouseReading], house: HouseEvidence) -> Moves | None:
-    """After unseen turns, neither the buckets nor the cat are known for sure."""
-    if not view.guessed or house.differences(state) > 1:
-        return None
-    if _fault(state, house).event.name == "too_few_buckets":
-        return Moves((AsItLies(house.fires, house.space, state.has_cat),), harsh=True)
-    on_his_way_down = rules.destination(replace(state, has_cat=True), state.steps)
-    if not state.has_cat and state.space >= NEAR_THE_CAT and house.space == on_his_way_down != state.space:
-        return Moves((AsItLies(house.fires, house.space, True),), harsh=True)
-    return None
-
-
 def _fault(state: State, house: HouseEvidence) -> Fault:
-    changed = [(spot, state.fire_on(spot), seen) for spot, seen in zip(SPOTS, house.fires, strict=True)]
+    changed = [(spot, state.fire_on(spot), seen) for spot, seen in zip(SPOTS, house.fires(state), strict=True)]
     changed = [(spot, known, seen) for spot, known, seen in changed if known != seen]
     for spot, known, seen in changed:
         if known and not seen:
@@ -212,4 +199,4 @@ def _fault(state: State, house: HouseEvidence) -> Fault:
             return Fault(event("wrong_fire", spot=spot, size=size))
         return Fault(event("no_fire_due", spot=spot))
     right = rules.destination(state, state.steps)
-    return Fault(rules.why_not_move(state, house.space) or event("wrong_steps", space=right))
+    return Fault(rules.why_not_move(state, house.space or TRUCK) or event("wrong_steps", space=right))

@@ -5,8 +5,20 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Literal
 
-from companion.engine.rules import Action, Event, GiveTurn, Join, Outcome, Refusal, Relearn, Roll, Setup, SitOut, event
-from companion.engine.seating import Seating
+from companion.engine.rules import (
+    Action,
+    Event,
+    GiveTurn,
+    Join,
+    Outcome,
+    Refusal,
+    Relearn,
+    Roll,
+    Seating,
+    Setup,
+    SitOut,
+    event,
+)
 
 Size = Literal["small", "large"]
 Phase = Literal["setting-up", "rolling", "choosing", "moving", "placing", "over"]
@@ -56,7 +68,7 @@ class State:
 
     @property
     def buckets_in_pile(self) -> int:
-        return BUCKETS - sum(self.buckets)
+        return max(0, BUCKETS - sum(self.buckets))
 
 
 @dataclass(frozen=True)
@@ -69,6 +81,13 @@ class SetUp(Action):
 
 @dataclass(frozen=True)
 class PutOut(Action):
+    spot: int
+
+
+@dataclass(frozen=True)
+class PutOutAnyway(Action):
+    """With buckets that the referee did not see them get."""
+
     spot: int
 
 
@@ -110,7 +129,7 @@ class AsItLies(Action):
     has_cat: bool
 
 
-ACTIONS = (SetUp, PutOut, TakeBucket, ChooseStep, Move, PlaceFire, MoveFire, AsItLies)
+ACTIONS = (SetUp, PutOut, TakeBucket, ChooseStep, Move, PlaceFire, MoveFire, AsItLies, PutOutAnyway)
 
 
 def start(setup: Setup) -> Outcome[State]:
@@ -124,11 +143,6 @@ def is_over(state: State) -> bool:
 
 def seating(state: State) -> Seating:
     return Seating(len(state.buckets), state.away, state.turn)
-
-
-def expected_view(state: State) -> tuple[Size | int | None, ...]:
-    """What the house shows: each spot's fire, then the firefighter's space."""
-    return *state.fires, state.space
 
 
 def legal_actions(state: State) -> Iterator[Action]:
@@ -215,6 +229,9 @@ def apply(state: State, action: Action) -> Outcome[State]:
             return _set_up(state, large, small)
         case _, PutOut(spot):
             return _put_out(state, spot)
+        case "rolling", PutOutAnyway(spot) if spot in SPOTS:
+            lacking = BUCKETS_NEEDED[state.fire_on(spot) or "small"] - state.buckets[state.turn]
+            return _put_out(_with_buckets(state, max(0, lacking)), spot)
         case "rolling", Roll(face) if face in FACES:
             rolled = _roll(replace(state, movable=()), face)
             return Outcome(rolled.state, (event("rolled", seat=state.turn, face=face), *rolled.events))

@@ -26,7 +26,7 @@ from companion.engine.drawing import (
 )
 from companion.engine.rules import Event
 from companion.engine.rulings import Point
-from companion.games.flash.corrections import fire_place, hydrant_place, tile_place
+from companion.games.flash.questions import fire_place, hydrant_place, tile_place
 from companion.games.flash.reading import CROSSWISE, BoardReading, Ends, Reading
 from companion.games.flash.rules import PLAYERS, State, seating
 from companion.games.flash.seats import boards_of, clockwise

@@ -101,8 +101,15 @@ PHRASES: Phrases = {
     "pass_starts": lambda e, name: Saying(f"{_called(e, name)} {_('Pass the starting tiles to the left.')}", Cue.PITY),
     "medal_back": lambda e, name: _to_seat(_("{name}, put that medal back."), e, name),
     "hydrants_back": lambda e, name: Saying(_("Put hydrants, starting tiles and hoses back as they were.")),
+    # Corrections
+    "how_is_hose": lambda e, name: Saying(_("{name}, how is your hose?").format(name=name(e["seat"]))),
+    "hose_is_right": lambda e, name: Saying(_("It's all right")),
+    "tile_is_wrong": lambda e, name: Saying(_("Tile {tile} is wrong").format(tile=e["tile"])),
+    "how_long_is_hose": lambda e, name: Saying(_("{name}, how many tiles do you need?").format(name=name(e["seat"]))),
+    "tiles": lambda e, name: Saying(ngettext("{count} tile", "{count} tiles", e["count"]).format(count=e["count"])),
     # Doubts and questions
     "cannot_see_board": lambda e, name: _to_seat(_("{name}, I can't see all of your board."), e, name, Cue.TURN),
+    "is_nozzle_on": lambda e, name: _to_seat(_("{name}, I can't see your hose well. Is the nozzle on?"), e, name),
     "cannot_see_nozzle": lambda e, name: Saying(_("I can't see the nozzle.")),
     "cannot_see_tile": lambda e, name: Saying(
         _("I can't see tile {tile}. Is the whole hose right?").format(tile=e["tile"]), Cue.ASK, e["tile"]

@@ -1,10 +1,24 @@
-"""What Flash asks the family."""
+"""What the family is told to do next, and what they can enter by the buttons or by a tap on the drawing."""
 
-from itertools import combinations
+from collections.abc import Iterator
 
-from companion.engine.rules import Event, event
+from companion.engine.answers import Path, menu
+from companion.engine.game import Correction
+from companion.engine.rules import Action, Event, event
 from companion.engine.rulings import Choice, Question
-from companion.games.flash.rules import PLAYERS, Claim, Count, NoClaim, Sit, Start, State, WaterOn, seating
+from companion.games.flash.rules import (
+    BETWEEN_RACES,
+    Claim,
+    Count,
+    Leave,
+    NoClaim,
+    Sit,
+    Start,
+    State,
+    WaterOn,
+    claims_of,
+    seating,
+)
 
 PROMPTS = {
     "seating": "lay_boards",
@@ -22,42 +36,32 @@ def prompt(state: State) -> Question:
     return Question(event(PROMPTS[state.phase]))
 
 
-def by_hand(state: State) -> Question:
-    seats = seating(state).playing
-    match state.phase:
-        case "seating":
-            middle = (state.shortest_hose + state.longest_hose) // 2
-            counts = (Choice(event("players", count=count), (Sit((middle,) * count),)) for count in PLAYERS)
-            return Question(event("how_many_players"), tuple(counts))
-        case "race":
-            return Question(event("racing"), (Choice(event("water_on_label"), (WaterOn(),)),))
-        case "checking":
-            callers = (
-                Choice(event("player", seat=seat), then=is_it_right(state, seat, event("is_hose_right", seat=seat)))
-                for seat in seats
-            )
-            return Question(event("who_has_nozzle"), (*callers, Choice(event("nobody"), (NoClaim(),))))
-        case "counting":
-            others = [seat for seat in seats if seat != state.caller]
-            ties = (tie for size in range(1, len(others) + 1) for tie in combinations(others, size))
-            fewest = (
-                Choice(
-                    event("these_players", seats=list(tie)),
-                    (Count(tuple(int(s not in tie) for s in range(len(state.players)))),),
-                )
-                for tie in ties
-            )
-            return Question(event("who_has_fewest"), tuple(fewest))
-        case "over":
-            return prompt(state)
-    return Question(prompt(state).event, (Choice(event("start_label"), (Start(),)),))
+def paths(state: State, action: Action) -> Iterator[Path]:
+    match action:
+        case Sit(places):
+            yield [(event("how_many_players"), event("players", count=len(places)))]
+        case Start():
+            yield [(prompt(state).event, event("start_label"))]
+        case WaterOn():
+            yield [(event("racing"), event("water_on_label"))]
+        case Claim(seat):
+            whose = event("who_has_nozzle"), event("player", seat=seat)
+            yield [whose, *_verdict(action, event("is_hose_right", seat=seat))]
+        case NoClaim():
+            yield [(event("who_has_nozzle"), event("nobody"))]
+        case Count(tiles):
+            yield [(event("who_has_fewest"), event("these_players", seats=[s for s, n in enumerate(tiles) if not n]))]
 
 
-def is_it_right(state: State, seat: int, asking: Event) -> Question:
-    places = range(1, state.players[seat].places + 1)
-    tiles = (Choice(event("tile", tile=tile), (Claim(seat, tile),)) for tile in places)
-    how_wrong = Question(event("first_wrong_tile"), (*tiles, Choice(event("too_short"), (Claim(seat, short=True),))))
-    return Question(asking, (Choice(event("yes"), (Claim(seat),)), Choice(event("no"), then=how_wrong)))
+def is_it_right(state: State, seat: int, asking: Event, *before: Action) -> Question:
+    return menu([(_verdict(claim, asking), (*before, claim)) for claim in claims_of(state, seat)])
+
+
+def _verdict(claim: Claim, asking: Event) -> Path:
+    if not (claim.first_wrong or claim.short):
+        return [(asking, event("yes"))]
+    how = event("too_short") if claim.short else event("tile", tile=claim.first_wrong)
+    return [(asking, event("no")), (event("first_wrong_tile"), how)]
 
 
 def put_back(later: State, earlier: State) -> list[Event]:
@@ -70,3 +74,49 @@ def put_back(later: State, earlier: State) -> list[Event]:
     if earlier.phase in ("race", "checking"):
         steps.append(event("nozzle_back"))
     return steps
+
+
+def tile_place(seat: int, tile: int) -> str:
+    return f"tile-{seat}-{tile}"
+
+
+def fire_place(seat: int) -> str:
+    return f"fire-{seat}"
+
+
+def hydrant_place(seat: int) -> str:
+    return f"hydrant-{seat}"
+
+
+def place_of(choice: Choice) -> str | None:
+    match choice.label.name, choice.actions:
+        case "tile", [Claim(seat, int(tile))]:
+            return tile_place(seat, tile)
+    return None
+
+
+def correction(state: State, place: str) -> Correction | None:
+    """On a hose it gives the verdict that is due, or else amends the last one."""
+    for seat in seating(state).playing if state.phase != "race" else ():
+        if place == hydrant_place(seat) and state.phase in BETWEEN_RACES:
+            return Correction(_how_long(state, seat))
+        tiles = [tile for tile in range(1, state.players[seat].places + 1) if tile_place(seat, tile) == place]
+        if tiles or place == fire_place(seat):
+            choices = (
+                *(Choice(event("tile_is_wrong", tile=tile), (Claim(seat, tile),)) for tile in tiles),
+                Choice(event("hose_is_right"), (Claim(seat),)),
+                Choice(event("too_short"), (Claim(seat, short=True),)),
+            )
+            amends = None if state.phase == "checking" else Claim
+            return Correction(Question(event("how_is_hose", seat=seat), choices), amends)
+    return None
+
+
+def _how_long(state: State, seat: int) -> Question:
+    def moved(count: int) -> Leave:
+        places = tuple(count if at == seat else player.places for at, player in enumerate(state.players))
+        return Leave(places, tuple(player.start for player in state.players))
+
+    counts = (n for n in range(state.shortest_hose, state.longest_hose + 1) if n != state.players[seat].places)
+    choices = (Choice(event("tiles", count=count), (moved(count),)) for count in counts)
+    return Question(event("how_long_is_hose", seat=seat), tuple(choices))

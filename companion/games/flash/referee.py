@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from companion.engine.referee import Referee
 from companion.engine.rules import Action, Event, event
 from companion.engine.rulings import Choice, Moves, Outline, Question, Remark, Ruling, Unsure, View
 from companion.games.flash.hoses import Hose, covered_places
@@ -30,8 +31,10 @@ Hoses = tuple[Hose | None, ...]
 
 
 @dataclass(frozen=True)
-class FlashReferee:
+class FlashReferee(Referee[State, Reading]):
     """What it keeps of boards is by seat; before anybody sits, clockwise from the lowest."""
+
+    counts_players = True
 
     laid_out: Sit | None = None  # the empty boards last seen before the first race
     sightings: tuple[Sighting | None, ...] = ()
@@ -72,7 +75,9 @@ class FlashReferee:
         plain = view.called or any(board and board.nozzle and board.verdict == "complete" for board in boards)
         match state.phase:
             case "race":
-                return Moves((WaterOn(),), harsh=not plain) if view.called or claims else None
+                if view.called or claims:
+                    return Moves((WaterOn(),), harsh=not plain)
+                return _unreadable_hose(state, boards, view) if view.still else None
             case "checking":
                 return self._check_claim(state, boards, view)
             case "counting":
@@ -96,7 +101,7 @@ class FlashReferee:
         boards = _boards(state, reading)
         return all(board and board.nozzle is False for seat, board in enumerate(boards) if seat not in state.away)
 
-    def as_it_lies(self, state: State, reading: Reading) -> tuple[Action, ...]:
+    def as_it_lies(self, state: State, reading: Reading, after_gap: bool = False) -> tuple[Action, ...]:
         if state.phase == "seating":
             return (_sit(clockwise(reading.boards)),) if _are_ready(reading) else ()
         boards = _boards(state, reading)
@@ -106,6 +111,17 @@ class FlashReferee:
         boards = _boards(state, reading)
         hoses = _hoses(boards, View(reading))
         return replace(self, call=(), ruled=hoses, lying=frozenset(_with_nozzle(boards)), fewest=())
+
+    def races(self, state: State) -> bool:
+        return state.phase == "race"
+
+    def settled(self, state: State, reading: Reading, actions: Sequence[Action]) -> BoardReading | None:
+        """The board with an unread tile whose hose the family calls right. A wrong hose tells nothing of its tiles."""
+        match actions:
+            case [Claim(seat, None, False)]:
+                board = boards_of(state.players, reading.boards)[seat]
+                return board if board and board.unseen else None
+        return None
 
     def _noting_verdicts(self, state: State, view: View[Reading], boards: Boards, hoses: Hoses) -> "FlashReferee":
         """What lies there at the first look has had its verdict too: it is left over from before."""
@@ -193,12 +209,19 @@ class FlashReferee:
         return Moves((Count(tuple(count or 0 for count in counts)),))
 
 
-def settled(state: State, reading: Reading, actions: Sequence[Action]) -> BoardReading | None:
-    """The board with an unread tile whose hose the family calls right. A wrong hose tells nothing of its tiles."""
-    match actions:
-        case [Claim(seat, None, False)]:
-            board = boards_of(state.players, reading.boards)[seat]
-            return board if board and board.unseen else None
+def _unreadable_hose(state: State, boards: Boards, view: View[Reading]) -> Ruling | None:
+    """A claim on it would go unnoticed."""
+    for seat, board in enumerate(boards):
+        if seat in state.away:
+            continue
+        if board is None or board.start is None:
+            return Remark(event("cannot_see_board", seat=seat))
+        is_full = any(board.tiles) and all(tile or n in board.hidden for n, tile in enumerate(board.tiles, 1))
+        if is_full and board.nozzle is None and not any(map(view.covers, board.outline[1:3])):
+            verdict = is_it_right(state, seat, event("is_hose_right", seat=seat), WaterOn())
+            claim = WaterOn(), Claim(seat, first_bad_joint(board.start, board.tiles))
+            yes = Choice(event("yes"), then=verdict) if board.hidden else Choice(event("yes"), claim)
+            return Question(event("is_nozzle_on", seat=seat), (yes, Choice(event("no"))), can_wait=True)
     return None
 
 

@@ -1,12 +1,12 @@
 """The rules of In a Flash Firefighters."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Literal
 
-from companion.engine.rules import Action, Event, Join, Outcome, Refusal, Relearn, Setup, SitOut, event
-from companion.engine.seating import Seating
+from companion.engine.rules import Action, Event, Join, Outcome, Refusal, Relearn, Seating, Setup, SitOut, event
 
 PLAYERS = range(2, 5)
 MEDALS_TO_WIN = 3
@@ -51,10 +51,14 @@ class Leave(Action):
     places: tuple[int, ...]
     starts: tuple[int | None, ...]
 
+    follows_up = True
+
 
 @dataclass(frozen=True)
 class Ready(Action):
     """The table is prepared for the race."""
+
+    follows_up = True
 
 
 @dataclass(frozen=True)
@@ -83,10 +87,14 @@ class Claim(Action):
 class Count(Action):
     tiles: tuple[int, ...]  # on each board at the call, right or wrong
 
+    follows_up = True
+
 
 @dataclass(frozen=True)
 class Unprepared(Action):
     """The race that is about to begin counts all the same. That is said once it is over."""
+
+    follows_up = True
 
 
 @dataclass(frozen=True)
@@ -94,6 +102,8 @@ class MoveBoards(Action):
     """Each player's board lies there now."""
 
     spots: tuple[tuple[int, int] | None, ...]
+
+    follows_up = True
 
 
 ACTIONS = (Sit, Leave, Ready, Start, WaterOn, NoClaim, Claim, Count, Unprepared, MoveBoards)
@@ -113,6 +123,30 @@ def seating(state: State) -> Seating:
     return Seating(len(state.players), state.away)
 
 
+def legal_actions(state: State) -> Iterator[Action]:
+    """Of all the ways to lay out boards, those with the hydrants in the middle; and of counts, who has the fewest."""
+    match state.phase:
+        case "seating":
+            yield from (Sit(((state.shortest_hose + state.longest_hose) // 2,) * count) for count in PLAYERS)
+        case "preparing" | "mending" | "set":
+            yield Start()
+        case "race":
+            yield WaterOn()
+        case "checking":
+            for seat in seating(state).playing:
+                yield from claims_of(state, seat)
+            yield NoClaim()
+        case "counting":
+            others = [seat for seat in seating(state).playing if seat != state.caller]
+            for tie in (tie for size in range(len(others)) for tie in combinations(others, size + 1)):
+                yield Count(tuple(int(seat not in tie) for seat in range(len(state.players))))
+
+
+def claims_of(state: State, seat: int) -> list[Claim]:
+    broken = (Claim(seat, tile) for tile in range(1, state.players[seat].places + 1))
+    return [Claim(seat), *broken, Claim(seat, short=True)]
+
+
 def apply(state: State, action: Action) -> Outcome[State]:
     match state.phase, action:
         case "over", _:
@@ -121,7 +155,7 @@ def apply(state: State, action: Action) -> Outcome[State]:
             return _sit(state, sit)
         case _, Relearn(taught):
             return Outcome(_relearn(state, start(Setup(len(state.players), taught)).state))
-        case "preparing" | "mending" | "set", SitOut() | Join():
+        case "preparing" | "mending" | "set" | "counting", SitOut() | Join():
             return _reseat(state, action)
         case "preparing" | "mending" | "set", Unprepared():
             return Outcome(replace(state, unprepared=True))

@@ -1,6 +1,6 @@
 """Reads what is on each place of a taught board."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -69,7 +69,7 @@ class PlaceReader:
     def follow(self, frame: Image) -> Occupancy | None:
         """The same in play. What two frames have read alike on a place stands until it looks different."""
         photo, last = Pyramid(frame), self._last
-        self._cache.see(photo)
+        self._cache.update(photo)
         if last and len(self._cache.kept) == len(last.on):
             return last
         seen, kept = self._read(photo, last.board if last else None), self._cache.kept
@@ -103,6 +103,10 @@ class PlaceReader:
         if chances[best] >= (LIKELY if bare else SURE) and chances[second] < 1 - LIKELY:
             return among[best]
         return self._seek(seen, kind, among) if chances[second] < 1 - SURE else None
+
+    def is_one_of(self, seen: Occupancy, place: int, kinds: Iterable[str]) -> bool:
+        """It may be sure of that, and still not know which."""
+        return bool(sum(seen.chances[place, self._taught.kinds.index(kind) + 1] for kind in kinds) >= SURE)
 
     def _seek(self, seen: Occupancy, kind: str, among: range) -> int | None:
         """It may stand too far off its place to show in that place's crop."""

@@ -47,7 +47,7 @@ class Tracker(Generic[R]):
         return [self._read_at(photo, board) for board in self._finder.find(photo, self._most)]
 
     def follow(self, frame: Pyramid) -> list[Tracked[R]]:
-        self._cache.see(frame)
+        self._cache.update(frame)
         unchanged = self._cache.kept
         kept = [again for last in self.last if (again := unchanged.get(last.board) or self._again(frame, last))]
         boards = [seen.board for seen in kept]

@@ -1,18 +1,21 @@
 """Keeps track of the die through a game, and searches as little of each frame as it can."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from calibration.images import Point
 from companion.vision.core.geometry import Pyramid, Window
 from companion.vision.dice.faces import TEMPLATE_PIXELS, Die, Faces, leans
 from companion.vision.dice.finding import face_widths, slant_of
-from companion.vision.dice.search import BETTER_MATCH, FIRM_SIZE, Roll, Search
+from companion.vision.dice.search import BETTER_MATCH, FIRM_SIZE, DieSearch, Roll
 from companion.vision.motion.cache import ChangeCache
 
 AROUND_FACES = 1.2  # of a change: all of the die that made it, and some table
 # A die may be missed as it falls, so once it is lost the table is searched again: one of these strips a frame.
 STRIPS = 4
+TUMBLE_FACES = 0.8  # the last of a tumble is the motion at the very place where the die stops
 THOROUGH_LOOKS = 2  # in one frame: at where the die lay, and at the likeliest newcomer
 ROLLED_WIDTHS, ROLLED_LOOKS = (1, 0.75, 1.35), 5  # times the known width, and thorough looks at all of them
 
@@ -20,19 +23,29 @@ ROLLED_WIDTHS, ROLLED_LOOKS = (1, 0.75, 1.35), 5  # times the known width, and t
 class Follower:
     def __init__(self, die: Die) -> None:
         self._die, self._unswept = die, 0
-        self._cache, self._first = ChangeCache[str, Roll](), True
+        self._cache, self._first = ChangeCache[Point, Roll](), True  # the die, and any others that lie about
         self._last: Roll | None = None
         self._known: list[Roll] = []  # the last two that were seen to arrive, in different places: they show the camera
 
-    def rolls(self, frame: Pyramid, faces: Faces, awaited: bool) -> list[Roll]:
+    @property
+    def spares(self) -> list[Roll]:
+        """Other dice, which have not moved since they were seen beside the one that is followed."""
+        return [roll for roll in self._cache.kept.values() if roll is not self._last]
+
+    @property
+    def is_searching(self) -> bool:
+        return self._last is None and self._unswept > 0
+
+    def rolls(self, frame: Pyramid, faces: Faces, awaited: bool, tumbles: Sequence[Point] = ()) -> list[Roll]:
         """Best first. Without any, the die may still be somewhere that was not searched."""
         expected = [self._known[-1].top.side] if self._known else self._die.widths(frame)
         first, self._first = self._first, False
         firmly = bool(self._known) or frame.size == self._die.mounted
         widths = expected if self._known or (first and firmly) else face_widths(frame, expected)
-        search = Search(frame, self._die, faces, expected, firmly, THOROUGH_LOOKS)
-        self._cache.see(frame)
-        lying = list(self._cache.kept.values()) or search.at([self._last.top] if self._last else [])
+        search = DieSearch(frame, self._die, faces, expected, firmly, THOROUGH_LOOKS)
+        self._cache.update(frame)
+        lying = [roll for roll in self._cache.kept.values() if roll is self._last]
+        lying = lying or search.at([self._last.top] if self._last else [])
         stays = bool(_read(lying) and self._known and self._known[-1].top.overlap(lying[0].top))
         if stays:
             search.thorough_looks = 0
@@ -40,23 +53,17 @@ class Follower:
             # It has just left its place, so it is worth more looks: a cocked die has another outline at each width.
             widths, search.thorough_looks = [expected[0] * factor for factor in ROLLED_WIDTHS], ROLLED_LOOKS
         # What is seen to arrive is the die; what just lies there may be a look-alike.
-        arrived = (
-            search.within(self._cache.changed(AROUND_FACES * min(expected)), widths)
-            if awaited or not _read(lying)
-            else []
+        is_sought = awaited or tumbles or not _read(lying)
+        others = self._new(
+            search.within(self._cache.changed(AROUND_FACES * min(expected)), widths) if is_sought else []
         )
-        if stays:
-            arrived = [roll for roll in arrived if self._is_likelier(roll, lying[0], frame)]
+        arrived = [roll for roll in others if not stays or self._is_likelier(roll, lying[0], frame, tumbles)]
         found = _read(arrived) or _read(lying) or lying or ([] if first else arrived)
         if self._last and not found:
             self._unswept = STRIPS
         elif not found and self._unswept and awaited:
-            found = _read(search.within([self._strip(frame)], face_widths(frame, expected)))
-        if not found or found[0] is not self._last:
-            self._cache.drop("die")
-            for roll in _read(found[:1]):
-                self._cache.keep("die", roll, roll.top.pose, (TEMPLATE_PIXELS, TEMPLATE_PIXELS))
-        self._last = found[0] if found else None
+            found = _read(self._new(search.within([self._strip(frame)], face_widths(frame, expected))))
+        self._keep(found[:1], [roll for roll in _read([*others, *lying]) if search.has_size(roll.top)])
         if _read(arrived) and not first:
             elsewhere = (roll for roll in self._known if not roll.top.overlap(found[0].top))
             self._known = [*elsewhere, found[0]][-2:]
@@ -67,13 +74,26 @@ class Follower:
         elsewhere = [slant_of(other.pose) for other in self._known if not other.top.overlap(roll.top)]
         return all(leans(roll.pose, slant) for slant in (np.eye(3), self._die.slant, *elsewhere))
 
-    def _is_likelier(self, newcomer: Roll, lying: Roll, frame: Pyramid) -> bool:
-        """There is only one die, so another has to be the better match; unless only it has the taught size."""
+    def _new(self, rolls: Sequence[Roll]) -> list[Roll]:
+        return [roll for roll in rolls if not any(roll.top.overlap(spare.top) for spare in self.spares)]
+
+    def _keep(self, followed: Sequence[Roll], others: Sequence[Roll]) -> None:
+        spares = [roll for roll in others for die in followed if not roll.top.overlap(die.top)]
+        if self._last and not any(roll is self._last for roll in (*followed, *spares)):
+            self._cache.drop(self._last.top.centre)
+        for roll in _read([*followed, *spares]):
+            if self._cache.kept.get(roll.top.centre) is not roll:
+                self._cache.keep(roll.top.centre, roll, roll.top.pose, (TEMPLATE_PIXELS, TEMPLATE_PIXELS))
+        self._last = next(iter(followed), None)
+
+    def _is_likelier(self, newcomer: Roll, lying: Roll, frame: Pyramid, tumbles: Sequence[Point]) -> bool:
+        """Another has to be the better match, or have tumbled to its place; unless only one has the taught size."""
         taught = self._die.widths(frame)[0]
         fits, fitted = (1 / FIRM_SIZE < roll.top.side / taught < FIRM_SIZE for roll in (newcomer, lying))
         if fits != fitted and frame.size == self._die.mounted:
             return fits
-        return newcomer.face.correlation > lying.face.correlation + BETTER_MATCH
+        has_tumbled = any(math.dist(newcomer.top.centre, at) < TUMBLE_FACES * newcomer.top.side for at in tumbles)
+        return has_tumbled or newcomer.face.correlation > lying.face.correlation + BETTER_MATCH
 
     def _strip(self, frame: Pyramid) -> Window:
         """Each overlaps the next by a fifth."""

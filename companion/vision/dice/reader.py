@@ -1,6 +1,9 @@
 """Reads the top face of a taught die."""
 
-from calibration.images import Image, is_grey
+from collections.abc import Sequence
+from dataclasses import replace
+
+from calibration.images import Image, Point, is_grey
 from companion.vision.core import quality
 from companion.vision.core.geometry import Pyramid
 from companion.vision.core.templates import Detection, Template
@@ -8,7 +11,7 @@ from companion.vision.dice import finding
 from companion.vision.dice.faces import BLOT_CORRELATION, OTHER_LIGHT, Die, Faces, cut, face_template, leans
 from companion.vision.dice.following import Follower
 from companion.vision.dice.reading import DieReading
-from companion.vision.dice.search import BETTER_MATCH, Roll, Search
+from companion.vision.dice.search import BETTER_MATCH, DieSearch, Roll
 from companion.words import _
 
 SMALL_SHARE = 0.45  # of the taught width
@@ -43,7 +46,7 @@ class DieReader:
             return DieReading("unsure", reason=quality.too_dark_words())
         pyramid = Pyramid(photo)
         widths, same_camera = self._die.widths(pyramid), pyramid.size == self._die.mounted
-        search = Search(pyramid, self._die, self._faces, widths, firmly=same_camera)
+        search = DieSearch(pyramid, self._die, self._faces, widths, firmly=same_camera)
         rolls = search.within([(0, 0, *pyramid.size)], finding.face_widths(pyramid, widths))
         if not any(roll.sure for roll in rolls) and (fault := self._camera_fault(photo)):
             return DieReading("unsure", reason=fault)
@@ -56,14 +59,17 @@ class DieReader:
             return _unsure(rolls[0], _("I see the die from the side. It leans, or the camera is too steep."))
         return self._reading(rolls)
 
-    def follow(self, frame: Image, awaited: bool = True) -> DieReading:
-        """It never says that there is no die, as it does not look everywhere. It looks harder for an awaited roll."""
-        reading = self._followed(frame, awaited)
-        self._doubt = reading.doubt
-        return reading
+    def follow(self, frame: Image, awaited: bool = True, tumbles: Sequence[Point] = ()) -> DieReading:
+        """It never says that there is no die, as it does not look everywhere. It looks harder for an awaited roll.
 
-    def _followed(self, frame: Image, awaited: bool) -> DieReading:
-        rolls = self._follower.rolls(Pyramid(frame), self._faces, awaited)
+        `tumbles` are where something small has moved by itself.
+        """
+        reading = self._followed(frame, awaited, tumbles)
+        self._doubt, spares = reading.doubt, tuple(roll.top.centre for roll in self._follower.spares)
+        return replace(reading, spares=spares, searching=awaited and self._follower.is_searching)
+
+    def _followed(self, frame: Image, awaited: bool, tumbles: Sequence[Point]) -> DieReading:
+        rolls = self._follower.rolls(Pyramid(frame), self._faces, awaited, tumbles)
         if not any(roll.sure for roll in rolls) and (fault := self._camera_fault(frame)):
             return DieReading("unsure", reason=fault)
         if rolls and self._follower.is_cocked(rolls[0]):

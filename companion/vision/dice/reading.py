@@ -22,6 +22,8 @@ class DieReading:
     reason: str = ""
     doubt: Detection | None = None  # the likeliest face of a die that was not read for sure, with its rivals
     found: Detection | None = None  # the best match where the die lies, sure or not
+    spares: tuple[Point, ...] = ()  # in play: where other dice lie
+    searching: bool = False  # in play: it is lost, and not all of the table has been searched yet
 
     @property
     def detections(self) -> Sequence[Detection]:

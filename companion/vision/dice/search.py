@@ -53,7 +53,7 @@ class Roll:
         return self.face.pose if self.sure else self.top.pose
 
 
-class Search:
+class DieSearch:
     """Of one photo. A face is `expected` to have one of some widths; firmly so if the camera is known."""
 
     def __init__(

@@ -1,20 +1,19 @@
 """The one finder of arms: an arm is a patch that comes in from the frame's border, which a piece or a mug does not.
 
 In video the patches are what differs from the background. One that has come to rest may turn out to be furniture, a
-shadow, the ghost of something that left, or a bump of the camera. Lengths are in pixels of a thumbnail.
+shadow, or the ghost of something that left. Lengths are in pixels of a thumbnail.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from calibration.images import Array, Image
-from companion.vision.core.geometry import Pyramid, shifting
-from companion.vision.core.photometry import Palette
-from companion.vision.core.templates import MEDIUM, Template
+from companion.vision.core.photometry import Palette, box_mean, quantile
 from companion.vision.motion.change import NOISE_MULTIPLE, Snapshot
-from companion.vision.register.aligner import align
 
 SMALL_PIXELS = 256  # a thumbnail's long side; a die is four pixels wide
 LIFT_LEVELS = 14  # black is raised by this: a webcam's blacks flicker with its exposure, and would pass for motion
@@ -27,6 +26,7 @@ HAND_PIXELS = 450  # in area, with its wrist and shadow. A tall piece that the b
 LEAST_EDGE_PIXELS = 20
 TINT = 0.05  # in log-opponent hue: skin differs from the likest wood by about twice that, and noise by half
 TINTED_SHARE = 0.15  # of an arm and its shadow at least; a shadow alone has hardly any
+OUTLINE_RATIO = 1.1  # a ghost's outline is plainer in the background than in the view, and an arm's is not
 GHOST_RATIO = 3  # a patch stood out from its surroundings so much more than it does now
 STRANGE_SHARE = 1e-4  # of the table: a colour that is rarer is not one of its own
 GHOST_SHARE = 0.25  # of a patch; the pieces that an arm hides have strange colours too, but make up less
@@ -37,6 +37,11 @@ FURNITURE_SECONDS = 20.0  # no child keeps a hand motionless for so long; it is 
 @dataclass(frozen=True)
 class Thumbnail(Snapshot):
     picture: Image
+
+    @cached_property
+    def hues(self) -> list[Array]:
+        """Red-green and blue-yellow, smoothed."""
+        return [cv2.blur(cv2.extractChannel(self.colours, channel), (3, 3)) for channel in (1, 2)]
 
 
 def thumbnail(frame: Image, pixels: int = SMALL_PIXELS) -> Thumbnail:
@@ -64,12 +69,14 @@ class ArmFinder:
 
     def find(
         self, view: Thumbnail, clear: Thumbnail, settled: Thumbnail, changed: Array, moved_at: Array, now: float
-    ) -> Array:
-        """(h, w) bytes: 1 on the arms. `changed` is against `clear`; `settled` has only what has lain for a while."""
-        arms, tinted = np.zeros(changed.shape, np.uint8), _tinted(view, clear)
-        if np.count_nonzero(changed | tinted) < LEAST_EDGE_PIXELS:
+    ) -> list[Array]:
+        """(h, w) bytes for each arm. `changed` is against `clear`; `settled` has only what has lain for a while."""
+        arms, tinted = list[Array](), _tinted(view, clear)
+        differs = changed | tinted
+        if np.count_nonzero(differs) < LEAST_EDGE_PIXELS:
             return arms
-        differs = (changed | tinted) & (view.changed_since(settled) | _tinted(view, settled))
+        if settled is not clear:
+            differs &= view.changed_since(settled) | _tinted(view, settled)
         self._verdicts = {at: no for at, no in self._verdicts.items() if now - at < FURNITURE_SECONDS}
         # A sleeve of the table's colour cuts an arm off from the border, so a long patch is one until it rests.
         for patch in reaching_in(differs, FOREARM_PIXELS):
@@ -77,17 +84,27 @@ class ArmFinder:
             if np.count_nonzero(edges) < LEAST_EDGE_PIXELS or np.count_nonzero(solid := _solid(patch)) < HAND_PIXELS:
                 continue
             # Noise flickers along any edge, so a patch has moved only if a fair part of it has.
-            since = float(np.percentile(moved_at[edges], 95, method="lower"))
+            since = quantile(moved_at[edges], 0.95)
             if now - since >= self.pause_seconds:
                 if now - since >= FURNITURE_SECONDS or _at_border(patch).sum() < CROSSING_PIXELS:
                     continue
                 if since not in self._verdicts:
                     is_shadow = bool(tinted[solid > 0].mean() < TINTED_SHARE)
-                    self._verdicts[since] = is_shadow or _has_left(view, clear, solid) or _is_a_bump(view, clear, edges)
+                    self._verdicts[since] = is_shadow or _has_left(view, clear, solid)
                 if self._verdicts[since]:
                     continue
-            arms |= solid
+            arms.append(solid)
         return arms
+
+
+def side_of(arm: Array) -> float | None:
+    """Where it crosses the border, in degrees clockwise round the picture's middle, from its right."""
+    rim = arm.copy()
+    rim[1:-1, 1:-1] = 0
+    if (crossing := cv2.findNonZero(rim)) is None:
+        return None
+    x, y = crossing.reshape(-1, 2).mean(axis=0) - np.divide(arm.shape[::-1], 2)
+    return float(round(math.degrees(math.atan2(y, x)) % 360))
 
 
 def grown(mask: Array, pixels: int) -> Array:
@@ -97,14 +114,20 @@ def grown(mask: Array, pixels: int) -> Array:
 
 def _tinted(view: Thumbnail, before: Thumbnail) -> Array:
     """(h, w): where the hue has changed otherwise than over the whole table. It finds a hand with faint edges."""
-    hues = cv2.split(cv2.blur(view.colours - before.colours, (3, 3)))[1:]
-    change = cv2.magnitude(*(hue - np.median(hue[::8, ::8]) for hue in hues))
-    tinted: Array = change > max(TINT, NOISE_MULTIPLE * float(np.median(change[::8, ::8])))
+    hues = [cv2.subtract(now, then) for now, then in zip(view.hues, before.hues, strict=True)]
+    change = cv2.magnitude(*(hue - np.float32(quantile(hue[::8, ::8])) for hue in hues))
+    tinted: Array = change > max(TINT, NOISE_MULTIPLE * quantile(change[::8, ::8]))
     return tinted
 
 
 def _has_left(view: Thumbnail, clear: Thumbnail, solid: Array) -> bool:
     """Whether the patch is the ghost of something in the background: now it looks like the table around it."""
+    rim = cv2.morphologyEx(solid, cv2.MORPH_GRADIENT, np.ones((MARGIN_PIXELS,) * 2, np.uint8))
+    now, then = (
+        cv2.mean(Snapshot.of_colours(box_mean(seen.colours, MARGIN_PIXELS)).contrast, rim)[0] for seen in (view, clear)
+    )
+    if then > OUTLINE_RATIO * now:
+        return True
     around = grown(solid, ARM_WIDTH_PIXELS) & ~grown(solid, MARGIN_PIXELS)
 
     def looks(seen: Thumbnail, where: Array) -> Array:
@@ -117,20 +140,6 @@ def _has_left(view: Thumbnail, clear: Thumbnail, solid: Array) -> bool:
     palette = Palette(view.colours[::2, ::2][solid[::2, ::2] == 0])
     now, then = (float((palette.share(seen.colours[solid > 0]) < STRANGE_SHARE).mean()) for seen in (view, clear))
     return then > 2 * now + GHOST_SHARE
-
-
-def _is_a_bump(view: Thumbnail, before: Thumbnail, edges: Array) -> bool:
-    """Whether a move of the camera explains them: phase correlation for the shift, the aligner for the rest."""
-    if max(edges.any(axis=0).mean(), edges.any(axis=1).mean()) <= 0.5:  # a bump shifts edges all over the frame
-        return False
-    table, photo = Template("table", before.picture), Pyramid(view.picture)
-    shift = cv2.phaseCorrelate(before.colours[..., 0].copy(), view.colours[..., 0].copy())[0]
-    rough = align(photo, table, shifting(*shift) @ table.pose, MEDIUM)
-    move = align(photo, table, rough.pose, min(photo.size)).from_picture[:2]
-    moved = cv2.warpAffine(
-        before.colours, move, photo.size, view.colours.copy(), cv2.INTER_CUBIC, cv2.BORDER_TRANSPARENT
-    )
-    return bool((view.changed_since(Snapshot.of_colours(moved)) & edges).sum() < 0.1 * edges.sum())
 
 
 def _at_border(values: Array) -> Array:

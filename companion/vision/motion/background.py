@@ -3,8 +3,10 @@
 Background subtraction, against a background that is updated only where nothing covers it.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -18,9 +20,11 @@ from companion.vision.motion.arms import (
     ArmFinder,
     Thumbnail,
     grown,
+    side_of,
     thumbnail,
 )
 from companion.vision.motion.change import without_specks
+from companion.vision.motion.knocks import is_widespread, knock_between, moved_along
 
 Outline = tuple[Point, ...]
 
@@ -32,8 +36,11 @@ FIDGET_PIXELS = 9  # how far a resting hand strays
 TUMBLING_PIXELS = 24  # the longest streak that a die leaves between two frames
 RIM_SHARE = 0.18  # of the frame's short side: the floor, the players' bodies, and the hands that they lean on
 SETTLING_SECONDS = 2.0
+WOBBLE_SECONDS = 0.5  # a table that was knocked swings on, and stands still for a moment at each turn
 # A hand that has only just come has had no time to take or lay anything, and covers less than a passing shadow.
 ARRIVING_SECONDS, ARRIVING_SHARE = 0.25, 0.2
+WORKING_SHARE = 0.3  # of an arm that is at work; one that fidgets has less in motion
+SAME_ARM_DEGREES = 35
 RESTING_SECONDS = 1.5  # a hand that takes or lays a piece stays for less
 
 
@@ -42,6 +49,8 @@ class Glance:
     """What one frame shows of the hands."""
 
     changed: bool = False  # the background has
+    moving: bool = False  # anything is
+    shaking: bool = False  # the whole picture is
     tumbles: tuple[Point, ...] = ()  # where something small moved, with no hand near it
 
 
@@ -59,8 +68,10 @@ class BackgroundModel:
         self._covered_for: Array = np.zeros((0, 0))  # seconds
         self._clear_for: Array = np.zeros((0, 0))
         self._moved_at: Array = np.zeros((0, 0))
-        self._accepting = False
+        self._knocked_at = -math.inf
+        self._accepting = self._is_composed = False
         self._finder = ArmFinder(pause_seconds)
+        self._sweeps: dict[float, Array] = {}  # of each arm that has been at work, by its side; the latest last
 
     @property
     def is_ready(self) -> bool:
@@ -68,32 +79,59 @@ class BackgroundModel:
         return self._clear is not None
 
     @property
+    def view(self) -> Thumbnail:
+        """Of the last frame."""
+        assert self._last
+        return self._last
+
+    @property
+    def arms(self) -> Array:
+        """(h, w) bytes, of the thumbnail."""
+        return self._arms
+
+    @property
     def covered_share(self) -> float:
         return float(self._covered.mean()) if self._covered.size else 0
 
-    def see(self, frame: Image, now: float) -> Glance:
+    def update(self, frame: Image, now: float) -> Glance:
         view, last, passed = thumbnail(frame), self._last, now - self._now
-        self._last, self._frame, self._now = view, frame, now
         if last is None or last.contrast.shape != view.contrast.shape or passed < 0:
+            self._last, self._frame, self._now = view, frame, now
             self._begin(frame, view.contrast.shape)
             return Glance()
         motion = without_specks(view.changed_since(last))
+        knock = None
+        if (
+            self._clear
+            and self._frame is not None
+            and (now - self._knocked_at < WOBBLE_SECONDS or is_widespread(motion))
+        ):
+            knock = knock_between((self._frame, frame), (last, view))
+        if knock is not None:  # the background moves along, and only what then differs from it has moved
+            self._knocked_at = now
+            self._picture = moved_along(self._compose(), knock, frame)
+            self._clear = self._settled = last = thumbnail(self._picture)
+            motion = without_specks(view.changed_since(last))
+        self._last, self._frame, self._now, self._is_composed = view, frame, now, False
         self._moved_at[motion] = now
         if self._clear is None or self._settled is None:
             self._clear, self._settled, self._picture = view, view, frame
             return Glance(changed=True)
-        changed = without_specks(view.changed_since(self._clear))
-        arms = np.zeros_like(self._arms)
+        changed = motion if self._clear is last else without_specks(view.changed_since(self._clear))
+        each: list[Array] = []
         if not self._accepting and (changed.any() or self._arms.any()):
-            arms = self._finder.find(view, self._clear, self._settled, changed, self._moved_at, now)
+            each = self._finder.find(view, self._clear, self._settled, changed, self._moved_at, now)
+        arms = reduce(np.bitwise_or, each, np.zeros_like(self._arms))
         tumbles = self._tumbles(motion, arms | self._arms)
         self._was_covered = self._covered
         self._covered = grown(arms | self._arms | grown(motion, BRIDGED_PIXELS), MARGIN_PIXELS)
         self._arms, self._accepting, self._trail = arms, False, self._trail | arms
-        self._covered_for = (self._covered_for + passed) * self._covered
-        self._clear_for = (self._clear_for + passed) * (1 - self._covered)
+        self._covered_for = (self._covered_for + np.float32(passed)) * self._covered
+        self._clear_for = (self._clear_for + np.float32(passed)) * (1 - self._covered)
         resting = grown(self._covered_for >= RESTING_SECONDS, FIDGET_PIXELS)
         self._working = self._covered & ~resting
+        for arm in each:
+            self._note_sweep(arm)
         shown = without_specks(changed & (self._covered == 0))
         self._news |= shown.view(np.uint8)
         self._clear = _updated(self._clear, view, self._covered)
@@ -102,7 +140,9 @@ class BackgroundModel:
             self._settled, self._settled_at = _updated(self._settled, view, unsettled), now
         if shown.any() or not self._covered.any():
             self._compose()
-        return Glance(bool(shown.any()), tumbles)
+        return Glance(
+            bool(shown.any()) or knock is not None, bool(motion.any()), now - self._knocked_at < WOBBLE_SECONDS, tumbles
+        )
 
     def accept(self) -> None:
         """Whatever lies there now belongs to the table."""
@@ -125,6 +165,12 @@ class BackgroundModel:
         """Where arms have been since it was last asked."""
         trail, self._trail = self._trail, self._arms
         return self._outlines(trail)
+
+    def take_sweeps(self) -> list[tuple[float, Outline]]:
+        """Each arm that has been at work since it was last asked: its side, and the hull of where it has been."""
+        sweeps, self._sweeps = self._sweeps, {}
+        hulls = {side: cv2.convexHull(cv2.findNonZero(swept)).reshape(-1, 2) for side, swept in sweeps.items()}
+        return [(side, outline_of(((hull + 0.5) * self._scale).round())) for side, hull in hulls.items()]
 
     def is_worked_on(self, places: Iterable[Outline]) -> bool:
         """Whether something moves over those places, or beside a change. A resting or fidgeting hand does not."""
@@ -150,13 +196,24 @@ class BackgroundModel:
         """For how many seconds some of those places has been covered."""
         return float(self._covered_for[self._mask(places)].max(initial=0)) if self._covered.any() else 0
 
+    def _note_sweep(self, arm: Array) -> None:
+        if (
+            np.count_nonzero(arm & self._working) < WORKING_SHARE * np.count_nonzero(arm)
+            or (side := side_of(arm)) is None
+        ):
+            return
+        same = [known for known in self._sweeps if abs(math.remainder(known - side, 360)) < SAME_ARM_DEGREES]
+        self._sweeps[same[0] if same else side] = (self._sweeps.pop(same[0]) | arm) if same else arm
+
     def _compose(self) -> Image:
         frame, before = self._frame, self._picture
         assert frame is not None and before is not None
+        if self._is_composed:
+            return before
         if self._covered.any() and before.shape == frame.shape:
-            size = self._covered.shape[::-1]
-            samples = (cv2.resize(each, size, interpolation=cv2.INTER_NEAREST) for each in (frame, before))
-            now, then = (sum(cv2.mean(sample, 1 - self._covered)) + 1 for sample in samples)
+            shown = np.ascontiguousarray(1 - self._covered[::4, ::4])
+            samples = (cv2.resize(each, shown.shape[::-1], interpolation=cv2.INTER_NEAREST) for each in (frame, before))
+            now, then = (sum(cv2.mean(sample, shown)) + 1 for sample in samples)
             frame = frame.copy()
             for outline in self._outlines(self._covered):
                 corners = np.array(outline, np.int32).clip(0, np.subtract(frame.shape[1::-1], 1))
@@ -164,17 +221,18 @@ class BackgroundModel:
                 window = np.s_[top : top + height, left : left + width]
                 mask = cv2.fillPoly(np.zeros((height, width), np.uint8), [corners - (left, top)], 1)
                 cv2.copyTo(cv2.convertScaleAbs(before[window], alpha=now / then), mask, frame[window])
-        self._picture = frame
+        self._picture, self._is_composed = frame, True
         return frame
 
     def _begin(self, frame: Image, shape: tuple[int, ...]) -> None:
+        self._knocked_at = -math.inf
         self._clear, self._scale = None, frame.shape[1] / shape[1]
         self._arms = self._covered = self._working = self._trail = self._was_covered = np.zeros(shape, np.uint8)
         rim = round(RIM_SHARE * min(shape))
         self._middle = np.pad(np.ones(np.subtract(shape, 2 * rim), np.uint8), rim)
         self._finder, self._settled_at = ArmFinder(self._finder.pause_seconds), self._now
-        self._news, self._clear_for = np.zeros(shape, np.uint8), np.zeros(shape)
-        self._covered_for, self._moved_at = np.zeros(shape), np.full(shape, self._now)
+        self._news, self._clear_for = np.zeros(shape, np.uint8), np.zeros(shape, np.float32)
+        self._covered_for, self._moved_at = np.zeros(shape, np.float32), np.full(shape, self._now)
 
     def _tumbles(self, motion: Array, arms: Array) -> tuple[Point, ...]:
         if not motion.any():
@@ -182,9 +240,14 @@ class BackgroundModel:
         hands = cv2.morphologyEx(arms, cv2.MORPH_OPEN, np.ones((DIE_PIXELS,) * 2, np.uint8))
         moving = hands & (self._covered_for < RESTING_SECONDS)
         free = motion & ((grown(moving, SHADOW_PIXELS) | grown(hands, MARGIN_PIXELS)) == 0)
+        if not free.any():
+            return ()
         _, patches, boxes, _ = cv2.connectedComponentsWithStats(grown(free, BRIDGED_PIXELS))
-        small = free & (boxes[:, 2:4].max(axis=1) <= TUMBLING_PIXELS)[patches]
-        cells = np.unique(np.argwhere(small)[:, ::-1] // 2, axis=0)
+        points = cv2.findNonZero(free.view(np.uint8)).reshape(-1, 2)
+        is_inside = (boxes[:, :2] > 0).all(axis=1) & (boxes[:, :2] + boxes[:, 2:4] < free.shape[::-1]).all(axis=1)
+        is_small = is_inside & (boxes[:, 2:4].max(axis=1) <= TUMBLING_PIXELS)  # at the border it is a fingertip
+        small = points[is_small[patches[points[:, 1], points[:, 0]]]]
+        cells = np.array(sorted({(x, y) for x, y in (small // 2).tolist()})).reshape(-1, 2)
         return outline_of(((2 * cells + 1) * self._scale).round()) if len(cells) <= MOST_TUMBLES else ()
 
     def _outlines(self, mask: Array) -> tuple[Outline, ...]:
@@ -205,7 +268,8 @@ def _updated(before: Thumbnail, view: Thumbnail, hidden: Array) -> Thumbnail:
     """What is hidden stays as it was, in the light of the rest."""
     if not hidden.any():
         return view
-    light = np.subtract(cv2.mean(view.colours, 1 - hidden), cv2.mean(before.colours, 1 - hidden))
-    colours = cv2.copyTo(cv2.add(before.colours, tuple(light.tolist())), hidden, view.colours.copy())
+    shown = np.ascontiguousarray(1 - hidden[::4, ::4])
+    light = np.subtract(*(cv2.mean(np.ascontiguousarray(one.colours[::4, ::4]), shown) for one in (view, before)))
+    colours = cv2.add(before.colours, tuple(light.tolist()), view.colours.copy(), hidden)
     contrast = cv2.copyTo(before.contrast, hidden, view.contrast.copy())
     return Thumbnail(colours, contrast, cv2.copyTo(before.picture, hidden, view.picture.copy()))

@@ -32,7 +32,7 @@ class _Entry(Generic[V]):
 class ChangeCache(Generic[K, V]):
     """Frame differencing comes first: where not even the light has changed, no snapshot need be taken.
 
-    For each frame: `see` it, use what is still `kept`, search where it has `changed`, and `keep` what was read there.
+    For each frame: `update`, use what is still `kept`, search where it has `changed`, and `keep` what was read there.
     """
 
     def __init__(self) -> None:
@@ -42,7 +42,7 @@ class ChangeCache(Generic[K, V]):
         self._before: Image | None = None
         self._shrink = 1
 
-    def see(self, frame: Pyramid) -> dict[K, V]:
+    def update(self, frame: Pyramid) -> dict[K, V]:
         """Goes on to the next frame. Drops what looks different in it, and gives that."""
         halvings = max(0, math.ceil(math.log2(max(frame.size) / MOST_PIXELS)))
         now, before = frame.halved(halvings).copy(), self._thumbnail

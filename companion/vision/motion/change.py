@@ -11,7 +11,7 @@ import numpy as np
 
 from calibration.images import Array, Image
 from companion.vision.core.geometry import Pose, Pyramid, Size, Window, centred
-from companion.vision.core.photometry import box_mean, energy, log_opponent
+from companion.vision.core.photometry import box_mean, log_opponent, quantile
 
 EDGE_STEP = 0.045  # in logarithms a pixel: several times a webcam's noise, and steeper than a soft shadow
 # Clipping and the tone curve change an edge's contrast when the light changes, by up to about this share.
@@ -19,7 +19,7 @@ CONTRAST_SLACK = 0.5
 NOISE_MULTIPLE = 4  # of the median step, which is noise while most of the view is as it was
 SPECK_PIXELS = 5  # of the 5 by 5 around a changed pixel; fewer is noise, and a die's outline has more
 # JPEG and the sensor's mosaic make colour noisier than brightness.
-_WEIGHTS = np.diag([1, 0.5, 0.5]).astype(np.float32)
+_WEIGHTS = np.array([[1, 0.25, 0.25]], np.float32)  # of the squares
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class Snapshot:
         if before.contrast.shape != self.contrast.shape:
             return np.ones(self.contrast.shape, bool)
         steps = _steepness(self.colours - before.colours)
-        least = min(max(NOISE_MULTIPLE * float(np.median(steps[::4, ::4])), EDGE_STEP), 2 * EDGE_STEP)
-        changed: Array = steps > least + CONTRAST_SLACK * np.minimum(self.contrast, before.contrast)
+        least = min(max(NOISE_MULTIPLE * quantile(steps[::4, ::4]), EDGE_STEP), 2 * EDGE_STEP)
+        changed: Array = cv2.scaleAdd(cv2.min(self.contrast, before.contrast), -CONTRAST_SLACK, steps) > least
         return changed
 
     def is_like(self, before: "Snapshot") -> bool:
@@ -69,7 +69,7 @@ def changed_windows(now: Snapshot, before: Snapshot, shrink: float, reach: float
 
 
 def _steepness(colours: Array) -> Array:
-    weighted = cv2.transform(colours, _WEIGHTS)
-    across, down = (cv2.Sobel(weighted, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
-    steepness: Array = cv2.sqrt(energy(across) + energy(down))
+    across, down = (cv2.Sobel(colours, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
+    squares = cv2.accumulateSquare(down, cv2.multiply(across, across, across))
+    steepness: Array = cv2.sqrt(cv2.transform(squares, _WEIGHTS))
     return steepness

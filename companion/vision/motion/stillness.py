@@ -14,7 +14,7 @@ class Watcher:
         self._background, self._busy_at = BackgroundModel(CALM_SECONDS), 0.0
 
     def is_still(self, frame: Image, now: float) -> bool:
-        self._background.see(frame, now)
+        self._background.update(frame, now)
         if not self._background.is_ready or self._background.is_covered_past_the_rim():
             self._busy_at = now
         return now - self._busy_at >= CALM_SECONDS - 1e-6

@@ -117,7 +117,7 @@ def test_lost_cards_are_named_and_the_rest_is_read(tmp_path):
     assert "emergency cards: yellow house 3. Is it lost?" in progress.warnings[1]
     del table.row[lost]
     assert said(TableReader(model).read(photo_of(table))) == truth_of(table) | {"face_down": 10}
-    state = GAME.start(Setup(2, GAME.taught(model))).state
+    state = GAME.rules.start(Setup(2, GAME.taught(model))).state
     assert (set(STREETS) - set(state.row), set(HOUSES) - set(state.pile)) == ({lost}, {"yellow-3"})
     asked = SIGHT.steps()[0].look(Lesson(tmp_path), "streets", {})
     assert (asked.odd, asked.words) == (True, progress.warnings[0])

@@ -5,17 +5,17 @@ import cv2
 import numpy as np
 import pytest
 
-from companion.games import game_named
+from companion.games import practice_of
 from companion.games.ambulance.deck import BILLBOARDS, HOSPITAL, HOUSES, SIDES
 from companion.games.ambulance.practice.art import CARD
 from companion.games.ambulance.practice.layout import CALLED
 from companion.games.ambulance.practice.roads import course
-from companion.games.ambulance.reader.search import Search
+from companion.games.ambulance.reader.search import CardSearch
 from companion.games.ambulance.reader.table import TableReader
 from companion.practice.hands import Hand
 from companion.practice.stage import put
 from companion.storage.box import Box
-from companion.teaching.shelf import model_of
+from companion.teaching.model_store import model_of
 from companion.vision.core.geometry import Pyramid, pose_at
 from companion.vision.core.plane import TopView
 from companion.vision.core.templates import Detection, Template
@@ -129,8 +129,8 @@ def test_a_dark_room_is_read_right_or_not_at_all(reader):
         pytest.param(lambda: np.full((1080, 1920, 3), (20, 20, 60), np.uint8), "no_cards", id="a finger on the lens"),
         pytest.param(lambda: np.full((3, 5, 3), (20, 20, 60), np.uint8), "no_cards", id="a few pixels"),
         pytest.param(lambda: np.repeat(photo_of(table_with())[..., 1:2], 3, axis=2), "grey", id="grey"),
-        pytest.param(lambda: game_named("flash").practice(SEED, 4).draw(), "no_cards", id="Flash"),
-        pytest.param(lambda: game_named("cat").practice(SEED, 2).draw(), "no_cards", id="Save the cat"),
+        pytest.param(lambda: practice_of("flash", SEED, 4).draw(), "no_cards", id="Flash"),
+        pytest.param(lambda: practice_of("cat", SEED, 2).draw(), "no_cards", id="Save the cat"),
         pytest.param(lambda: photo_of(table_with())[:, :1100].copy(), "card_count", id="half out of view"),
     ],
 )
@@ -170,7 +170,7 @@ def test_a_card_half_out_of_place_is_neither_joined_nor_loose(reader, sides, deg
 
 
 def test_pieces_of_another_game_are_passed_over(reader):
-    table, other = table_with(), game_named("flash").practice(SEED, 4).draw()
+    table, other = table_with(), practice_of("flash", SEED, 4).draw()
     scene = table.scene()
     scene[20:200, 400:1400] = other[100:280, 400:1400]
     put(scene, table.art.lights[True], table.stop(4), 20)
@@ -217,7 +217,7 @@ def test_the_lights_are_found_within_a_few_looks_and_followed(reader):
 def test_an_oblong_card_is_looked_for_crosswise_too(model):
     pictures = {name: cv2.resize(card.picture, (150, 116)) for name, card in model.streets.templates.items()}
     oblong = replace(model.streets, templates={name: Template(name, picture) for name, picture in pictures.items()})
-    search = Search(replace(model, streets=oblong))
+    search = CardSearch(replace(model, streets=oblong))
     photo = np.full((600, 600, 3), (90, 60, 120), np.uint8)
     photo[242:358, 100:250], photo[225:375, 250:366] = pictures[HOSPITAL], np.rot90(pictures["red-1"])
     scene = search.afresh(TopView(Pyramid(photo)), 1)
@@ -248,7 +248,7 @@ def test_backs_with_no_picture_are_counted(tmp_path, pattern):
 def test_in_play_only_what_changed_is_searched(reader, monkeypatch):
     table = table_with(1)
     reader.follow(photo_of(table))
-    monkeypatch.setattr(Search, "afresh", lambda *_: pytest.fail("the whole table was searched"))
+    monkeypatch.setattr(CardSearch, "afresh", lambda *_: pytest.fail("the whole table was searched"))
     for card in road_of(table, 3)[1:]:
         table.face_up = {card}
         assert said(reader.follow(photo_of(table))) == truth_of(table)

@@ -6,8 +6,8 @@ from companion.games.ambulance.game import GAME
 from companion.games.ambulance.reading import Card, Streets
 from companion.games.ambulance.referee import AmbulanceReferee
 from companion.games.ambulance.rules import Call, Clear, Drive, Lay, Miss, TurnBack, TurnUp
-from companion.table import orders
-from companion.table.state import Circumstances, Retaught, Seen
+from companion.session import commands
+from companion.session.state import Circumstances, Observation, Retaught
 from tests.evenings import Evening
 from tests.games.ambulance.decks import ENDS, laid, play, riding
 
@@ -161,14 +161,14 @@ def test_overruling_with_the_ambulance_at_home_gives_the_patient():
     game = at_the_house()
     game.look(shown(RIDE, on="blue-1"), "two")
     assert game.look(shown(RIDE)) == ["wrong_steps"]
-    assert game.obey(orders.Overrule())[:2] == ["overruled", "delivered"]
+    assert game.obey(commands.Overrule())[:2] == ["overruled", "delivered"]
     assert game.state.players[0].delivered == 1
 
 
 def test_a_card_whose_wrong_colour_was_overruled_may_be_laid_the_other_way_round():
     game = Evening.at(GAME, TURNING)
     assert game.look(shown([("red-1", 2)]))[-1] == "wrong_colour"
-    game.obey(orders.Overrule())
+    game.obey(commands.Overrule())
     assert (game.state.road, game.state.open_end) == (("red-1",), "red")
     game.look(shown(["red-1"]))
     assert "house_found" in game.look(shown(RIDE))
@@ -203,8 +203,8 @@ def test_a_card_that_was_seen_to_be_turned_back_raises_no_question():
 def test_a_card_that_shows_only_in_the_hand_passes_the_turn():
     game = Evening.at(GAME, TURNING)
     game.look(shown())
-    assert game.obey(Seen(shown(loose=["red-1"]), Circumstances(still=False, glimpse=True))) == []
-    assert game.obey(Seen(shown(loose=["red-2"]), Circumstances(still=False, glimpse=True)))[:2] == [
+    assert game.obey(Observation(shown(loose=["red-1"]), Circumstances(still=False, mid_reach=True))) == []
+    assert game.obey(Observation(shown(loose=["red-2"]), Circumstances(still=False, mid_reach=True)))[:2] == [
         "card_misses",
         "turn",
     ]
@@ -218,7 +218,7 @@ def test_the_next_card_shows_that_the_last_went_back_though_one_is_out_of_sight(
 def test_a_patient_from_a_round_that_left_no_trace_can_be_counted_by_hand():
     game = Evening.at(GAME, play().state)
     for _ in range(3):
-        game.obey(orders.Tell())
+        game.obey(commands.Tell())
         game.choose("patient_missing")
         said = game.choose("player", seat=1)
     assert (said, game.state.players[1].delivered) == (["delivered", "game_over"], 3)
@@ -228,7 +228,7 @@ def test_a_newcomer_rolls_in_turn_and_one_who_sits_out_is_passed_over():
     game = at_the_house()
     seats = len(game.state.players)
     for question, seat in (("who_joins", seats), ("who_sits_out", 1), ("whose_turn", seats)):
-        game.obey(orders.Players())
+        game.obey(commands.Players())
         game.choose(question)
         game.choose("player", seat=seat)
     game.look(shown(RIDE, on="blue-1"), "two")
@@ -245,3 +245,32 @@ def test_cards_that_are_taught_again_count_at_once():
     assert game.state.phase == "returning"
     game.obey(Retaught(True, {"colours": {**game.state.colours, "red-2": ("red", "red")}}))
     assert game.state.phase == "laying"
+
+
+def test_a_road_card_that_was_removed_by_a_tap_is_not_laid_again():
+    game, table = Evening.at(GAME, TURNING), shown(RIDE[:2])
+    game.look(table)
+    game.obey(commands.Touch("stop-2"))
+    game.choose("road_ends_before", card="red-2")
+    assert (game.look(table), game.state.road) == ([], ("red-1",))
+
+
+def test_a_light_card_that_is_turned_before_its_car_is_read_is_not_missed():
+    game, table = at_the_house(lights=lights(3)), {"road": RIDE, "on": "blue-1"}
+    game.look(shown(**table, lights=lights(3)[1:]))
+    assert "light_used" in game.look(shown(**table, lights=lights(2)))
+    assert [player.lights for player in game.state.players] == [0, 1, 1]
+
+
+def test_a_turned_light_card_counts_though_another_is_out_of_sight():
+    game, table = at_the_house(lights=lights(3)), {"road": RIDE, "on": "blue-1"}
+    game.look(shown(**table, lights=lights(3)), "car")
+    assert game.look(shown(**table, lights=lights(2)[1:]))[0] == "light_used"
+
+
+def test_a_die_that_has_moved_in_a_gap_between_rounds_may_mean_a_patient():
+    game = Evening.at(GAME, play().state)
+    assert "who_delivered" in game.look(shown(), "two", "found", gap=True)
+    game.choose("player", seat=1)
+    assert ([player.delivered for player in game.state.players], game.state.turn) == ([0, 1, 0], 2)
+    assert game.state.emergency == "blue-1"

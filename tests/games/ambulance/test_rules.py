@@ -157,7 +157,7 @@ def test_a_box_with_lost_cards_is_played_without_them():
 def test_nothing_that_is_asked_hints_at_a_face_down_card():
     fitting, other = play(CALL).state, play(CALL, colours=COLOURS | {"hospital": ("yellow",)}).state
     assert questions.prompt(fitting) == questions.prompt(other)
-    assert questions.by_hand(fitting) == questions.by_hand(other)
+    assert GAME.by_hand(fitting) == GAME.by_hand(other)
 
 
 @pytest.mark.parametrize("seed", range(12))

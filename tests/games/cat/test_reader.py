@@ -12,7 +12,7 @@ from companion.practice.hands import Hand
 from companion.practice.stage import put
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
-from companion.teaching.shelf import model_of
+from companion.teaching.model_store import model_of
 from companion.vision.spec.sight import Silent
 from tests.games.flash.tables import drawn, laid
 from tests.games.mishaps import BLIND, CLOTHS, REFRAMINGS, Clothed, glare, shadow, shot, sleeve, smeared

@@ -7,9 +7,9 @@ import pytest
 from companion.engine.rules import Setup
 from companion.games.flash.game import GAME
 from companion.games.flash.reading import BoardReading, Reading, first_bad_joint
-from companion.table import orders
-from companion.table.match import Match
-from companion.table.state import Retaught
+from companion.session import commands
+from companion.session.match import Match
+from companion.session.state import Retaught
 from tests.evenings import Evening
 
 SPOTS = {2: [(900, 900), (900, 200)], 3: [(900, 900), (200, 500), (1600, 500)]}
@@ -53,7 +53,7 @@ class Racers(Evening):
         if seen:
             self.show()
         self.nozzle = caller
-        return self.show(lapse=not seen)
+        return self.show(gap=not seen)
 
     @property
     def medals(self):
@@ -72,12 +72,12 @@ def test_random_races_play_on_to_an_end_and_no_right_hose_is_faulted(seed):
         if luck < 0.25:
             assert "hose_broken" in family.race(caller, wrong=family.chance.randint(1, family.places[caller]))
             if luck < 0.15:
-                family.obey(orders.Overrule())
+                family.obey(commands.Overrule())
                 family.choose("player", seat=caller)
                 family.choose("yes")
                 medals[caller] += 1
         elif luck < 0.35:
-            family.obey(orders.FromTheTable())
+            family.obey(commands.FromTheTable())
         else:
             family.race(caller, seen=luck > 0.55)
             assert family.faults[faults:] == []
@@ -96,7 +96,7 @@ def test_random_races_play_on_to_an_end_and_no_right_hose_is_faulted(seed):
 def test_a_newcomer_gets_a_board_and_can_win_a_medal():
     family = Racers(0)
     family.race(0)
-    family.obey(orders.Players())
+    family.obey(commands.Players())
     family.choose("who_joins")
     family.choose("player", seat=2)
     family.spots, family.starts = [*family.spots, (1600, 500)], [2, 1, 5]

@@ -15,7 +15,7 @@ from companion.practice.hands import Hand
 from companion.practice.stage import put
 from companion.storage.box import Box
 from companion.storage.lessons import Lesson
-from companion.teaching.shelf import model_of
+from companion.teaching.model_store import model_of
 from companion.vision.joints.ends import TILE_ROWS
 from companion.vision.register.search import BoardFinder
 from companion.vision.spec.sight import Silent

@@ -8,7 +8,7 @@ from companion.games.flash.game import GAME
 from companion.games.flash.reading import BoardReading, Reading
 from companion.games.flash.referee import FlashReferee
 from companion.games.flash.rules import Claim, Count, Leave, NoClaim, Player, Ready, Sit, Start, State, WaterOn
-from companion.table import orders
+from companion.session import commands
 from tests.evenings import Evening
 
 SPOTS = [(900, 900), (200, 500), (1600, 500)]
@@ -189,7 +189,7 @@ def test_medals_follow_boards_that_change_places():
 
 def test_a_player_who_sits_out_is_not_waited_for_and_keeps_their_hydrant():
     game = Evening.at(GAME, state("preparing"))
-    game.obey(orders.Players())
+    game.obey(commands.Players())
     game.choose("who_sits_out")
     game.choose("player", seat=2)
     assert game.look(Reading(shown().boards[1:])) == ["all_set"]

@@ -206,3 +206,6 @@ class AmbulancePractice:
             roll = Roll(self.table.die.face or "")
             outcome = rules.apply(rules.apply(state, PassDie()).state, roll)
             yield from (Expect(told.name, told.facts, (PassDie(), roll)) for told in outcome.events)
+
+
+PRACTICE = AmbulancePractice

@@ -42,7 +42,7 @@ HOSPITAL_PLACES = 45
 _OUTWARDS = dict(zip(SIDES, ((0, -1), (1, 0), (0, 1), (-1, 0)), strict=True))
 
 
-class Search:
+class CardSearch:
     def __init__(self, model: Model) -> None:
         self._model, self.streets, self.emergencies = model, Finder(model.streets), Finder(model.emergencies)
         self._backs_are_plain = is_plain(model.streets.templates[BACK])

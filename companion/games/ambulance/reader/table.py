@@ -11,7 +11,7 @@ from companion.games.ambulance.model import Model
 from companion.games.ambulance.reader.lights import SIZES, LightSearch
 from companion.games.ambulance.reader.recalling import recall
 from companion.games.ambulance.reader.scene import Scene
-from companion.games.ambulance.reader.search import ENOUGH_TO_MEASURE, Search
+from companion.games.ambulance.reader.search import ENOUGH_TO_MEASURE, CardSearch
 from companion.games.ambulance.reader.sorting import as_cards, with_billboards_in_order
 from companion.games.ambulance.reading import Card, Streets
 from companion.vision.core.geometry import Pyramid, Window, merged, outline_of
@@ -32,7 +32,7 @@ class TableReader:
     def __init__(self, model: Model) -> None:
         self._model, self._search, self._lights = (
             model,
-            Search(model),
+            CardSearch(model),
             LightSearch(model.lights, model.streets.side) if model.lights else None,
         )
         self._cache = ChangeCache[Detection, None]()  # the cards that left no doubt
@@ -53,7 +53,7 @@ class TableReader:
             return self.read(frame)
         last = self._last if self._last and self._last.photo.picture.shape == frame.shape else None
         photo = TopView(Pyramid(frame), last.photo.levelling if last else None)
-        self._cache.see(photo.photo)
+        self._cache.update(photo.photo)
         scene = self._update(last, photo) if last else None
         if scene is None:
             scene = self._search.afresh(photo, last.scale if last else max(frame.shape[:2]) / self._model.photo_side)

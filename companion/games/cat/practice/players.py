@@ -217,3 +217,6 @@ class CatPractice:
                 yield from self._light(spot, size)
                 yield Expect("mended")
                 return
+
+
+PRACTICE = CatPractice

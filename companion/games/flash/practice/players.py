@@ -171,3 +171,6 @@ class FlashPractice:
         for number, board in enumerate(self.boards):
             board.start = starts[number - 1]
         yield Expect("all_set")
+
+
+PRACTICE = FlashPractice

@@ -1,0 +1,450 @@
+"""The table: it owns the session, takes commands one at a time, carries out their effects, and publishes a snapshot."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from random import Random
+
+from calibration.errors import BadInput
+from calibration.images import Image, fit_within
+from calibration.photos import WORKING_PIXELS
+from calibration.problems import is_too_new
+from companion import games
+from companion.announce.announcer import Announcer, Wording
+from companion.announce.troubles import words_for
+from companion.engine.rules import Action, Event, Setup, event
+from companion.runtime import integrity
+from companion.runtime.alerts import Alerts
+from companion.runtime.keyframes import KeyframeQueue
+from companion.runtime.model_loader import ModelLoader
+from companion.runtime.motion_gate import ViewTrouble
+from companion.runtime.perception import Perception, ReaderEffect
+from companion.runtime.pipeline import Judged, Pipeline
+from companion.runtime.recorder import Recorder
+from companion.runtime.recording import Head, Recording
+from companion.runtime.snapshot import TableSnapshot
+from companion.runtime.system_events import Announce, Done, InlineExecutor, Learning, Post, Trouble, Wake
+from companion.session import commands, lobby
+from companion.session.journal import Journals, Saved, last_saved
+from companion.session.match import Match
+from companion.session.records import GameRecords, player_key, records_of
+from companion.session.state import Effect, Hush, Input, Keep, Memory, OfferGames, Retaught, Seated, Session
+from companion.session.step import step
+from companion.settings import load_settings
+from companion.storage.box import Box
+from companion.storage.saving import CannotSave
+from companion.teaching.model_store import is_taught
+from companion.vision.cameras import flaw_words
+from companion.words import speak_in
+from hardware.cameras import Frame
+
+FRAME_SECONDS = 0.15  # at least, between the frames that are watched: a hand that turns round pauses for less
+PATIENT_ROUNDS = 1  # readers from the cache are usually there before anybody wonders
+
+
+@dataclass(frozen=True)
+class Workers:
+    """With these defaults all is done at once, on the caller's thread, and comes out the same each time."""
+
+    reader: Executor = field(default_factory=InlineExecutor)
+    loader: ModelLoader | None = None
+    post: Post | None = None  # hands a command back to `obey`, from any thread
+
+
+class Table:
+    """`outside` gets the commands that concern the devices: Pair, SwitchOff and Refresh.
+
+    With `keeps` false, no game is saved and nothing is learnt.
+    """
+
+    def __init__(
+        self,
+        box: Box,
+        announcer: Announcer,
+        chance: Random,
+        outside: Callable[[Action], None] = lambda command: None,
+        record: Path | None = None,
+        keeps: bool = True,
+        workers: Workers | None = None,
+    ) -> None:
+        self.box, self.settings, self._keeps = box, load_settings(box), keeps
+        self._announcer, self._chance, self._outside, self._record = announcer, chance, outside, record
+        self.session, self.snapshot = Session(), TableSnapshot()
+        self.pipeline: Pipeline | None = None  # of the game that is on
+        self.pretend = False  # the players are the practice table's
+        self.frame: Image | None = None  # the newest, not straightened
+        self._workers, self._posted = workers or Workers(), deque[Action]()
+        self._post = self._workers.post or self._posted.append
+        self._alerts, self._recorder, self._journals = Alerts(announcer), Recorder(), Journals(box)
+        self._loading: Future[Perception | None] | None = None
+        self._waited: int | None = None  # rounds, for the readers of a game that has been chosen
+        self._learning: Learning | None = None
+        self._queue = KeyframeQueue()
+        self._view_trouble: ViewTrouble | None = None
+        self._games, self._watched_at = 0, -FRAME_SECONDS
+        announcer.wording = Wording(None, self.settings.names)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._waited is not None
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether all that has been watched has been judged."""
+        return not self.is_waiting and (self.pipeline is None or self.pipeline.is_idle)
+
+    @property
+    def keyframe_counts(self) -> tuple[int, int]:
+        """Those that were read in this game or the last, and those that were dropped."""
+        return self._queue.taken, self._queue.dropped
+
+    def open(
+        self,
+        game: str | None = None,
+        players: int | None = None,
+        greeting: tuple[Event, ...] = (),
+        troubles: Mapping[str, Event | None] | None = None,
+    ) -> None:
+        """Offers the unfinished game, if there is one; otherwise that game, or all that are taught."""
+        with self._turn():
+            self._announcer.say(*greeting)
+            self._check_box(troubles or {})
+            self._offer_games(game, players)
+
+    def watch(self, frame: Frame, judge: bool = True) -> None:
+        """For the camera's thread. It touches nothing but the motion gate, and posts what that finds."""
+        if 0 <= frame.seconds - self._watched_at < FRAME_SECONDS:
+            return
+        self._watched_at, self.frame = frame.seconds, (image := fit_within(frame.image, WORKING_PIXELS))
+        if judge and (pipeline := self.pipeline) and self.session.is_watching and not self.is_waiting:
+            pipeline.watch(image, frame.seconds)
+
+    def see(self, frame: Frame) -> None:
+        """Where there is no loop: it watches the frame, and takes all that has been posted."""
+        self.watch(frame)
+        self._take_posted()
+
+    def obey(self, command: Action) -> None:
+        self._obey(command)
+        self._take_posted()
+
+    def announce(self, *events: Event) -> None:
+        with self._turn():
+            self._announcer.say(*events)
+
+    def do_rounds(self) -> None:
+        if self._waited is not None or self._journals.unsaved or "disk" in self.snapshot.troubles:
+            with self._turn():
+                self._excuse(rounds=1)
+                self._save()
+
+    def renew_readers(self) -> None:
+        """A reader that has failed may remember half of a frame."""
+        self.pipeline = None
+        if (match := self.session.match) and not self.is_waiting:
+            with self._turn():
+                self._use_new_lessons(match)
+
+    def records(self) -> dict[str, GameRecords]:
+        """Safe from any thread."""
+        return records_of(self.box, (*self._journals.unsaved, *filter(None, [self._journals.current])))
+
+    def note(self, **facts: object) -> None:
+        """In the journal, on its last move."""
+        if self._keeps and self._journals.current:
+            self._journals.current.note(**facts)
+            self._save()
+
+    def resume_at(self, session: Session, perception: Perception) -> Pipeline:
+        """For a replay, which puts its own keyframes in the queue."""
+        self.session, self._announcer.wording = session, Wording(session.match.game if session.match else None)
+        return self._connect(perception, straight=True)
+
+    def follow_recorded(self, command: Action) -> None:
+        """For a replay, in which nothing may happen to the box or the devices."""
+        with self._turn():
+            self.session, effects = step(self.session, command)
+            self._carry_out([effect for effect in self._tell(effects) if isinstance(effect, ReaderEffect)])
+        self._take_posted()
+
+    def feed(self, given: Input) -> None:
+        self.session, effects = step(self.session, given)
+        self._carry_out(effects)
+
+    def _take_posted(self) -> None:
+        while self._posted:
+            self._obey(self._posted.popleft())
+
+    def _obey(self, command: Action) -> None:
+        with self._turn():
+            match command:
+                case Wake():
+                    pass
+                case Done(future, then):
+                    then(future.result())
+                case commands.Health(device, why):
+                    self._alert(device, event(f"{device}_lost", why=why) if why else None)
+                case Trouble(key, news):
+                    self._alert(key, news)
+                case Announce(news):
+                    self._announcer.say(news)
+                case Learning(game):
+                    self._learning = command if game else None
+                    self._excuse(rounds=PATIENT_ROUNDS + 1 if game else 0)
+                case commands.Press("back", False) if self.is_waiting:
+                    self._offer_games()
+                case commands.Press(_, False) | commands.Answer() if self.is_waiting:
+                    self._announcer.hush()
+                    self._announcer.say(event("one_moment"))
+                case _:
+                    if self.pipeline:
+                        self.pipeline.note_press()
+                    self._follow(command)
+        if self.pipeline and self.pipeline.gate.trouble != self._view_trouble:
+            with self._turn():
+                self._name_the_trouble(self.pipeline.gate.trouble)
+
+    def _follow(self, command: Action) -> None:
+        first = len(self._announcer.in_this_batch)
+        self.session, effects = step(self.session, command)
+        later = self._tell(effects)
+        self._recorder.command(command, self._announcer.in_this_batch[first:])
+        self._carry_out(later)
+
+    def _adopt(self, pipeline: Pipeline, judged: Judged) -> None:
+        if pipeline is self.pipeline and not pipeline.is_outdated(judged, self.session):
+            self.session = judged.session
+            self._carry_out(judged.effects)
+            self._recorder.keyframe(judged, list(self._announcer.in_this_batch))
+            self._alert("judging", None)
+
+    def _name_the_trouble(self, trouble: ViewTrouble | None) -> None:
+        self._view_trouble = trouble
+        self._alert("frozen", event(trouble) if trouble == "picture_frozen" else None)
+        if trouble and trouble != "picture_frozen" and (trouble != "light_blinks" or self._alerts.is_first(trouble)):
+            self._follow(commands.Say(trouble))
+
+    def _tell(self, effects: Sequence[Effect]) -> list[Effect]:
+        """Keeps and announces the move. It returns the other effects, so that none that fails can hinder that."""
+        later: list[Effect] = []
+        for effect in effects:
+            match effect:
+                case Event():
+                    self._announcer.say(effect)
+                case Hush():
+                    self._announcer.hush()
+                case commands.Repeat():
+                    self._announcer.repeat(self.session.ruling)
+                case Keep(match):
+                    self._keep(match)
+                case _:
+                    later.append(effect)
+        return later
+
+    def _carry_out(self, effects: Sequence[Effect]) -> None:
+        for effect in self._tell(effects):
+            match effect:
+                case _ if isinstance(effect, ReaderEffect) and self.pipeline:
+                    self.pipeline.heed(effect, self.session)
+                case OfferGames(resume):
+                    self._offer_games(resume=resume)
+                case commands.Begin():
+                    self._begin(effect)
+                case commands.Resume() if saved := self._saved():
+                    self._resume(saved)
+                case commands.Refresh(language):
+                    self._refresh(language)
+                case commands.SwitchOff():  # the last words take a while
+                    self.snapshot = replace(self.snapshot, said=(event("goodbye"),), asked=None)
+                    self._outside(effect)
+                case commands.Pair():
+                    self._outside(effect)
+
+    def _offer_games(self, game: str | None = None, players: int | None = None, resume: bool = True) -> None:
+        self.session, self._loading, self._waited = Session(questions=self.session.questions), None, None
+        self.pipeline = self._view_trouble = None
+        self._recorder.begin_anew()
+        self._alerts.drop("judging", "frozen")
+        self._announcer.wording = Wording(None, self.settings.names)
+        taught = [name for name in games.NAMES if is_taught(self.box, name)]
+        for given in lobby.offer(taught, self._saved(), game, players, resume, self.pretend):
+            self.feed(given)
+
+    def _saved(self) -> Saved | None:
+        try:
+            saved = last_saved(self.box)
+        except BadInput as error:
+            self._alert("journal", event("newer_game" if is_too_new(error) else "journal_lost", why=str(error)))
+            return None
+        self._alert("journal", event("journal_torn") if saved and saved.damaged else None)
+        return saved
+
+    def _begin(self, chosen: commands.Begin) -> None:
+        def begin(perception: Perception) -> None:
+            game = games.game_named(chosen.game)
+            house_rules = tuple(rule for rule in self.settings.house_rules if rule in game.house_rules())
+            match = Match.begin(game, Setup(chosen.players, game.taught(perception.model), house_rules, chosen.away))
+            self._journals.begin()
+            self._sit(match, perception, event("game_begins", game=game.name), *match.events)
+
+        self._load(chosen.game, begin)
+
+    def _resume(self, saved: Saved) -> None:
+        def resume(perception: Perception) -> None:
+            self._journals.resume(saved)
+            self._sit(saved.match, perception, *[event("journal_damaged")] * saved.damaged, event("resumed"))
+
+        self._load(saved.match.game.name, resume)
+
+    def _load(self, game: str, use: Callable[[Perception], None], meanwhile: bool = False) -> None:
+        """Unless a game goes on meanwhile, the family is waiting."""
+        area = self.settings.camera.rolling_area
+
+        def make() -> Perception:
+            return Perception(self.box, game, area, keeps=self._keeps)
+
+        def loaded(perception: Perception | None) -> None:
+            if future is not self._loading:
+                return
+            self._loading = self._waited = None
+            if perception:
+                use(perception)
+            elif not meanwhile:
+                self._announcer.say(event("cannot_begin", game=game))
+                self._offer_games(resume=False)
+
+        if self._workers.loader is None:
+            use(make())
+            return
+        future = self._workers.loader.load(game, make)
+        self._loading, self._waited = future, None if meanwhile else 0
+        future.add_done_callback(lambda done: done.cancelled() or self._post(Done(done, loaded)))
+        self._excuse(rounds=PATIENT_ROUNDS + 1 if self._learning else 0)
+
+    def _excuse(self, rounds: int) -> None:
+        if self._waited is not None:
+            if self._waited <= PATIENT_ROUNDS < self._waited + rounds:
+                self._announcer.say(event("one_moment"))
+            self._waited += rounds
+
+    def _sit(self, match: Match, perception: Perception, *opening: Event) -> None:
+        self._games, self._recorder.report = self._games + 1, None
+        self._announcer.wording = Wording(match.game, self.settings.names)
+        self._announcer.hush()
+        self._alert("journal", None)
+        self._keep(match)
+        seed, blind, sees_die = self._chance.getrandbits(32), self._alerts.is_blind, perception.die is not None
+        memory = Memory(match.game.referee(), seed, sees_die=sees_die, blind=blind, gap=bool(match.moves))
+        self._read_with(perception, Seated(match, memory, opening))
+
+    def _read_with(self, perception: Perception, news: Seated | Retaught) -> None:
+        """A recording holds one lesson, so new readers begin a new one."""
+        perception.journal = self._journals.current.path.stem if self._journals.current else ""
+        self._connect(perception)
+        self._recorder.begin_anew()
+        self.feed(news)
+        if self._record:
+            self._recorder.recording = Recording(self._record, self.box, Head.of(self.session, perception))
+
+    def _connect(self, perception: Perception, straight: bool = False) -> Pipeline:
+        def adopt(judged: Judged) -> None:
+            self._adopt(pipeline, judged)
+
+        lens = None if straight else self.box.lens()
+        self.pipeline = pipeline = Pipeline(
+            perception, lens, self._workers.reader, self._post, adopt, bool(self._record)
+        )
+        self._queue = pipeline.queue
+        return pipeline
+
+    def _keep(self, match: Match) -> None:
+        if self._keeps and (journal := self._journals.current):
+            if journal.add(match) and match.is_over:
+                journal.note(winners=[player_key(self.settings.names, seat) for seat in match.winners])
+            self._save()
+
+    def _save(self) -> None:
+        try:
+            if self._keeps:
+                self._journals.save()
+            self._alert("disk", None)
+        except CannotSave as error:
+            self._alert("disk", event("cannot_save", why=str(error)))
+
+    def _check_box(self, found: Mapping[str, Event | None]) -> None:
+        for key, news in {**(integrity.survey(self.box) if self.box.forgiving else {}), **found}.items():
+            self._alert(key, news)
+        if self._workers.loader:
+            saved = self._saved() if self.session.match is None else None
+            first = saved and saved.match.game.name
+            self._workers.loader.prepare(sorted(games.NAMES, key=lambda name: name != first))
+
+    def _refresh(self, language: str | None) -> None:
+        before, self.settings = self.settings, load_settings(self.box)
+        if language:
+            speak_in(language)
+        self._announcer.wording = replace(self._announcer.wording, names=self.settings.names)
+        self._outside(commands.Refresh())
+        self._check_box({})
+        match, pipeline = self.session.match, self.pipeline
+        if match is None and not self.is_waiting and self.settings == before:
+            self._offer_games()
+        if match is None or pipeline is None or self.is_waiting:
+            return
+        pipeline.lens = self.box.lens()
+        if pipeline.perception.is_outdated():
+            self._use_new_lessons(match)
+        elif pipeline.perception.die:
+            pipeline.perception.die.area = self.settings.camera.rolling_area
+
+    def _use_new_lessons(self, match: Match) -> None:
+        def use(perception: Perception) -> None:
+            self._read_with(perception, Retaught(perception.die is not None, match.game.taught(perception.model)))
+
+        self._load(match.game.name, use, meanwhile=True)
+
+    def _alert(self, key: str, news: Event | None) -> None:
+        was_blind = self._alerts.is_blind
+        if self._alerts.note(key, news) and key == "camera":
+            self.frame = None if news else self.frame
+            if self.pipeline:
+                self.pipeline.begin_anew()
+        if self._alerts.is_blind != was_blind:
+            self._follow(commands.Health("camera", news.facts.get("why", key) if news else None))
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        try:
+            with self._announcer.batch():
+                try:
+                    yield
+                except BadInput as error:
+                    self._announcer.say(event("trouble", why=words_for(error)))
+            if self.pipeline:
+                self.pipeline.go_on(self.session)
+        finally:
+            self.snapshot = self._snapshot()
+
+    def _snapshot(self) -> TableSnapshot:
+        session, recorder, troubles = self.session, self._recorder, self._alerts.words()
+        if session.memory and session.memory.flaws:
+            troubles["picture"] = flaw_words(session.memory.flaws)
+        asked = self.snapshot.asked if self.is_waiting else session.asked  # or the page would flicker
+        model = self.pipeline.perception.model if self.pipeline else self.snapshot.model
+        return TableSnapshot(
+            session,
+            self._announcer.wording,
+            self._announcer.last,
+            asked,
+            troubles,
+            self._games,
+            recorder.judged,
+            recorder.pictures,
+            recorder.report if session.match else None,
+            model if session.match else None,
+            self._learning,
+            self.is_waiting,
+        )

@@ -1,1 +1,0 @@
-"""The loop that owns a game, and its journal."""
