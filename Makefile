@@ -59,6 +59,7 @@ wheels: $(VENV)/installed
 
 bench: $(VENV)/installed
 	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.presses
 
 messages: $(VENV)/installed
 	$(BIN)/python -m companion.locale

@@ -1,4 +1,10 @@
-"""The error for anything a family can mend."""
+"""The error for anything a family can mend, and a way to go on in spite of an error."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger(__name__)
 
 
 class BadInput(Exception):
@@ -22,3 +28,12 @@ class NeedsTap(Retake):
             f"{super().__str__()}\nOr tap what I missed: add its pixel in that photo to the end of lesson.toml, "
             f'as\n[taps]\n"{self.photo}" = [[x, y]]'
         )
+
+
+@contextmanager
+def tolerating(*errors: type[Exception], then: str) -> Iterator[None]:
+    """Like `suppress`, but the log has the error, and what follows from it."""
+    try:
+        yield
+    except errors as error:
+        log.info("%s: %r", then, error)

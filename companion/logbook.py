@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from calibration.errors import tolerating
 from companion.announce.announcer import Announcement
 
 MOST_LINES = 3000
@@ -75,7 +76,7 @@ class Logbook(logging.Handler):
         """By file name."""
         texts = {"log.txt": "\n".join(list(self._lines))}
         for path in sorted(self._file.parent.glob(f"{self._file.name}*")) if self._file else ():
-            with suppress(OSError):
+            with tolerating(OSError, then="A log file is left out"):
                 texts[f"{path.name}.txt"] = path.read_text(encoding="utf-8", errors="replace")
         return {name: self.discreet(text) for name, text in texts.items()}
 

@@ -4,10 +4,10 @@ import shutil
 import time
 from collections.abc import Callable
 
+from companion.addresses import EVERYWHERE, reachable_at
 from companion.engine.rules import Event, event
 from companion.runtime.system_events import Trouble
 from companion.runtime.table import Table
-from companion.web.addresses import EVERYWHERE, reachable_at
 from hardware import service, sound_cards
 
 WIFI_SECONDS = 60.0  # after the machine's boot, by which Wi-Fi is up if it ever will be

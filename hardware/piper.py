@@ -58,8 +58,10 @@ class Piper:
             self.close()
             return None
         if sound:
-            with suppress(OSError):  # on a full disk it is made again next time
+            try:
                 self._keep(kept, sound)
+            except OSError as error:
+                log.info("A phrase will be made again next time: %r", error)
         return sound
 
     def close(self) -> None:

@@ -3,9 +3,9 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from calibration.errors import tolerating
 from companion.announce.effects import effect_wav
 from hardware import voice
 from hardware.errors import DeviceError
@@ -66,11 +66,13 @@ class Voices:
         if self.phone.say(utterance, cut):
             return
         if utterance.effect:
-            with suppress(DeviceError):  # the words will meet the same trouble, unless only aplay is missing
+            with tolerating(
+                DeviceError, then="A sound effect is left out"
+            ):  # the words will meet the same trouble, unless only aplay is missing
                 voice.play(effect_wav(utterance.effect), utterance.volume, cut)
         left = sentences(utterance.plain_text)
         natural = self.piper.voice_for(utterance.language)
-        with suppress(DeviceError):
+        with tolerating(DeviceError, then="The plain voice says the rest"):
             while natural and left and (sound := self.piper.recording(left[0], natural, cut)) and not cut.is_set():
                 voice.play(sound, utterance.volume, cut)
                 del left[0]

@@ -5,12 +5,12 @@ import socket
 import sys
 import tempfile
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from calibration.errors import BadInput
+from calibration.errors import BadInput, tolerating
 from calibration.problems import is_too_new
 from companion import games, settings
 from companion.announce.outlets import Printer
@@ -114,7 +114,7 @@ def _open_box(start: Start, folder: Path, undo: ExitStack, troubles: Troubles) -
     troubles["newer"] = event("newer_box")
     stand_in = Path(undo.enter_context(tempfile.TemporaryDirectory(prefix="companion-stand-in-")))
     for name in (settings.FILE, pairing.FILE):
-        with suppress(OSError):
+        with tolerating(OSError, then="A file is not taken along"):
             shutil.copyfile(folder / name, stand_in / name)
     return Box(stand_in, forgiving=True)
 

@@ -23,6 +23,7 @@ TURNED_DEGREES = 15
 # How long a trouble lasts before it is named. A die that is gone may be in somebody's hand.
 PATIENCE_SECONDS: dict[DieTrouble, float] = {"die_unreadable": 0.1, "die_hidden": 10, "second_die": 1}
 LANDED_SECONDS = 0.7  # for what lies where a tumble ended, and does not look like the die
+THROW_SECONDS = 2.0  # at least, from one throw to the next
 MOST_TRACES = 200
 THUMB_PIXELS = 240
 LANDED_LEVELS = 25  # of grey: far above a thumbnail's noise
@@ -35,14 +36,12 @@ class Traces:
     tumbles: tuple[Point, ...] = ()
     handled: tuple[Outline, ...] = ()
     arms: tuple[Arm, ...] = ()
-    unread: tuple[Point, ...] = ()  # where a throw tumbled that has been told with no face
-    told: int = 0  # of the tumbles, those that were that throw's
+    unread: tuple[Point, ...] = ()  # where a throw may have ended that has been told with no face
+    unread_at: float = 0
 
     def then(self, now: Circumstances) -> "Traces":
         handled, arms = (self.handled + now.handled)[-MOST_TRACES:], (self.arms + now.arms)[-MOST_TRACES:]
-        tumbles = self.tumbles + now.tumbles
-        forgotten = max(0, len(tumbles) - MOST_TRACES)
-        return Traces(tumbles[forgotten:], handled, arms, self.unread, max(0, self.told - forgotten))
+        return replace(self, tumbles=(self.tumbles + now.tumbles)[-MOST_TRACES:], handled=handled, arms=arms)
 
 
 @dataclass(frozen=True)
@@ -81,38 +80,40 @@ class DieTracker:
 
     def update(self, frame: Image, now: Circumstances, awaited: bool = True) -> DieNews:
         """Each throw is told once; and so is a trouble, when it has lasted."""
-        throws = [throw for dropped in now.dropped for throw in self._unread(self.traces.then(dropped))]
+        throws = [throw for lost in now.dropped for throw in self._unread(self.traces.then(lost), lost, lost.tumbles)]
         self.traces, self.wants_look = self.traces.then(now), False
         under_a_hand = self._lying is not None and _within(now.covered, self._in_frame(self._lying.centre))
         area, tumbles = self.rolling_area(frame), [tuple(np.subtract(at, self._corner)) for at in now.tumbles]
-        area = self._without_the_die(area) if under_a_hand and self.traces.tumbles else area
+        if under_a_hand and self.traces.tumbles and now.still:
+            area, awaited = self._without_the_die(area), False
         die, before, late = self._reader.follow(area, awaited, tumbles), self._thumb, False
         if before is None or (die.face and (now.fresh or not self._lying or die.centre != self._lying.centre)):
             self._thumb = _thumbnail(frame)
         if die.face:
             if moved := before is not None and self._has_moved(die, before, frame.shape[1]):
                 throws.append(self._throw(die, die.face))
-                late = bool(self.traces.unread) and not self._thrower(self.traces)
+                late = bool(self.traces.unread) and not self._thrower(self.traces, now)
             if moved or not under_a_hand:
                 self.traces = Traces()
             self._lying = die
-        elif now.still and not under_a_hand:
-            throws += self._unread(self.traces)
-        return DieNews(tuple(throws), late, self._trouble(frame, die, now, under_a_hand))
+        landed = self._landings(frame, now) if not die.face and now.still and not under_a_hand else ()
+        throws += self._unread(self.traces, now, landed)
+        return DieNews(tuple(throws), late, self._trouble(die, now, under_a_hand, bool(landed)))
 
-    def _unread(self, traces: Traces) -> list[Throw]:
+    def _unread(self, traces: Traces, now: Circumstances, landed: tuple[Point, ...]) -> list[Throw]:
         """The throw that they show, if any."""
-        thrower, new = self._thrower(traces), traces.tumbles[traces.told :]
-        self.traces = replace(traces, arms=(), unread=new, told=len(traces.tumbles)) if thrower else traces
+        thrower = self._thrower(traces, now) if landed else None
+        self.traces = replace(traces, arms=(), unread=landed, unread_at=now.seconds) if thrower else traces
         return [Throw("", "unread", thrower.side)] if thrower else []
 
-    def _thrower(self, traces: Traces) -> Arm | None:
-        """The arm that has fetched the die from where it last was, if something has tumbled since."""
+    def _thrower(self, traces: Traces, now: Circumstances) -> Arm | None:
+        """The arm that has fetched the die from where it last was."""
+        if traces.unread and now.seconds - traces.unread_at < THROW_SECONDS:
+            return None
         places = traces.unread or ([self._in_frame(self._lying.centre)] if self._lying else [])
-        fetching = (arm for arm in traces.arms[::-1] if any(encloses(arm.outline, at) for at in places))
-        return next(fetching, None) if traces.tumbles[traces.told :] else None
+        return next((arm for arm in traces.arms[::-1] if any(encloses(arm.outline, at) for at in places)), None)
 
-    def _trouble(self, frame: Image, die: DieReading, now: Circumstances, under_a_hand: bool) -> DieTrouble | None:
+    def _trouble(self, die: DieReading, now: Circumstances, under_a_hand: bool, landed: bool) -> DieTrouble | None:
         if now.tumbles:  # each try at a roll gets its own answer
             self._troubles.pop("die_unreadable", None)
         if die.face:
@@ -130,7 +131,7 @@ class DieTracker:
             trouble, patience = "die_unreadable", PATIENCE_SECONDS["die_unreadable"]
         elif not self._lying or under_a_hand:
             return None
-        elif self._has_landed(frame, now):
+        elif landed:
             trouble, patience = "die_unreadable", math.inf if die.searching else LANDED_SECONDS
         else:
             trouble, patience = "die_hidden", math.inf if die.spares else PATIENCE_SECONDS["die_hidden"]
@@ -141,27 +142,25 @@ class DieTracker:
         self._troubles[trouble] = math.inf
         return trouble
 
-    def _has_landed(self, frame: Image, now: Circumstances) -> bool:
-        """A die on its edge may not look like one at all."""
-        assert self._lying
-        if self._thumb is None or not self.traces.tumbles or self._thumb.shape != (thumb := _thumbnail(frame)).shape:
-            return False
+    def _landings(self, frame: Image, now: Circumstances) -> tuple[Point, ...]:
+        """Where a tumble has left something behind. A die on its edge may not look like one at all."""
+        if not (self._lying and self.traces.tumbles) or self._thumb is None:
+            return ()
+        if self._thumb.shape != (thumb := _thumbnail(frame)).shape:
+            return ()
         change, left = thumb - self._thumb, self._in_frame(self._lying.centre)
         changed, scale = np.abs(change - np.median(change)) > LANDED_LEVELS, THUMB_PIXELS / frame.shape[1]
         ends = (at for at in self.traces.tumbles if math.dist(at, left) > self._lying.size)
-        return any(
-            changed[int(y * scale) :][:1, int(x * scale) :][:, :1].any()
-            for x, y in ends
-            if not _within(now.covered, (x, y))
-        )
+        ends = ((x, y) for x, y in ends if changed[int(y * scale) :][:1, int(x * scale) :][:, :1].any())
+        return tuple(at for at in ends if not _within(now.covered, at))
 
     def _throw(self, die: DieReading, face: str) -> Throw:
         at, traces = self._in_frame(die.centre), self.traces
-        places = at, *([self._in_frame(self._lying.centre)] if self._lying else [])
-        near = (
-            arm for arm in traces.arms[::-1] if any(_is_near(arm.outline, to, REACH_FACES * die.size) for to in places)
-        )
-        side = side_of_all(list(near))
+        near = [arm for arm in traces.arms if _is_near(arm.outline, at, REACH_FACES * die.size)]
+        fetching = [
+            arm for arm in traces.arms if self._lying and encloses(arm.outline, self._in_frame(self._lying.centre))
+        ]
+        side = side_of_all(near if traces.unread else fetching or near)
         if any(math.dist(at, tumble) < TUMBLE_FACES * die.size for tumble in traces.tumbles):
             return Throw(face, "thrown", side)
         if not _within(traces.handled, at):

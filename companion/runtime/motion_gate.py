@@ -17,7 +17,7 @@ RACE_SECONDS = 0.4  # how late the nozzle's landing may be noticed
 IDLE_SECONDS = 3.0  # a resting table is still read, in case a change was too small to notice
 TROUBLE_SECONDS = 4.0  # before something in the way, a frozen picture or a blurred one is named
 GAP_SECONDS = 4.0  # without a view; a turn takes at least that
-STEP_SECONDS = 1.0  # and one of its steps this
+STEP_SECONDS = 2.0  # and one of its steps this
 MOST_MID_REACH = 4  # frames; each is 9 MB, and a search of the whole table
 BLINDING_SHARE = 0.6  # of the frame: so much cover is no arm, but something in front of the camera
 
@@ -75,7 +75,7 @@ class MotionGate:
             busy = [*(self._busy if self._disturbed else ()), frame]
             self._busy = busy[1::2] if len(busy) > MOST_MID_REACH else busy
         self._disturbed |= not still
-        self._clear_at = self._clear_at if hidden_for else now
+        self._clear_at = self._clear_at if hidden_for and self._freeze.frozen_at is None else now
         self.trouble = self._trouble(now, still and min(hidden_for, now - self._clear_at) > TROUBLE_SECONDS)
         # What tumbles or shakes is about to stop. A keyframe before that would show the die nowhere.
         is_restless = (interest.rolls and glance.tumbles) or glance.shaking

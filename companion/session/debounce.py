@@ -101,6 +101,7 @@ def _note_circumstances(change: Transition, seen: Observation) -> None:
         settled=not seen.die_in_doubt,
         witnessed=now.still,
         gap=memory.gap or now.gap,
+        behind=memory.behind or (now.gap and not change.match.roll_is_due),  # not every turn moves the die
         missed=memory.missed + len(now.dropped),
         side=side_of_all(now.arms) if now.arms else memory.side,
     )

@@ -1,6 +1,7 @@
 """Matches on disk. Each line is flushed before it is announced, so a pulled plug loses nothing that was heard."""
 
 import json
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ Line = dict[str, Any]
 FOLDER, NOTE = "journals", "note"
 MOST_UNSAVED = 100  # games
 MOST_BYTES = 20_000_000  # some hundred thousand moves
+
+log = logging.getLogger(__name__)
 
 
 class Journal:
@@ -122,6 +125,7 @@ def read_journal(path: Path) -> Saved:
         for move in map(json.loads, filter(None, moves)):
             match = match if NOTE in move else match.replayed(move)
             lines.append(move)
-    except (Refusal, *DAMAGE):
+    except (Refusal, *DAMAGE) as error:
+        log.info("%s is read up to line %d: %r", path.name, len(lines), error)
         return Saved(match, path, lines, damaged=True)
     return Saved(match, path, lines, damaged=moves[-1:] != [b""])

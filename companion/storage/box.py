@@ -6,14 +6,14 @@ import math
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from calibration.errors import BadInput
+from calibration.errors import BadInput, tolerating
 from calibration.lens import Lens
 from calibration.problems import Problem, is_too_new
 from companion.storage.findings import FINDINGS
@@ -51,7 +51,7 @@ class Box:
         save_over(self._marker, json.dumps({"format": FORMAT}).encode(), self.check_marker)
 
     def reserved(self, job: str) -> AbstractContextManager[None]:
-        with suppress(CannotSave):  # whatever is saved later says so
+        with tolerating(CannotSave, then="The box is not made"):  # whatever is saved later says so
             self.create()
         return reserving(self.folder, job)
 
@@ -113,7 +113,7 @@ class Box:
 def keep_findings(lesson: Lesson) -> None:
     """Beside a stored lesson that lacked some. A full or read-only box does without."""
     if lesson.findings.has_news and not lesson.findings.is_unreadable and lesson.folder.is_dir():
-        with suppress(CannotSave):
+        with tolerating(CannotSave, then="The findings are not kept"):
             save_bytes(lesson.folder / FINDINGS, lesson.findings.content())
 
 

@@ -1,6 +1,7 @@
 """What was found in a lesson's photos, kept beside them so that no later finder has to succeed again."""
 
 import json
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ MOST_BYTES = 20_000_000  # a hundred times those of a long lesson
 DECIMALS = 3  # of a pixel
 
 Points = dict[str, Array]  # each (n, 2)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ class Findings:
                 self._photos = _parsed(json.loads(file.read(MOST_BYTES)))
         except FileNotFoundError:
             pass
-        except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError):
+        except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError) as error:
+            log.info("The findings are looked for again: %r", error)
             self.is_unreadable = True
 
     def of(self, photo: str, source: Source) -> dict[str, Points]:

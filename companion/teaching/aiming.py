@@ -1,10 +1,9 @@
 """Holds the camera against the games that a box was taught."""
 
-from contextlib import suppress
 from typing import Any
 
 from calibration.aim import Flaw
-from calibration.errors import BadInput
+from calibration.errors import BadInput, tolerating
 from calibration.images import Image
 from companion import games
 from companion.storage.box import Box
@@ -17,7 +16,9 @@ class CameraCheck:
         self._lens, self._first = box.lens(), True
         self._readers: list[CheckedReader[Any]] = []
         for game in games.NAMES:
-            with suppress(BadInput):  # untaught, or its lesson is damaged: the camera can be aimed all the same
+            with tolerating(
+                BadInput, then="The camera is aimed without this game"
+            ):  # untaught, or its lesson is damaged: the camera can be aimed all the same
                 self._readers.append(model_store.reader_of(box, game))
 
     def flaws(self, frame: Image) -> list[Flaw]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 
 import numpy as np
 
-from calibration.errors import BadInput, NeedsTap, Retake
+from calibration.errors import BadInput, NeedsTap, Retake, tolerating
 from calibration.images import Point
 from calibration.photos import Photo, load_photo
 from companion.storage.box import Box
@@ -229,7 +229,7 @@ class Draft:
             self._save()
             return None
         if earlier and earlier.name == self.kept.adds_to:
-            with suppress(CannotSave):  # they only spare the family a question
+            with tolerating(CannotSave, then="The examples are not kept"):  # they only spare the family a question
                 model_store.examples_of(self._box, self.subject).keep(ExampleFolder(earlier).load())
         self.file.remove()
         said = (warning.on_page if isinstance(warning, FolderWarning) else warning for warning in progress.warnings)
@@ -321,13 +321,13 @@ class Draft:
         for step in self.steps:
             if isinstance(step, PhotoStep) and step.tally:
                 for name, shot in self.photos_of(step).items():
-                    with suppress(Retake), self.lesson() as lesson:
+                    with tolerating(Retake, then="A photo is shown without marks"), self.lesson() as lesson:
                         found = step.look(lesson, name, self._given())
                         self.kept.photos[name] = _showing(shot, replace(found, words="") if found.odd else found)
 
     def _ask_for_a_tap(self, taught: Lesson) -> None:
         """If the taught lesson cannot be learnt without one."""
-        with suppress(BadInput):  # what is damaged is left for its step to ask
+        with tolerating(BadInput, then="The lesson is not learnt"):  # what is damaged is left for its step to ask
             try:
                 model_store.model_of(self._box, self.subject)
             except NeedsTap as error:

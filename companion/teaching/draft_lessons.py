@@ -1,15 +1,16 @@
 """From a draft to the folder that `companion teach` reads, and from a taught lesson back to a draft."""
 
+import logging
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tomlkit
 
-from calibration.errors import BadInput
+from calibration.errors import BadInput, tolerating
 from calibration.lens import Lens
 from calibration.photos import load_photo
 from companion.storage.lessons import ANSWERS, Lesson
@@ -19,6 +20,8 @@ from companion.teaching.draft_file import Answer, DraftFile, Kept, Shot, step_of
 from companion.vision.spec.steps import NOTHING, Given, Key, PhotoStep, PickStep, Step, TapStep
 
 TABLE = "table"  # no step asks for the empty table, but a lesson from a folder may have it
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -61,21 +64,22 @@ def reopened(file: DraftFile, steps: Sequence[Step], lesson: Lesson) -> Kept:
     for name, there in photo_names(steps, lesson).items():
         try:
             photo = load_photo(lesson.path_of(there))
-        except BadInput:
+        except BadInput as error:
+            log.info("A photo is asked for again: %s", error)
             continue
         shot = kept.photos[name] = file.keep_photo(photo)
         scales[name] = photo.scale * max(shot.size) / max(photo.image.shape)
         shot.accepted = True
-        with suppress(BadInput):
+        with tolerating(BadInput, then="The taps are asked again"):
             shot.hints = [(x, y) for x, y in (lesson.hints(there) / photo.scale * scales[name]).clip(0).tolist()]
             for what, found in lesson.findings.of(there.lower(), lesson.source(there)).items():
                 shot.found[what] = {key: [(x, y) for x, y in (at * scales[name]).tolist()] for key, at in found.items()}
         if "/" in there and _has_folders(steps):
             kept.answers.append(Answer(key=(name,), value=plain(there.partition("/")[0])))
     tapped = {tap.key: step.photo for step in steps if isinstance(step, TapStep) for tap in step.taps}
-    with suppress(BadInput):
+    with tolerating(BadInput, then="The answers are asked again"):
         for key, value in answers_in(lesson, set(tapped)).items():
-            with suppress(ValueError, TypeError, KeyError):
+            with tolerating(ValueError, TypeError, KeyError, then="An answer is asked again"):
                 if key in tapped:
                     x, y = (float(along) * scales[tapped[key]] for along in value)
                     value = x, y

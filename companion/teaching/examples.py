@@ -9,13 +9,13 @@ import logging
 import struct
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from calibration.errors import tolerating
 from calibration.images import Image
 from companion.storage.saving import CannotSave, save_bytes, saving
 
@@ -66,7 +66,9 @@ class ExampleFolder:
 
     def change_soon(self, dropped: list[Example], added: list[Example]) -> None:
         def change() -> None:
-            with suppress(CannotSave):  # the journal, on the same disk, has told the family already
+            with tolerating(
+                CannotSave, then="An example is not kept"
+            ):  # the journal, on the same disk, has told the family already
                 self._drop(dropped)
                 if self._folder.parent.is_dir():  # or newer lessons have taken its place
                     self.keep(added)
@@ -84,7 +86,9 @@ class ExampleFolder:
 
     def _examples(self) -> Iterator[Example]:
         for number in sorted(self._numbers()):
-            with suppress(OSError, ValueError, RecursionError, struct.error, cv2.error):
+            with tolerating(
+                OSError, ValueError, RecursionError, struct.error, cv2.error, then="An example is left out"
+            ):
                 yield _read(number, self._path(number))
 
     def _numbers(self) -> list[int]:
@@ -109,7 +113,10 @@ def _read(number: int, path: Path) -> Example:
 
 
 def _is_newer(path: Path) -> bool:
-    with suppress(OSError, ValueError, RecursionError, LookupError, TypeError), path.open("rb") as file:
+    with (
+        tolerating(OSError, ValueError, RecursionError, LookupError, TypeError, then="An example has no version"),
+        path.open("rb") as file,
+    ):
         return bool(json.loads(file.read(MOST_BYTES))["format"] > FORMAT)
     return False
 

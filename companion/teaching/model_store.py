@@ -1,5 +1,6 @@
 """Teaches a box, and gives back what it was taught."""
 
+import logging
 import threading
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from companion.vision.spec.sight import Progress, Reader, Silent
 
 _LOCKS: dict[str, threading.Lock] = {}  # by subject
 _UNSAVED: dict[Path, tuple[str, Any]] = {}  # the keys and models that the disk refused, by their cache's path
+
+log = logging.getLogger(__name__)
 
 
 class NeedsMending(NeedsTap):
@@ -102,7 +105,8 @@ def _remember(box: Box, subject: str, folder: Path, model: object) -> None:
     try:
         cache.store(path, key, model)
         _UNSAVED.pop(path, None)
-    except CannotSave:  # a full or read-only box only makes the next start slower
+    except CannotSave as error:
+        log.info("The next start will be slower: %s", error)
         _UNSAVED[path] = key, model
 
 

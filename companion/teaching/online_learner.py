@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
+from calibration.errors import tolerating
 from calibration.images import Image
 from companion.teaching.examples import Example, ExampleFolder, fits
 from companion.vision.core.templates import Template
@@ -51,7 +51,9 @@ class OnlineLearner:
     def _taught(reader: Reader[Any], examples: Sequence[Example]) -> Reader[Any]:
         if isinstance(reader, Learner):
             for example in examples:
-                with suppress(ValueError, LookupError):  # a label that this lesson does not have
+                with tolerating(
+                    ValueError, LookupError, then="An example is left out"
+                ):  # a label that this lesson does not have
                     reader.add_example(Template(example.label, example.picture))
         return reader
 

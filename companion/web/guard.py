@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from companion.web.addresses import is_own_name, own_names
+from companion.addresses import is_own_name, own_names
 from companion.web.pairing import Pairing
 from companion.words import _
 

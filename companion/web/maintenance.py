@@ -19,7 +19,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from calibration.errors import BadInput
+from calibration.errors import BadInput, tolerating
 from companion.engine.rules import event
 from companion.runtime import integrity
 from companion.runtime.recording import recordings_in
@@ -126,7 +126,7 @@ class Maintenance:
             self._restoring = False
             raise
         finally:
-            with suppress(OSError):
+            with tolerating(OSError, then="The upload is not deleted"):
                 upload.unlink()
         return _and_then(lambda: machine.start_again(lambda: _put_in_place(draft, folder)))
 
@@ -155,7 +155,7 @@ def _and_then(act: Callable[[], None]) -> Response:
 
 
 def _put_in_place(draft: Path, folder: Path) -> None:
-    with suppress(OSError):  # the phones that are paired stay so
+    with tolerating(OSError, then="No paired phone is taken along"):  # the phones that are paired stay so
         shutil.copyfile(folder / pairing.FILE, draft / pairing.FILE)
     backup.put_in_place(draft, folder)
 

@@ -6,9 +6,8 @@ import re
 import secrets
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
-from calibration.errors import BadInput
+from calibration.errors import BadInput, tolerating
 from companion.storage.box import Box, check_formats, read_json, save_over
 
 FORMAT = 1
@@ -25,7 +24,7 @@ class Pairing:
         self._path, self._clock = box.folder / FILE, clock
         self._open_until: float | None = None
         self._phones: list[str] = []
-        with suppress(BadInput):  # the appliance says so
+        with tolerating(BadInput, then="No phone is paired"):  # the appliance says so
             self._phones = self.stored()
 
     def __len__(self) -> int:
@@ -66,7 +65,7 @@ class Pairing:
     def _new_key(self) -> str:
         key = secrets.token_urlsafe(32)
         self._phones = [*self._phones, _hash(key)][-MOST_PHONES:]
-        with suppress(BadInput):  # the phone then stays paired until the next start
+        with tolerating(BadInput, then="The phone stays paired until the next start"):
             self.save()
         return key
 

@@ -4,7 +4,6 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -91,8 +90,10 @@ class PiCamera:
         if camera is not None:
             # Without the flush, stopping queues behind a dead capture.
             for step in (camera.cancel_all_and_flush, camera.stop, camera.close):
-                with suppress(OSError, RuntimeError):
+                try:
                     step()
+                except (OSError, RuntimeError) as error:
+                    log.info("The camera did not close cleanly: %r", error)
 
     def _set(self, **controls: Any) -> None:
         known = {name: value for name, value in controls.items() if name in self._camera.camera_controls}
@@ -143,6 +144,7 @@ class PiCamera:
         try:
             return bool(self._camera.autofocus_cycle(wait=FOCUS_SECONDS))
         except TimeoutError:
+            log.info("The lens found no focus in time")
             self._camera.cancel_all_and_flush()  # or every capture would queue behind the scan
             return False
 

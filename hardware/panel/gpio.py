@@ -1,5 +1,6 @@
 """The panel on the Pi's header, through gpiozero."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -16,6 +17,8 @@ CHATTER_SECONDS = 0.15  # a worn button bounces for longer than that, and no chi
 HOLD_SECONDS = 1.5
 STUCK_SECONDS = 10.0
 HEADER_CHIPS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")
+
+log = logging.getLogger(__name__)
 
 
 class GpioPanel:
@@ -127,8 +130,8 @@ def header_pins(devices: Path = Path("/dev")) -> Any:
                 lgpio.gpiochip_close(handle)
             if label in HEADER_CHIPS:
                 return LGPIOFactory(chip=number)
-        except lgpio.error:
-            continue
+        except lgpio.error as error:
+            log.debug("GPIO chip %d cannot be opened: %r", number, error)
     raise DeviceError(
         "The Pi's pins cannot be opened. Add this user to the group gpio, or use --panel keys.", "pins_closed"
     )

@@ -1,5 +1,6 @@
 """A keyboard in the panel's place."""
 
+import logging
 import os
 import select
 import sys
@@ -14,6 +15,8 @@ from hardware.panel import OnPress
 KEYS = {"g": "go", " ": "go", "o": "other", "b": "back", **{str(seat): f"seat-{seat}" for seat in range(1, 7)}}
 HELP = "Keys: g or space is Go, o is Other, b is Back, 1 to 4 are the seats. A capital holds the button."
 POLL_SECONDS = 0.1
+
+log = logging.getLogger(__name__)
 
 
 class KeysPanel:
@@ -62,7 +65,8 @@ def _listen(keyboard: int, on_press: OnPress, closed: threading.Event) -> None:
             continue
         try:
             typed = os.read(keyboard, 64).decode(errors="ignore")
-        except OSError:
+        except OSError as error:
+            log.info("The keyboard is gone: %r", error)
             return
         if not typed:
             return

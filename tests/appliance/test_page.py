@@ -11,12 +11,12 @@ from random import Random
 
 import pytest
 
-from companion import system_monitor
+from companion import addresses, system_monitor
 from companion.announce.announcer import Announcer
 from companion.runtime.table import Table
 from companion.settings import load_settings
 from companion.storage.box import Box
-from companion.web import addresses, connections, guard
+from companion.web import connections, guard
 from companion.web.server import MOST_CONNECTIONS
 from companion.words import speak_in
 from hardware import sound_cards

@@ -200,3 +200,16 @@ def test_twenty_editions_with_every_number_of_players(name, tmp_path):
             assert not demo.family.disagreements, (seed, players)
             caught.update(demo.family.mistakes_caught)
     assert caught == set(practice_of(game.name, 1, game.rules.PLAYERS[0]).mistakes)
+
+
+def test_a_practice_game_that_is_left_at_once_leaves_the_camera_working(taught, name):
+    with Demo(taught(name), SEED).plugged_in() as demo:
+        for frames in (0, 1, 7):
+            demo.table.obey(commands.Begin(name, 2))
+            for _ in range(frames):
+                demo.table.see(demo.family.capture())
+            demo.table.obey(commands.LeaveGame())
+            demo.table.see(demo.family.capture())
+        demo.table.obey(commands.Begin(name, 2))
+        assert any(demo.table.snapshot.moves for _ in demo.frames())
+    assert not demo.family.disagreements

@@ -19,7 +19,7 @@ from companion.session.state import Circumstances
 from tests.evenings import Evening
 from tests.games.worlds import Ambulance, Cat
 
-SEEDS, MOST_STEPS = range(6), 90
+SEEDS, MORE_SEEDS, MOST_STEPS = range(3), range(3, 24), 90
 STEP_SECONDS, LONGEST_GAP_SECONDS = 3, 25
 PARENT_SHARE, PARENT_SIDE = 0.1, 45  # of the throws
 UNSHOWN = cat.TakeBucket | ambulance.PassDie | ambulance.GiveRepair  # what follows them tells
@@ -194,3 +194,15 @@ def test_arms_that_say_nothing_of_the_seats_change_nothing(world):
         for number, step in enumerate(steps := legal_game(world, seed)):
             family.show(replace(step, side=chance.choice([0, 0, 0, 90])), steps[: number + 1])
         assert (family.faults, family.is_in_step(step.state) or isinstance(step.action, UNSHOWN)) == ([], True), seed
+
+
+@pytest.mark.long
+@WORLDS
+@pytest.mark.parametrize("cases", [one_dropped, one_lost, a_gap])
+def test_in_many_more_games_it_blames_nobody_and_is_seldom_slow_to_get_back_in_step(world, cases):
+    games = [seen_in_full(world, seed)[0] for seed in MORE_SEEDS]
+    tried = sum(len(cases(steps, first)) for steps in games for first in range(1, len(steps) - 1))
+    troubles = sweep(world, cases, MORE_SEEDS)
+    print(world.name, cases.__name__, tried, troubles)
+    assert not [found for found in troubles.values() if set(found) & set(world.faults)]
+    assert len(troubles) <= tried / 50

@@ -115,18 +115,21 @@ def reaching(side, x, y):
     return {"arms": (Arm(side, ((x - 60, y - 60), (x + 60, y - 60), (x + 60, y + 60), (x - 60, y + 60))),)}
 
 
-def test_a_throw_has_the_side_of_its_arm_unless_two_were_near():
+def test_a_throw_has_the_side_of_the_one_arm_that_fetched_the_die():
     landed, near, far = replace(LYING, face="one", centre=(420, 250)), reaching(90, 300, 300), reaching(0, 900, 50)
     assert Die().see(landed, arms=near["arms"] + far["arms"]).side == 90
-    assert Die().see(landed, arms=near["arms"] + reaching(200, 420, 250)["arms"]).side is None
+    assert Die().see(landed, arms=near["arms"] + reaching(200, 420, 250)["arms"]).side == 90
+    assert Die().see(landed, arms=near["arms"] + reaching(200, 300, 300)["arms"]).side is None
 
 
 def test_a_throw_that_is_read_late_is_the_same_one_and_one_that_was_dropped_is_another():
-    die, landed = Die(), replace(LYING, face="one", centre=(500, 100))
-    assert die.see(GONE, tumbles=((500, 100),), **reaching(90, 300, 300)).how == "unread"
+    die, landed, table = Die(), replace(LYING, face="one", centre=(500, 100)), TABLE.copy()
+    assert die.see(GONE, tumbles=((900, 100),), **reaching(90, 300, 300)) is None, "it is still in the hand"
+    table[80:120, 480:520] = 255 * (TABLE[100, 500].mean() < 128)
+    assert die.see(GONE, table, tumbles=((500, 100),)).how == "unread"
     assert (die.see(landed).how, die.news.late) == ("thrown", True)
-    first = Circumstances(tumbles=((700, 300),), **reaching(180, 500, 100))
-    die.see(LYING, tumbles=(LYING.centre,), dropped=(first,), **reaching(270, 700, 300) | {"handled": HAND})
+    first = Circumstances(5, tumbles=((700, 300),), **reaching(180, 500, 100))
+    die.see(LYING, later=9, tumbles=(LYING.centre,), dropped=(first,), **reaching(270, 700, 300))
     assert ([throw.how for throw in die.news.throws], die.news.late) == (["unread", "thrown"], False)
 
 

@@ -231,7 +231,8 @@ class AmbulanceReferee(TurnReferee[State, Streets]):
         ):
             # Who already had two patients would have won, and nobody would have played on.
             seats = sorted(rules.seating(state).playing, key=lambda s: state.players[s].delivered == PATIENTS - 1)
-            return _who_delivered(state, {seat: (FinishRound(seat),) for seat in seats}, len(view.throws))
+            rides_again = any(card.name in road for card in table.emergencies)  # then the die may be that ride's
+            return _who_delivered(state, {s: (FinishRound(s),) for s in seats}, 0 if rides_again else len(view.throws))
         if view.gap and rebuilt and state.phase != "clearing":
             return Moves((self._whole_table(state, view.reading),), harsh=True, guessed=True)
         return None

@@ -3,10 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 
-from calibration.errors import Retake
+from calibration.errors import Retake, tolerating
 from calibration.images import Image
 from companion.storage.lessons import Lesson
 from companion.vision.core.memo import per_photo
@@ -70,7 +69,7 @@ def _rolls(lesson: Lesson) -> list[Candidate]:
     """A taught lesson may have a photo in which no die is found."""
     rolls = []
     for name in lesson.names(ROLLS):
-        with suppress(Retake):
+        with tolerating(Retake, then="A photo of the die is left out"):
             rolls.append(_dice_in(lesson, name)[0])
     return rolls
 

@@ -126,6 +126,7 @@ class BackgroundModel:
         self._was_covered = self._covered
         self._covered = grown(arms | self._arms | grown(motion, BRIDGED_PIXELS), MARGIN_PIXELS)
         self._arms, self._accepting, self._trail = arms, False, self._trail | arms
+        passed = min(passed, PAUSE_SECONDS)  # nobody knows what was covered in a gap
         self._covered_for = (self._covered_for + np.float32(passed)) * self._covered
         self._clear_for = (self._clear_for + np.float32(passed)) * (1 - self._covered)
         resting = grown(self._covered_for >= RESTING_SECONDS, FIDGET_PIXELS)

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import cv2
+import numpy as np
 
 from calibration.images import Array, Image
 from companion.vision.core.geometry import UNIT_CORNERS, Pose, Pyramid, Size, Window, transform
 from companion.vision.core.photometry import BLACK_LEVELS, channel_sum
-from companion.vision.motion.change import EDGE_STEP, Snapshot, changed_windows
+from companion.vision.motion.change import EDGE_STEP, Snapshot, changed_windows, without_specks
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 MOST_PIXELS = 600  # along a thumbnail: a die's outline still shows, and so does a house number
+MOST_DRIFT = 1.1  # of the exposure, between two frames. More may be a plain thing on a plain place.
 NOISE_LEVELS = 2  # what is left of a sensor's noise at that size. More only costs time.
 
 
@@ -95,6 +97,8 @@ class ChangeCache(Generic[K, V]):
 
 
 def _excess(now: Image, before: Image) -> Array:
-    """(h, w) bytes: by how much they differ beyond noise and the faintest edge."""
+    """(h, w) bytes: 1 where they differ beyond noise, a drift of the exposure and the faintest edge."""
+    gain = (sum(cv2.mean(now)) + 1) / (sum(cv2.mean(before)) + 1)
+    before = cv2.convertScaleAbs(before, None, float(np.clip(gain, 1 / MOST_DRIFT, MOST_DRIFT)))
     margin = cv2.convertScaleAbs(before, None, EDGE_STEP, EDGE_STEP * BLACK_LEVELS + NOISE_LEVELS)
-    return channel_sum(cv2.subtract(cv2.absdiff(now, before), margin))
+    return without_specks(channel_sum(cv2.subtract(cv2.absdiff(now, before), margin)) > 0).view("uint8")

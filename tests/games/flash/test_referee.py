@@ -195,3 +195,18 @@ def test_a_player_who_sits_out_is_not_waited_for_and_keeps_their_hydrant():
     assert game.look(Reading(shown().boards[1:])) == ["all_set"]
     game.look(Reading(shown(FINISHED).boards[1:]))
     assert [(player.places, player.start) for player in game.state.players] == [(4, None), (2, None), (3, None)]
+
+
+def test_a_full_hose_whose_nozzle_cannot_be_read_is_asked_about():
+    asking = judge("race", view({"tiles": HOSE, "nozzle": None, "verdict": "unsure"}))
+    assert asking.event == event("is_nozzle_on", seat=0)
+    assert asking.choices[0].actions == (WaterOn(), Claim(0))
+
+
+def test_a_full_hose_with_an_unread_tile_too_gets_its_verdict_from_the_family():
+    unread = {"tiles": (*HOSE[:2], None), "hidden": (3,), "unseen": 3, "nozzle": None, "verdict": "unsure"}
+    assert judge("race", view(unread)).choices[0].then.event == event("is_hose_right", seat=0)
+
+
+def test_a_board_that_cannot_be_read_in_the_race_is_named():
+    assert judge("race", view({}, {"start": None})) == Remark(event("cannot_see_board", seat=1))
