@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from companion.engine.rules import Action, GiveTurn, Refusal, Rules, roll_is_due
@@ -22,6 +23,7 @@ CLOSE_COST = 2.0  # a history that is no costlier is worth a question
 SIDE_SPREAD_DEGREES = 20  # where one child's arm crosses the picture's border depends on what it reaches for
 SAME_SIDE_DEGREES = 2 * SIDE_SPREAD_DEGREES
 LENT_SHARE = 0.15  # of a child's throws, that somebody else makes for them
+SHARED_SIDES = 0.4, 0.7  # of all arms, from where another seat's came too: lent hands explain the first, not the second
 ARMS_OF_A_SEAT = 6  # older ones are forgotten, since children change chairs
 
 
@@ -87,7 +89,8 @@ def arm_cost(arms: Arms, seats: Iterable[int], seat: int, side: float | None) ->
     """Of taking an arm from that side for that seat's, beside the seat that it suits best."""
     if side is None:
         return 0
-    return math.log(max(_likelihood(arms, other, side) for other in (seat, *seats)) / _likelihood(arms, seat, side))
+    odds = max(_likelihood(arms, other, side) for other in (seat, *seats)) / _likelihood(arms, seat, side)
+    return _trust(arms) * math.log(odds)
 
 
 def with_arm(arms: Arms, seat: int, side: float | None) -> Arms:
@@ -99,6 +102,17 @@ def with_arm(arms: Arms, seat: int, side: float | None) -> Arms:
 
 def degrees_apart(one: float, other: float) -> float:
     return abs(math.remainder(one - other, 360))
+
+
+@lru_cache(maxsize=16 * MOST_HISTORIES)
+def _trust(arms: Arms) -> float:
+    """From 0 to 1. Where children share a side of the table, or reach in wherever it is nearest, sides tell nothing."""
+    shared = sum(
+        any(whose != seat and degrees_apart(side, at) < SIDE_SPREAD_DEGREES for whose, at in arms)
+        for seat, side in arms
+    )
+    least, most = SHARED_SIDES
+    return min(1, max(0, (most - shared / max(1, len(arms))) / (most - least)))
 
 
 def _likelihood(arms: Arms, seat: int, side: float) -> float:

@@ -139,7 +139,7 @@ def _camera_is_sound(change: Transition, seen: Observation) -> bool:
     change.note(suspected=seen.flaws)
     if seen.flaws != memory.flaws:
         if seen.flaws and seen.flaws != memory.suspected:
-            change.note(settled=False)
+            change.look_again()
         else:
             change.note(flaws=seen.flaws)
             change.do(event("camera_odd", flaws=sorted(seen.flaws)) if seen.flaws else event("camera_back"))

@@ -188,11 +188,12 @@ def test_with_nothing_missed_every_mistake_is_caught_and_its_mend_is_seen(world)
 
 
 @WORLDS
-def test_arms_that_say_nothing_of_the_seats_change_nothing(world):
+@pytest.mark.parametrize("sides", [(0, 0, 0, 90), (0, 0, 100, 190, 250)])
+def test_arms_that_say_nothing_of_the_seats_change_nothing(world, sides):
     for seed in SEEDS:
         chance, family = Random(seed), Watching(world, Evening(begun(world, seed)).session)
         for number, step in enumerate(steps := legal_game(world, seed)):
-            family.show(replace(step, side=chance.choice([0, 0, 0, 90])), steps[: number + 1])
+            family.show(replace(step, side=chance.choice(sides)), steps[: number + 1])
         assert (family.faults, family.is_in_step(step.state) or isinstance(step.action, UNSHOWN)) == ([], True), seed
 
 

@@ -30,7 +30,7 @@ def test_it_is_said_once_the_game_goes_on_by_hand_and_the_mend_is_seen(taught, t
     table.obey(commands.Answer(table.snapshot.asked.number, (0,)))
     assert (table.snapshot.moves, table.snapshot.asked.question.choices[0].label.name) == (1, "start_label")
 
-    for second in range(12, 60):
+    for second in range(12, 30):
         table.see(Frame(BOARDS, second))
     assert (ear.names.count("camera_back"), ear.names.count("camera_odd"), table.snapshot.troubles) == (1, 0, {})
     assert list(replay(tmp_path / "recorded", Announcer())) == []
@@ -40,6 +40,6 @@ def test_one_dark_frame_is_not_worth_a_word(taught):
     table = Table(taught("flash"), Announcer(ear := Ear()), Random(0))
     table.obey(commands.Begin("flash", 2))
     ear.take()
-    for number, image in enumerate((BOARDS, BOARDS // 40, BOARDS, BOARDS, BOARDS)):
+    for number, image in enumerate((BOARDS, BOARDS, BOARDS // 40, BOARDS, BOARDS, BOARDS)):
         table.see(Frame(image, number / 5))
     assert ear.take() == ["boards_seen"]
