@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: demo practice test test-slow test-long test-piper test-oldest test-install test-arm lint wheels bench messages
+.PHONY: demo practice test test-slow test-long test-piper test-oldest test-install test-arm test-guest test-phone test-wine package lint wheels bench messages
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -43,18 +43,33 @@ test-install:
 test-arm: $(VENV)/installed
 	tests/appliance/on_arm.sh $(BIN)/python
 
+test-guest: package
+	tests/appliance/guest/run.sh build/card build/guest
+
+TRIALS ?= ../shared/trials
+test-phone: $(VENV)/installed-dev
+	for game in flash ambulance cat; do $(BIN)/python $(TRIALS)/trial film $$game 2 --pace lively --out build/films; done
+	$(BIN)/python tests/appliance/film_by_phone.py $(TRIALS) build/films/*
+
+test-wine: $(VENV)/installed
+	tests/appliance/under_wine.sh $(BIN)/python build/wine
+
+# LOCK=1 chooses the newest wheels anew.
+package: $(VENV)/installed
+	hardware/package/build.sh $(BIN)/python build/card
+
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	shellcheck .ci/run hardware/*.sh tests/appliance/*.sh
+	shellcheck -x .ci/run hardware/*.sh hardware/package/*.sh hardware/package/prerm hardware/package/postinst tests/appliance/*.sh tests/appliance/guest/*.sh
 
 # Fails unless every dependency has a wheel for a 64-bit Pi, on Bookworm and on Trixie.
 wheels: $(VENV)/installed
 	for pair in 3.11:1.24.2 3.13:2.2.4; do \
 	  $(BIN)/pip download --quiet -d build/wheels --only-binary=:all: --platform manylinux_2_28_aarch64 \
-	    --platform manylinux2014_aarch64 --python-version $${pair%:*} numpy==$${pair#*:} . || exit 1; \
+	    --platform manylinux_2_27_aarch64 --platform manylinux2014_aarch64 --python-version $${pair%:*} numpy==$${pair#*:} . || exit 1; \
 	done
 
 bench: $(VENV)/installed

@@ -1,7 +1,5 @@
 """Seconds of speech over a demo game, at each level of the voice: python -m benchmarks.speech [SEED]"""
 
-import json
-import subprocess
 import sys
 import tempfile
 import threading
@@ -9,8 +7,15 @@ import wave
 from functools import cache
 from pathlib import Path
 
-from companion.engine.saying import LEVELS
-from companion.games import NAMES
+from companion.announce.announcer import Announcement
+from companion.announce.narrator import Narrator
+from companion.demo.game import Demo, teach_practice_box
+from companion.engine.saying import LEVELS, PLAYER_LEVELS
+from companion.games import NAMES, game_named
+from companion.session import commands
+from companion.settings import change_settings
+from companion.storage.box import Box
+from companion.vision.spec.sight import Silent
 from hardware.voice import Utterance, speak
 
 
@@ -25,13 +30,33 @@ def seconds(text: str) -> float:
             return float(sound.getnframes() / sound.getframerate())
 
 
+class Listening:
+    def __init__(self, narrator: Narrator) -> None:
+        self._narrator, self.spoken, self.written = narrator, 0.0, 0.0
+
+    def hear(self, announcement: Announcement) -> None:
+        self.spoken += seconds(self._narrator.words(announcement))
+        self.written += seconds(announcement.saying.text)
+
+    def hush(self) -> None:
+        pass
+
+
 def main(seed: str = "3") -> None:
+    """On a first evening, with all players at one level; or with none, at each level of the voice."""
     for game in NAMES:
-        for level in LEVELS:
-            demo = [sys.executable, "-m", "companion", "demo", game, "--seed", seed, "--voice", level, "--json"]
-            lines = [*map(json.loads, subprocess.run(demo, capture_output=True, check=True).stdout.splitlines())]
-            spoken, written = (sum(seconds(line[field]) for line in lines) for field in ("spoken", "text"))
-            print(f"{game}, {level}: {spoken:.0f} s, {spoken / written:.0%} of the {written:.0f} s that all would take")
+        allowed = game_named(game).rules.PLAYERS
+        players = allowed[int(seed) % len(allowed)]
+        with tempfile.TemporaryDirectory() as folder:
+            teach_practice_box(box := Box(Path(folder)), game, int(seed), Silent())
+            for level in (*LEVELS, *PLAYER_LEVELS):
+                voice, levels = (level, []) if level in LEVELS else (LEVELS[0], [level] * players)
+                change_settings(box, {"voice": voice, "levels": levels})
+                listening = Listening(Narrator(voice, [(str(seat), one) for seat, one in enumerate(levels)]))
+                with Demo(box, int(seed), [listening]).plugged_in() as demo:
+                    demo.table.obey(commands.Begin(game, players))
+                    list(demo.frames())
+                print(f"{game}, {level}: {listening.spoken:.0f} of {listening.written:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

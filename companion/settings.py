@@ -2,6 +2,7 @@
 
 import threading
 import unicodedata
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 import tomlkit
@@ -9,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from calibration.errors import BadInput
 from companion import games
-from companion.engine.saying import LEVELS
+from companion.engine.saying import LEVELS, PLAYER_LEVELS
 from companion.storage.box import Box, check_formats, save_over
 from companion.storage.salvage import salvage
 from companion.storage.toml_files import Form, fill_form, keyword, one_of, plain, read_document
@@ -34,6 +35,10 @@ def _name(text: str) -> str:
 
 def _number(text: Any) -> Any:
     return int(text) if isinstance(text, str) and text.strip().isdecimal() else text
+
+
+def _level(name: str) -> str:
+    return name.strip() and one_of(name, PLAYER_LEVELS)
 
 
 def _house_rule(name: str) -> str:
@@ -96,9 +101,21 @@ class Settings(Form):
     head_start_player: Annotated[int, Field(ge=0, le=MOST_PLAYERS)] = 0  # from 1; 0 is nobody
     head_start_seconds: Annotated[int, Field(ge=1, le=60)] = 10
     names: Annotated[tuple[Annotated[str, AfterValidator(_name)], ...], Field(max_length=MOST_PLAYERS)] = ()
+    levels: Annotated[tuple[Annotated[str, AfterValidator(_level)], ...], Field(max_length=MOST_PLAYERS)] = ()
+    help_in_races: bool = False  # for little players
+    record: bool = False  # whole games, into the box
     house_rules: tuple[Annotated[str, AfterValidator(_house_rule)], ...] = ()
     panel: PanelSettings = PanelSettings()
     camera: CameraSettings = CameraSettings()
+
+    def level_of(self, seat: int) -> str:
+        """Empty where none is set."""
+        return "".join(self.levels[seat : seat + 1])
+
+
+def player_key(names: Sequence[str], seat: int) -> str:
+    """What a player is stored under."""
+    return "".join(names[seat : seat + 1]) or f"#{seat + 1}"
 
 
 def load_settings(box: Box) -> Settings:

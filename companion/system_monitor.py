@@ -8,7 +8,7 @@ from companion.addresses import EVERYWHERE, reachable_at
 from companion.engine.rules import Event, event
 from companion.runtime.system_events import Trouble
 from companion.runtime.table import Table
-from hardware import service, sound_cards
+from hardware import service, sound_cards, voice
 
 WIFI_SECONDS = 60.0  # after the machine's boot, by which Wi-Fi is up if it ever will be
 # A lesson takes about this much. Twice as much must be free before the warning goes.
@@ -46,8 +46,10 @@ class SystemMonitor:
     def check_speaker(self) -> None:
         """On a desktop, the desktop's own choice stands unless the settings make one."""
         if (wanted := self._table.settings.speaker) or service.is_service():
-            sound_cards.use(wanted)
+            card = sound_cards.use(wanted)
+            voice.hold_open(card.id if card and card.socket == "hdmi" else None)
         else:
+            voice.hold_open(None)
             sound_cards.leave()
 
     def check_room(self) -> None:

@@ -36,6 +36,12 @@ def listed(items: list[str]) -> str:
     return _("{most} and {last}").format(most=", ".join(items[:-1]), last=items[-1])
 
 
+def other_calls(name: str) -> tuple[str, ...]:
+    """Of whose turn it is, which is said very often. Most calls are the bare name."""
+    bare = f"{name}!"
+    return bare, _("Now {name}!").format(name=name), bare, bare, _("You, {name}!").format(name=name)
+
+
 @cache
 def _catalogue(language: str) -> gettext.NullTranslations:
     if language == "en":

@@ -4,34 +4,10 @@
 set -euo pipefail
 umask 022
 
-readonly HOME_DIR=/opt/tabletop-companion
-readonly VENV=$HOME_DIR/venv
-readonly STATE=/var/lib/tabletop-companion
-readonly UNIT=/etc/systemd/system/companion.service
-readonly RULES=/etc/polkit-1/rules.d/50-tabletop-companion.rules
-readonly COMMAND=/usr/local/bin/companion
-# On the reference BLAS that apt's numpy brings, teaching takes three times as long as on OpenBLAS.
-readonly PACKAGES=(python3-venv python3-numpy libopenblas0-pthread python3-picamera2 python3-lgpio espeak-ng alsa-utils polkitd)
 SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 readonly SOURCE
-
-dry_run=false
-changed=false
-
-fail() {
-    echo "$*" >&2
-    exit 1
-}
-
-run() {
-    changed=true
-    echo "+ $*"
-    "$dry_run" || "$@"
-}
-
-systemd_runs() {
-    [[ -d /run/systemd/system ]]
-}
+# shellcheck source=hardware/package/steps.sh
+source "$SOURCE/hardware/package/steps.sh"
 
 install_packages() {
     local package missing=()
@@ -43,17 +19,6 @@ install_packages() {
         run env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}" ||
             fail "apt could not install ${missing[*]}. Check that this is Raspberry Pi OS, and that it is online."
     fi
-}
-
-add_user() {
-    local group
-    id companion &>/dev/null ||
-        run useradd --system --user-group --home-dir "$STATE" --no-create-home --shell /usr/sbin/nologin companion
-    for group in video gpio audio; do
-        getent group "$group" >/dev/null || run groupadd --system "$group"
-        [[ " $(id -nG companion 2>/dev/null) " == *" $group "* ]] || run usermod -aG "$group" companion
-    done
-    [[ -d $STATE ]] || run install -d -o companion -g companion -m 0750 "$STATE"
 }
 
 install_program() {
@@ -75,10 +40,6 @@ install_program() {
     "$dry_run" || echo "$wanted" >"$HOME_DIR/installed"
 }
 
-copy() {
-    cmp -s "$SOURCE/hardware/$1" "$2" || run install -D -m "$3" "$SOURCE/hardware/$1" "$2"
-}
-
 install_all() {
     /usr/bin/python3 -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
         fail "This needs Python 3.11 or later. Use Raspberry Pi OS Bookworm or Trixie."
@@ -86,27 +47,12 @@ install_all() {
     install_packages
     add_user
     install_program
-    copy companion.sh "$COMMAND" 0755
-    copy companion.rules "$RULES" 0644
-    copy companion.service "$UNIT" 0644
-    systemctl is-enabled --quiet companion.service 2>/dev/null || run systemctl enable companion.service
-    if "$changed" && systemd_runs; then
-        run systemctl daemon-reload
-        run systemctl restart companion.service
-    fi
+    set_up_service --job-mode=replace
 }
 
 uninstall() {
-    local path
-    if [[ -e $UNIT ]]; then
-        if systemd_runs; then run systemctl stop companion.service; fi
-        run systemctl disable companion.service
-    fi
-    for path in "$UNIT" "$RULES" "$COMMAND" "$HOME_DIR"; do
-        [[ ! -e $path ]] || run rm -r "$path"
-    done
-    if "$changed" && systemd_runs; then run systemctl daemon-reload; fi
-    echo "Your lessons and games stay in $STATE, with the user that owns them."
+    remove_service
+    [[ ! -e $HOME_DIR ]] || run rm -r "$HOME_DIR"
 }
 
 action=install_all
@@ -122,6 +68,7 @@ for option in "$@"; do
     esac
 done
 "$dry_run" || ((EUID == 0)) || fail "This needs root. Run: sudo $0 $*"
+[[ ! -d $HOME_DIR/setup ]] || fail "The package is installed here. Upgrade that, or first run: sudo apt remove tabletop-companion"
 "$action"
 if ! "$changed"; then
     echo "Nothing to do."

@@ -4,8 +4,11 @@ import os
 import socket
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 from hardware.errors import DeviceError
+
+NOTE = "note.txt"  # where the helper looks for it
 
 
 def is_service() -> bool:
@@ -23,17 +26,26 @@ def notify(state: str) -> None:
 
 
 def switch_off() -> None:
-    _ask_for("poweroff", "switched off")
+    _ask_for("The Pi may not be switched off from here.", "poweroff")
 
 
 def reboot() -> None:
-    _ask_for("reboot", "restarted")
+    _ask_for("The Pi may not be restarted from here.", "reboot")
 
 
-def _ask_for(verb: str, done: str) -> None:
+def set_country(code: str) -> None:
+    """Of two capitals: where the Wi-Fi is used."""
+    _ask_for("The Wi-Fi's country may not be set from here.", "start", f"companion-helper@country-{code}.service")
+
+
+def write_on_the_card(text: str) -> None:
+    """For somebody who has no speaker, and puts the card into a computer."""
+    Path(os.environ["RUNTIME_DIRECTORY"], NOTE).write_text(text, encoding="utf-8", newline="\r\n")
+    _ask_for("The card may not be written on from here.", "start", "companion-helper@note.service")
+
+
+def _ask_for(refusal: str, *command: str) -> None:
     try:
-        subprocess.run(["systemctl", verb], check=True, capture_output=True, timeout=20)
+        subprocess.run(["systemctl", *command], check=True, capture_output=True, timeout=60)
     except (OSError, subprocess.SubprocessError) as error:
-        raise DeviceError(
-            f"The Pi may not be {done} from here. Run the install script again.", "not_allowed"
-        ) from error
+        raise DeviceError(f"{refusal} Run the install script again.", "not_allowed") from error

@@ -5,15 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from companion.announce.coaching import COACHING
 from companion.announce.phrases import PHRASES
 from companion.announce.records import RECORDS
 from companion.announce.troubles import TROUBLES
 from companion.engine.game import Game
-from companion.engine.rules import Event
+from companion.engine.rules import Event, Seating
 from companion.engine.saying import Saying
 from companion.words import _
 
-SHARED = {**PHRASES, **TROUBLES, **RECORDS}
+SHARED = {**PHRASES, **TROUBLES, **RECORDS, **COACHING}
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Announcement:
     game: str = ""
     follows: bool = False  # something else in the same batch
     repeated: bool = False  # the family has asked to hear it again
+    seats: tuple[int, ...] = ()  # who is meant
+    is_aside: bool = False
 
 
 class Listener(Protocol):
@@ -56,6 +59,9 @@ class Announcer:
         self.listeners = list(listeners)
         self.wording = Wording()
         self.last: tuple[Event, ...] = ()  # all that was said in the last batch
+        self.last_words = ""  # of the last event, asides too
+        self.seating = Seating(0)
+        self._addressed: int | None = None  # the seat that was last spoken to
         self._batch: list[Event] = []
 
     @property
@@ -70,7 +76,7 @@ class Announcer:
 
     def aside(self, event: Event) -> None:
         """No part of the ruling: it is neither recorded nor said again."""
-        self._tell(event, True, False)
+        self._tell(event, True, False, is_aside=True)
 
     def hush(self) -> None:
         """Drops what is left of earlier batches."""
@@ -90,8 +96,17 @@ class Announcer:
         yield said
         self.last, self._batch = tuple(said) or self.last, []
 
-    def _tell(self, event: Event, follows: bool, repeated: bool) -> None:
-        game = self.wording.game.name if self.wording.game else ""
-        announcement = Announcement(event, self.wording.saying(event), game, follows, repeated)
+    def _tell(self, event: Event, follows: bool, repeated: bool, is_aside: bool = False) -> None:
+        game, saying = self.wording.game.name if self.wording.game else "", self.wording.saying(event)
+        announcement = Announcement(event, saying, game, follows, repeated, self._meant(event, saying), is_aside)
+        self.last_words = saying.text
         for listener in self.listeners:
             listener.hear(announcement)
+
+    def _meant(self, event: Event, saying: Saying) -> tuple[int, ...]:
+        """An instruction that names nobody is for whoever was last spoken to, where the game has turns."""
+        seat, playing = event.facts.get("seat"), tuple(self.seating.playing)
+        if seat is None and self.seating.turn is not None and saying.need in ("lesson", "choice"):
+            seat = self._addressed if self._addressed in playing else self.seating.turn
+        self._addressed = self._addressed if seat is None else seat
+        return playing if seat is None or saying.need == "guide" else (seat,)

@@ -99,7 +99,7 @@ class Speaker:
         except DeviceError as error:
             self._report(error)
         else:
-            if not cut.is_set():
+            if utterance.text and not cut.is_set():  # an effect by itself is left out where it cannot be played
                 self._report(None)
 
 

@@ -16,6 +16,11 @@ def _players(event: Event, name: Name) -> Saying:
     return Saying(ngettext("{count} player", "{count} players", event["count"]).format(count=event["count"]))
 
 
+def spelt(digits: str) -> str:
+    """One by one, with a breath after every third."""
+    return ", ".join(" ".join(digits[at : at + 3]) for at in range(0, len(digits), 3))
+
+
 def _title(event: Event) -> str:
     return game_named(event["game"]).title()
 
@@ -46,7 +51,9 @@ PHRASES: Phrases = {
     "second_die": lambda e, name: Saying(_("I see two dice. Please put one away."), Cue.WARNING),
     # Choosing a game
     "hello": lambda e, name: Saying(_("Hello! Let's play."), Cue.READY),
-    "nothing_taught": lambda e, name: Saying(_("I don't know your games yet. Teach me one on the page.")),
+    "nothing_taught": lambda e, name: Saying(
+        _("I don't know your games yet. Teach me one on the page, or tell me your moves.")
+    ),
     "which_game": lambda e, name: Saying(_("What shall we play?")),
     "game": lambda e, name: Saying(_title(e)),
     "unfinished_game": lambda e, name: Saying(_("We didn't finish {game}.").format(game=_title(e))),
@@ -84,12 +91,22 @@ PHRASES: Phrases = {
     "sits_out": lambda e, name: Saying(_("See you later, {name}!").format(name=name(e["seat"])), Cue.RIGHT),
     "no_free_seat": lambda e, name: Saying(_("There is no free seat."), Cue.PITY),
     "too_few_players": lambda e, name: Saying(_("Then there would be too few players."), Cue.PITY),
-    "mended": lambda e, name: Saying(_("That's better!"), Cue.RIGHT),
+    "mended": lambda e, name: Saying(_("That's better!"), Cue.RIGHT, others=(_("Well done!"), _("That's it!"))),
     "not_now": lambda e, name: Saying(_("That can't be done now."), Cue.PITY),
     "game_is_over": lambda e, name: Saying(_("The game is over."), Cue.PITY),
     # Phones and power
     "pair_a_phone": lambda e, name: Saying(_("Pair a phone")),
     "pairing": lambda e, name: Saying(_("Open my address on your phone now."), Cue.ASK),
+    "pairing_code": lambda e, name: Saying(_("The code is {digits}.").format(digits=spelt(e["code"])), Cue.ASK),
+    "hotspot": lambda e, name: Saying(
+        _("I have opened my own Wi-Fi: {name}. Its password is {digits}.").format(
+            name=e["network"], digits=spelt(e["password"])
+        ),
+        Cue.READY,
+    ),
+    "wifi_joined": lambda e, name: Saying(_("I am on your Wi-Fi now. Put your phone on it too."), Cue.RIGHT),
+    "restored": lambda e, name: Saying(_("The backup is restored."), Cue.RIGHT),
+    "photo_checked": lambda e, name: Saying(e["words"]),
     "paired": lambda e, name: Saying(_("A new phone has joined."), Cue.RIGHT),
     "switch_off": lambda e, name: Saying(_("Switch off")),
     "really_switch_off": lambda e, name: Saying(_("Shall I switch off?")),

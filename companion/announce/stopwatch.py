@@ -29,6 +29,8 @@ class Stopwatch:
             self._reset()
         elif announcement.event.name in ("taken_back", "menu"):
             self._earlier = None if self._signals or self.is_interrupted else self._earlier
+        elif announcement.event.name == "early_start":  # the race begins anew, but some have built already
+            self._earlier, self._signals, self._stopped_at = None if self._signals else self._earlier, [], None
         elif cue == Cue.STOP:
             self._stopped_at = self._clock()
         elif cue == Cue.FAULT and self._stopped_at is not None:

@@ -47,6 +47,8 @@ def mend_for(kind: DeviceKind) -> str:
         "no_memory": restart,
         "no_webcam": plug,
         "webcam_stopped": plug,
+        "camera_refused": restart,
+        "stream_stopped": _("Check that the network camera is on."),
         "pin_taken": _("Another program is using one of my pins."),
         "pins_closed": _("I may not use the pins. Run the install script again."),
         "no_speaker": _("Plug a speaker in, and choose it under Set up."),
@@ -63,6 +65,14 @@ def _warning(*sentences: str) -> Saying:
 
 def _with_mend(event: Event, what: str) -> Saying:
     return _warning(what, mend_for(event.facts.get("kind", "other")))
+
+
+def _camera_lost(event: Event, name: Name) -> Saying:
+    if event.facts.get("kind") == "no_phone":
+        return _warning(_("I can't see yet. On a phone, open Set up and make it my camera."))
+    if event.facts.get("kind") == "phone_stopped":
+        return _warning(_("I can't see: the phone has stopped filming. Wake it, and keep my page open."))
+    return _with_mend(event, _("I can't see: the camera isn't working. You can tell me your moves instead."))
 
 
 def _address(event: Event, name: Name) -> Saying:
@@ -101,9 +111,7 @@ TROUBLES: Phrases = {
     "light_blinks": lambda e, name: _warning(
         _("A light is blinking on the table. If it is mine, turn my lights away from the table.")
     ),
-    "camera_lost": lambda e, name: _with_mend(
-        e, _("I can't see: the camera isn't working. You can tell me your moves instead.")
-    ),
+    "camera_lost": _camera_lost,
     "judging_lost": lambda e, name: _warning(
         _("Something went wrong while I was looking. I keep trying. Until then, you can tell me your moves.")
     ),
@@ -126,6 +134,7 @@ TROUBLES: Phrases = {
     "failure": lambda e, name: _warning(_("Something went wrong inside me, and I have made a note of it.")),
     "address": _address,
     "no_wifi": lambda e, name: _warning(_("I have no Wi-Fi. The buttons work without it.")),
+    "wifi_refused": lambda e, name: _warning(_("I could not join that Wi-Fi. Check its name and password.")),
     "no_room": lambda e, name: _warning(_("The disk is full, so I may not be able to save.")),
     "sound_test": lambda e, name: Saying(_("Can you hear me? This is how I sound."), Cue.START),
     # Stored files

@@ -13,7 +13,9 @@ from hardware.piper import Piper, sentences
 from hardware.voice import Utterance
 
 POLL_SECONDS = 0.02
-# A phone that has fallen asleep keeps its connection. It is given longer than the slowest voice takes.
+# A phone that has fallen asleep keeps its connection, so it has to say that it has got each line.
+ACKNOWLEDGED_SECONDS = 2.0
+# One that falls asleep in mid-line is given longer than the slowest voice takes.
 SILENT_SECONDS, SECONDS_A_LETTER = 5.0, 0.15
 
 
@@ -30,17 +32,22 @@ class PhoneVoice:
         self._clock = clock
         self.phone: object | None = None  # stands for its connection; the newest one speaks
         self.line: Line | None = None
-        self._lines = self._said = 0
+        self._lines = self._said = self._heard = 0
+        self._unanswered = 0.0  # seconds since it last acknowledged a line, counted only while one was waiting
 
     def connect(self) -> object:
-        self.phone = object()
+        self.phone, self._unanswered = object(), 0
         return self.phone
 
     def disconnect(self, phone: object) -> None:
         if self.phone is phone:
             self.phone = None
 
+    def has_heard(self, number: int) -> None:
+        self._heard, self._unanswered = max(self._heard, min(number, self._lines)), 0
+
     def has_said(self, number: int) -> None:
+        self.has_heard(number)
         self._said = number
 
     def say(self, utterance: Utterance, cut: threading.Event) -> bool:
@@ -49,9 +56,12 @@ class PhoneVoice:
         if phone is None:
             return False
         self.line = Line(self._lines, utterance)
-        deadline = self._clock() + SILENT_SECONDS + SECONDS_A_LETTER * len(utterance.text)
+        now = self._clock()
+        deadline = now + SILENT_SECONDS + SECONDS_A_LETTER * len(utterance.text)
         while self.phone and self._said != self._lines and not cut.wait(POLL_SECONDS):
-            if self._clock() > deadline:
+            then, now = now, self._clock()
+            self._unanswered += (now - then) * (self._heard != self._lines)
+            if now > deadline or self._unanswered > ACKNOWLEDGED_SECONDS:
                 self.disconnect(phone)
                 break
         self.line = None
@@ -66,9 +76,7 @@ class Voices:
         if self.phone.say(utterance, cut):
             return
         if utterance.effect:
-            with tolerating(
-                DeviceError, then="A sound effect is left out"
-            ):  # the words will meet the same trouble, unless only aplay is missing
+            with tolerating(DeviceError, then="A sound effect is left out"):
                 voice.play(effect_wav(utterance.effect), utterance.volume, cut)
         left = sentences(utterance.plain_text)
         natural = self.piper.voice_for(utterance.language)

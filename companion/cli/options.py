@@ -28,7 +28,8 @@ SeedOption = Annotated[int, typer.Option(help="Changes the practice table's art 
 PlayersOption = Annotated[int | None, typer.Option(help="How many play.")]
 RecordOption = Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the judged frames and the presses.")]
 CameraOption = Annotated[
-    str | None, typer.Option(help="pi, usb:N, practice, a video or a folder of photos. Default: as in the settings.")
+    str | None,
+    typer.Option(help="pi, usb:N, phone, a stream, practice, a video or a folder of photos. Default: the settings'."),
 ]
 
 

@@ -26,7 +26,9 @@ def play(
     panel: Annotated[str | None, typer.Option(help="gpio or keys. Default: gpio with the Pi camera.")] = None,
     players: PlayersOption = None,
     language: LanguageOption = None,
-    host: Annotated[str, typer.Option(help="Where the page is served; 0.0.0.0 lets phones in.")] = "127.0.0.1",
+    host: Annotated[
+        str | None, typer.Option(help="Where the page is served. Default: 127.0.0.1; with --camera phone, 0.0.0.0.")
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8080,
     record: RecordOption = None,
     seed: SeedOption = 1,
@@ -39,6 +41,7 @@ def play(
     from companion.cli.starting import Start, run
 
     name = checked_game(game, players).name if game else None
+    host = host if host is not None else "0.0.0.0" if camera == "phone" else "127.0.0.1"
     with ExitStack() as undo:
         devices.on_termination(sys.exit)
         if camera == "practice" and box is None:  # pretend lessons must not replace the family's

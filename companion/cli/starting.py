@@ -22,12 +22,15 @@ from companion.engine.rules import Event, event
 from companion.storage.box import Box, default_folder
 from companion.teaching import model_store
 from companion.web import pairing
-from companion.web.server import listen
+from companion.web.server import listen, listen_securely
 from companion.words import speak_in
 from hardware.cameras import Camera
+from hardware.cameras.phone import SOURCE as PHONE
+from hardware.cameras.phone import PhoneCamera
 from hardware.panel import keys
 
 IN_MEMORY = "/dev/shm"
+Listening = Callable[[], socket.socket]
 Troubles = dict[str, Event | None]
 
 
@@ -61,18 +64,22 @@ def run(start: Start) -> None:
         tempfile.tempdir = IN_MEMORY
     with ExitStack() as undo:
         listener = cache(lambda: undo.enter_context(listen(start.host, start.port)))
+        secure = cache(lambda: undo.enter_context(listen_securely(start.host, start.port)))
         troubles: Troubles = {}
-        while meanwhile := _run_once(start, listener, troubles):
+        news: object = None
+        while meanwhile := _run_once(start, listener, secure, troubles, news):
             devices.on_termination(sys.exit)
-            start, troubles = replace(start, game=None), {}
+            start, troubles, news = replace(start, game=None), {}, None
             try:
-                meanwhile()
+                news = meanwhile()
             except BadInput as error:
                 troubles["restore"] = event("restore_failed", why=words_for(error))
 
 
-def _run_once(start: Start, listener: Callable[[], socket.socket], troubles: Troubles) -> Callable[[], object] | None:
-    """Returns what to do before the next start, if there is to be one."""
+def _run_once(
+    start: Start, listener: Listening, secure: Listening, troubles: Troubles, news: object
+) -> Callable[[], object] | None:
+    """Returns what to do before the next start, if there is to be one. That may return an event as `news`."""
     with ExitStack() as undo:
         folder = start.box or default_folder()
         box = _open_box(start, folder, undo, troubles)
@@ -93,13 +100,14 @@ def _run_once(start: Start, listener: Callable[[], socket.socket], troubles: Tro
         bound = listener()
         if camera is None:
             _teach_practice(box, start)
-        appliance = Appliance(box, panel, bound, start.host, [Printer(start.as_json)], start.record, folder)
+        appliance = Appliance(box, panel, bound, start.host, [Printer(start.as_json)], start.record, folder, secure())
         appliance.troubles |= troubles
+        appliance.news = (news,) if isinstance(news, Event) else ()
         devices.on_termination(appliance.loop.stop)
-        _show_pairing(appliance.pairing_urls(), start.as_json)
+        _show_pairing(appliance.pairing_urls(securely=source == PHONE), start.as_json)
         if kind == "keys":
             print(keys.HELP, file=sys.stderr)
-        camera = camera or appliance.practice_camera(start.seed)
+        camera = appliance.context.phone_camera if source == PHONE else camera or appliance.practice_camera(start.seed)
         appliance.run(camera, start.game, start.players, not devices.is_live(source), checked)
         return appliance.restart
 
@@ -121,6 +129,8 @@ def _open_box(start: Start, folder: Path, undo: ExitStack, troubles: Troubles) -
 
 def _camera(start: Start, chosen: settings.Settings, troubles: Troubles) -> tuple[str, Camera | None]:
     source = start.camera or chosen.camera.source
+    if source == PHONE:
+        return source, PhoneCamera()  # the page's takes its place
     try:
         return source, None if source == "practice" else devices.camera_for(source, chosen)
     except BadInput:

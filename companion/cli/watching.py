@@ -32,10 +32,14 @@ def replay(
     recording: Annotated[Path, typer.Argument(metavar="DIR")],
     as_json: JsonOption = False,
     language: LanguageOption = None,
+    corrected: Annotated[
+        bool, typer.Option("--corrected", help="Fail unless it now agrees with what the family said was right.")
+    ] = False,
 ) -> None:
     """Make a recording's or a report's rulings again, zipped or not. Fails where one differs."""
     from companion.announce.announcer import Announcer
     from companion.announce.outlets import Printer
+    from companion.runtime.agreement import disagreements
     from companion.runtime.replay import replay as replay_recording
     from companion.storage.archives import as_folder
     from companion.words import speak_in
@@ -43,7 +47,7 @@ def replay(
     speak_in(language or "en")
     differs = False
     with as_folder(recording) as folder:
-        for difference in replay_recording(folder, Announcer(Printer(as_json))):
+        for difference in (disagreements if corrected else replay_recording)(folder, Announcer(Printer(as_json))):
             differs = True
-            print(f"Ruled otherwise: {difference}", file=sys.stderr)
+            print(f"{'Still wrong' if corrected else 'Ruled otherwise'}: {difference}", file=sys.stderr)
     raise typer.Exit(differs)

@@ -8,6 +8,7 @@ from typing import Any
 from calibration.images import Image, Point
 from companion.announce.announcer import Announcement
 from companion.engine.answers import ways
+from companion.engine.hints import THE_THING
 from companion.engine.rules import Action
 from companion.engine.saying import Cue
 from companion.games import practice_of
@@ -20,6 +21,7 @@ from hardware.cameras import Frame
 FRAME_SECONDS = 0.2
 SETTLE_FRAMES = 5  # for the table to be seen at rest, and the referee to look twice
 PATIENCE_FRAMES = 25
+STUCK_SECONDS = 60
 FIDGET_FRAMES, FIDGET_CYCLE_FRAMES = 30, 150  # for so long in so long, a hand rests and fidgets beside the play
 
 
@@ -44,14 +46,20 @@ class Family:
         self._era: tuple[int, int] | None = None
         self._table: Image | None = None
         self._shown = 0
+        self._hints: list[tuple[int, int]] = []  # the frame and the step of each
         self._in_step = True  # False once a ruling has parted the table from the game
         self.posing: Image | None = None  # shown instead of the game, while a lesson is being photographed
         self.disagreements: deque[str] = deque(maxlen=20)
         self.mistakes_caught: Counter[str] = Counter()
         self.questions = 0
+        self.dawdling: dict[int, float] = {}  # by seat: the seconds that its player takes before each move
+        self.stuck: int | None = None  # a seat whose player does nothing until told the very thing to do
+        self.waits: list[float] = []  # each time that player was stuck: the seconds until the first help
 
     def hear(self, announcement: Announcement) -> None:
         self._heard.append(announcement)
+        if announcement.event.name == "hint" and self.stuck is not None:
+            self._hints.append((self._shown, announcement.event["step"]))
 
     def hush(self) -> None:
         pass
@@ -106,11 +114,31 @@ class Family:
             self._in_step = True
             while self._in_step:
                 yield self._resting()
+                yield from self._hesitate()
                 for beat in practice.play(self._snapshot().state):
                     yield from self._act(beat)
                     self._table = None if isinstance(beat, Reach | Press) else self._table
                     if not self._in_step:
                         break
+
+    def _hesitate(self) -> Iterator[Image]:
+        """Where it is nobody's turn, everybody waits for the slowest."""
+        snapshot, earlier = self._snapshot(), len(self._hints)
+        assert snapshot.wording.game
+        turn, began = snapshot.wording.game.scoreboard(snapshot.state).turn, self._shown
+        if snapshot.wording.game.referee().races(snapshot.state):
+            return
+        dawdles = max((seconds for seat, seconds in self.dawdling.items() if turn in (None, seat)), default=0)
+        is_stuck = self.stuck is not None and turn in (None, self.stuck)
+        while (waited := (self._shown - began) * FRAME_SECONDS) < dawdles or is_stuck:
+            if waited > STUCK_SECONDS:
+                self._disagree("a player was stuck, and no help came")
+                return
+            self._shown += round(1 / FRAME_SECONDS) - 1  # nothing moves, so a frame a second will do
+            yield self._resting()
+            is_stuck &= all(step != THE_THING for _at, step in self._hints[earlier:])
+        if self.stuck is not None and turn in (None, self.stuck):
+            self.waits.append((self._hints[earlier][0] - began) * FRAME_SECONDS)
 
     def _act(self, beat: Beat) -> Iterator[Image]:
         match beat:

@@ -1,7 +1,7 @@
 """All that the rest of the companion knows of a game."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Protocol, TypeVar
 
 from companion.engine.answers import Entry, Path, menu, roll_entries
@@ -62,6 +62,19 @@ class Questions(Protocol[S_contra]):
 
 
 @dataclass(frozen=True)
+class Help(Generic[S, R]):
+    """What a game adds to the hints that follow from its legal actions. With no camera there is no reading."""
+
+    reason: Callable[[S, R | None, int | None], Event | None] = lambda state, reading, seat: None  # for what is due
+    best: Callable[[S, Sequence[Action]], Action] = lambda state, legal: legal[0]
+    telling: Callable[[S, Action], Event | None] = lambda state, action: None  # where the prompt does not name it
+    preparation: Callable[[S, R | None], Sequence[Event]] = lambda state, reading: ()  # each is said once
+    setback: str = ""  # an event that needs its reason at once
+    explains: tuple[str, ...] = ()  # the faults and chores for which the reason holds too
+    is_a_race: bool = False  # so a head start makes it fairer
+
+
+@dataclass(frozen=True)
 class Game(Generic[S, M, R]):
     """Words come from functions, so that they follow the table's language."""
 
@@ -79,6 +92,8 @@ class Game(Generic[S, M, R]):
     faces: Callable[[], Mapping[str, str]] = dict  # its die: each face's name, and its words
     house_rules: Callable[[], Mapping[str, str]] = dict  # each one's name, and its words
     traceless: Callable[[S], Iterable[Action]] = lambda state: ()  # what only the family can tell has happened
+    help: Help[S, R] = field(default_factory=Help)
+    untaught: Mapping[str, Any] | None = None  # for Setup.taught, where it can be played by hand with no lesson
 
     def rolls(self, state: S) -> list[Roll]:
         """Those that are legal now."""

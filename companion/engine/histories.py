@@ -89,8 +89,7 @@ def arm_cost(arms: Arms, seats: Iterable[int], seat: int, side: float | None) ->
     """Of taking an arm from that side for that seat's, beside the seat that it suits best."""
     if side is None:
         return 0
-    odds = max(_likelihood(arms, other, side) for other in (seat, *seats)) / _likelihood(arms, seat, side)
-    return _trust(arms) * math.log(odds)
+    return math.log(max(_likelihood(arms, other, side) for other in (seat, *seats)) / _likelihood(arms, seat, side))
 
 
 def with_arm(arms: Arms, seat: int, side: float | None) -> Arms:
@@ -104,15 +103,21 @@ def degrees_apart(one: float, other: float) -> float:
     return abs(math.remainder(one - other, 360))
 
 
-@lru_cache(maxsize=16 * MOST_HISTORIES)
-def _trust(arms: Arms) -> float:
-    """From 0 to 1. Where children share a side of the table, or reach in wherever it is nearest, sides tell nothing."""
-    shared = sum(
-        any(whose != seat and degrees_apart(side, at) < SIDE_SPREAD_DEGREES for whose, at in arms)
-        for seat, side in arms
-    )
+def trust_in_arms(histories: Histories) -> float:
+    """From 0 to 1. Where children share a side of the table, or reach in wherever it is nearest, sides tell nothing.
+
+    A wrong history mixes the seats' arms up, so the one that keeps them apart best decides.
+    """
     least, most = SHARED_SIDES
-    return min(1, max(0, (most - shared / max(1, len(arms))) / (most - least)))
+    return min(1, max(0, (most - min((_shared(one.arms) for one in histories), default=0)) / (most - least)))
+
+
+@lru_cache(maxsize=16 * MOST_HISTORIES)
+def _shared(arms: Arms) -> float:
+    others = ((side, (at for whose, at in arms if whose != seat)) for seat, side in arms)
+    return sum(any(degrees_apart(side, at) < SIDE_SPREAD_DEGREES for at in theirs) for side, theirs in others) / max(
+        1, len(arms)
+    )
 
 
 def _likelihood(arms: Arms, seat: int, side: float) -> float:

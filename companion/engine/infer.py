@@ -18,6 +18,7 @@ from companion.engine.histories import (
     History,
     arm_cost,
     degrees_apart,
+    trust_in_arms,
     with_arm,
 )
 from companion.engine.rules import Action, Roll, Rules
@@ -26,6 +27,7 @@ from companion.engine.rulings import Throw, View
 S = TypeVar("S")
 
 MISTAKE_COST = 4.0
+BLAME_CAUTION = 2  # an arm that seems to be somebody else's counts so many times, since wrong blame is the worst
 MISS_COST = 4.5  # of a step that nobody saw. With a clear view, a child's mistake is a little likelier.
 LIKELY_MISS_COST = 1.5  # where a keyframe was dropped, the view was lost, or the table hints at that step
 MISREAD_COST = 7.0  # of the die's face. It is more than a mistake by somebody else's arm.
@@ -125,7 +127,7 @@ class Inference(Generic[S]):
         """Of blaming whoever's turn it is after that."""
         rolls = [throw for throw in self.view.throws[nearest.throws :] if throw.is_roll]
         side = rolls[0].side if rolls else None if nearest.actions else self.view.side
-        return self._by_arm(nearest, side).cost + MISTAKE_COST
+        return nearest.cost + MISTAKE_COST + BLAME_CAUTION * (self._by_arm(nearest, side).cost - nearest.cost)
 
     def _hypotheses(self, histories: Sequence[History[S]], assuming: bool) -> Iterator[Hypothesis[S]]:
         """Cheapest first. None ends in something that only later play could show."""
@@ -195,7 +197,7 @@ class Inference(Generic[S]):
     def _by_arm(self, way: Hypothesis[S], side: float | None) -> Hypothesis[S]:
         if side is None or (seating := self.rules.seating(way.end)).turn is None:
             return way
-        cost = way.cost + arm_cost(way.arms, seating.playing, seating.turn, side)
+        cost = way.cost + trust_in_arms(self.view.histories) * arm_cost(way.arms, seating.playing, seating.turn, side)
         return replace(way, cost=cost, arms=with_arm(way.arms, seating.turn, side))
 
     def _after(self, way: Hypothesis[S], action: Action) -> Hypothesis[S]:

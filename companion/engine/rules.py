@@ -35,6 +35,7 @@ class Action:
     """Subclasses are frozen dataclasses of JSON values and tuples. Journals store their names and fields for good."""
 
     follows_up: ClassVar[bool] = False  # it only tidies up after a move, so that move's ruling stays
+    is_secret: ClassVar[bool] = False  # its fields tell what lies face down
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ class View(Generic[R_co]):
     missed: int = 0  # keyframes that were dropped since the last move
     side: float | None = None  # of the last arm that was at work by itself
     histories: Histories = ()
+    held: frozenset[int] = frozenset()  # in a race, the seats that are still waiting for their green light
     mid_reach: bool = False  # a past frame, hand and all: it may show what is no longer there
 
     def covers(self, point: Point) -> bool:
@@ -106,6 +107,7 @@ class Question:
     choices: tuple[Choice, ...] = ()
     goes_on: bool = field(default=False, compare=False)  # a roll in place of an answer takes the first choice
     can_wait: bool = field(default=False, compare=False)  # what the family does next may yet answer it
+    unseen: Event | None = field(default=None, compare=False)  # a prompt's words for where there is no camera
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Cue(Enum):
 
 SoundEffect = Literal["siren", "splash", "miaow", "cheer"]
 LEVELS = ("guide", "quiet")  # of the voice
+PLAYER_LEVELS = ("little", "child", "grown-up")
 # always: spoken at both levels of the voice. guide: at that level only. lesson and once: there too, only until the
 # family knows it. choice: a lesson that is a question, and that the table can answer as well as a button.
 Need = Literal["always", "guide", "lesson", "once", "choice"]
@@ -43,6 +44,9 @@ class Saying:
     need: Need = "always"
     brief: str = ""  # spoken where the text is not needed
     effect: SoundEffect | None = None  # heard before the words
+    others: tuple[str, ...] = ()  # wordings of the text and of the brief, which the voice takes in turn
+    other_briefs: tuple[str, ...] = ()
+    is_for_beginners: bool = False  # a child gathers it from the table, so a player of the level "child" is spared it
 
 
 def called(*names: str) -> str:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from calibration.images import Image, jpeg_bytes
-from companion.runtime.recording import Report
+from companion.engine.rules import Event
 from companion.runtime.snapshot import TableSnapshot
 from companion.storage.saving import save_bytes
 from companion.vision.spec.marks import draw_marks
@@ -17,12 +17,13 @@ class Album:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
-        self._drawn: Report | None = None
+        self._looks, self._said = 0, tuple[Event, ...]()
         self.pictures = 0
 
     def add(self, snapshot: TableSnapshot) -> None:
-        if self._folder and snapshot.judged and snapshot.wording.game and snapshot.report is not self._drawn:
-            self._drawn = snapshot.report
+        is_ruling = snapshot.looks != self._looks and snapshot.said is not self._said
+        self._looks, self._said = snapshot.looks, snapshot.said
+        if is_ruling and snapshot.judged and snapshot.wording.game:
             self.draw(snapshot.wording.game.name, snapshot.said[0].name, *snapshot.judged)
 
     def draw(self, game: str, ruling: str, photo: Image, reading: Reading) -> None:

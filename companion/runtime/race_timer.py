@@ -5,7 +5,8 @@ from companion.announce.stopwatch import Stopwatch
 from companion.engine.rules import event
 from companion.engine.saying import Cue
 from companion.runtime.table import Table
-from companion.session.records import GameRecords, player_key
+from companion.session.records import GameRecords
+from companion.settings import player_key
 
 SHORTEST_RACE_SECONDS = 2.0  # less is a hose that lay ready
 

@@ -13,10 +13,9 @@ from typing import Any
 
 from calibration.errors import BadInput
 from calibration.images import Image, jpeg_bytes
-from calibration.photos import decode_photo
+from calibration.photos import decode_photo, is_photo
 from companion.engine.rules import Action, Event
 from companion.runtime.die_tracker import Area, Traces
-from companion.runtime.keyframes import Keyframe
 from companion.runtime.perception import Perception
 from companion.session.state import Circumstances, Session
 from companion.storage.box import Box
@@ -24,13 +23,10 @@ from companion.storage.lessons import Lesson
 from companion.storage.saving import saving
 from companion.storage.serialising import line, named, tagged
 from companion.teaching.examples import Example, ExampleFolder
-from companion.teaching.subjects import die_of
 
 FORMAT = 3
 SCRIPT = "recording.jsonl"
 MOST_RECORDED_BYTES = 2_000_000_000  # in one --record folder
-MOST_REPORTS = 10
-REPORT_KEYFRAMES = 16
 
 Examples = Mapping[str, Sequence[Example]]  # by subject
 
@@ -67,30 +63,32 @@ class Head:
 
 
 class Recording:
-    """Raises CannotSave when the disk refuses."""
+    """Raises CannotSave when the disk refuses. It takes along the lessons that `examples` names."""
 
-    def __init__(self, shelf: Path, box: Box, head: Head) -> None:
+    def __init__(self, shelf: Path, box: Box, head: Mapping[str, Any], examples: Examples) -> None:
         earlier = recordings_in(shelf)
         taken = [int(path.name) for path in shelf.glob("*") if path.name.isdecimal()]
         self.folder = shelf / f"{max(taken, default=0) + 1:04}"
         self._sizes = {folder: _size(folder) for folder in earlier}
-        self._frames = 0
-        stored = head.as_json()
-        game = stored["journal"][0]["game"]
+        self._frames, self._last = 0, b""
         with saving(f"the recording in {shelf}"):
             (self.folder / "frames").mkdir(parents=True)
             own = Box(self.folder / "box")
             own.create()
-            for subject in (game, die_of(game)):
+            for subject, own_examples in examples.items():
                 if lesson := box.lesson_folder(subject):
-                    ExampleFolder(own.keep_lesson(subject, Lesson(lesson))).keep(head.examples.get(subject, ()))
+                    ExampleFolder(own.keep_lesson(subject, Lesson(lesson))).keep(own_examples)
             if lens := box.lens():
                 own.keep_lens(lens)
         self._bytes = _size(self.folder)
-        self._write(SCRIPT, line(stored))
+        self._write(SCRIPT, line(head))
 
-    def prime(self, image: Image) -> None:
-        self._write(SCRIPT, line({"prime": self._frame(jpeg_bytes(image))}))
+    @classmethod
+    def of_game(cls, shelf: Path, box: Box, head: Head) -> "Recording":
+        return cls(shelf, box, head.as_json(), head.examples)
+
+    def prime(self, jpeg: bytes) -> None:
+        self._write(SCRIPT, line({"prime": self._frame(jpeg)}))
 
     def keyframe(self, circumstances: Circumstances, jpeg: bytes, said: Sequence[Event]) -> None:
         self._write(SCRIPT, line({"look": self._frame(jpeg), **asdict(circumstances), "said": said}))
@@ -99,8 +97,9 @@ class Recording:
         self._write(SCRIPT, line({"order": named(command), "said": said}))
 
     def _frame(self, jpeg: bytes) -> int:
-        self._frames += 1
-        self._write(frame_name(self._frames), jpeg)
+        if jpeg != self._last:
+            self._frames, self._last = self._frames + 1, jpeg
+            self._write(frame_name(self._frames), jpeg)
         return self._frames
 
     def _write(self, name: str, content: bytes) -> None:
@@ -113,31 +112,6 @@ class Recording:
             del self._sizes[oldest]
         with saving(f"the recording in {self.folder}"), (self.folder / name).open("ab") as file:
             file.write(content)
-
-
-class Report:
-    """The keyframes behind the last ruling. They are in memory only, until the family says that it was wrong."""
-
-    def __init__(self, head: Head, before: Image | None) -> None:
-        self._head, self._before = head, before
-        self._keyframes: list[tuple[Image, Circumstances, Sequence[Event]]] = []
-
-    def add(self, keyframe: Keyframe, said: Sequence[Event]) -> None:
-        if len(self._keyframes) < REPORT_KEYFRAMES:
-            # Keyframes of one resting table differ only by noise, so only those that led to a ruling are held.
-            image = keyframe.image if said or not self._keyframes else self._keyframes[-1][0]
-            self._keyframes.append((image, keyframe.circumstances, said))
-
-    def save(self, box: Box) -> Path:
-        shelf = box.folder / "reports"
-        report = Recording(shelf, box, self._head)
-        if self._before is not None:
-            report.prime(self._before)
-        for image, circumstances, said in list(self._keyframes):
-            report.keyframe(circumstances, jpeg_bytes(image), said)
-        for old in recordings_in(shelf)[:-MOST_REPORTS]:
-            shutil.rmtree(old, ignore_errors=True)
-        return report.folder
 
 
 def as_recorded(image: Image) -> tuple[Image, bytes]:
@@ -153,6 +127,14 @@ def frame_name(number: int) -> str:
 def recordings_in(shelf: Path) -> list[Path]:
     found = (script.parent for script in shelf.glob(f"*/{SCRIPT}") if script.parent.name.isdecimal())
     return sorted(found, key=lambda folder: int(folder.name))
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    """All that a recording shows of the family's table: its frames, and then its lessons' photos."""
+    return [
+        *sorted(folder.glob("frames/*.jpg")),
+        *(path for path in sorted(folder.glob("box/lessons/**/*")) if is_photo(path)),
+    ]
 
 
 def _size(folder: Path) -> int:

@@ -8,7 +8,7 @@ from calibration.images import Image
 from companion.announce.announcer import Wording
 from companion.engine.rules import Event, Setup
 from companion.engine.rulings import Fault
-from companion.runtime.recording import Report
+from companion.runtime.reports import Report
 from companion.runtime.system_events import Learning
 from companion.session.state import Asked, Session
 from companion.vision.spec.sight import Reading
@@ -28,6 +28,8 @@ class TableSnapshot:
     model: Any = None  # what was learnt of the game that is on
     learning: Learning | None = None
     waiting: bool = False  # a game has been chosen, and its readers are being made
+    reported: str | None = None  # the name of the last correction's report
+    asides: tuple[Event, ...] = ()  # what the coach has said since the last move
 
     @property
     def setup(self) -> Setup | None:

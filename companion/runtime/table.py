@@ -15,9 +15,10 @@ from calibration.problems import is_too_new
 from companion import games
 from companion.announce.announcer import Announcer, Wording
 from companion.announce.troubles import words_for
-from companion.engine.rules import Action, Event, Setup, event
+from companion.engine.rules import Action, Event, Seating, Setup, event
 from companion.runtime import integrity
 from companion.runtime.alerts import Alerts
+from companion.runtime.coach import Coach
 from companion.runtime.keyframes import KeyframeQueue
 from companion.runtime.model_loader import ModelLoader
 from companion.runtime.motion_gate import ViewTrouble
@@ -30,10 +31,10 @@ from companion.runtime.system_events import Announce, Done, InlineExecutor, Lear
 from companion.session import commands, lobby
 from companion.session.journal import Journals, Saved, last_saved
 from companion.session.match import Match
-from companion.session.records import GameRecords, player_key, records_of
+from companion.session.records import GameRecords, records_of
 from companion.session.state import Effect, Hush, Input, Keep, Memory, OfferGames, Retaught, Seated, Session
 from companion.session.step import step
-from companion.settings import load_settings
+from companion.settings import load_settings, player_key
 from companion.storage.box import Box
 from companion.storage.saving import CannotSave
 from companion.teaching.model_store import is_taught
@@ -42,6 +43,8 @@ from companion.words import speak_in
 from hardware.cameras import Frame
 
 FRAME_SECONDS = 0.15  # at least, between the frames that are watched: a hand that turns round pauses for less
+LONGEST_FRAME_SECONDS = 1.0  # that the coach counts for one frame, or for a round with none
+RECORDINGS = "recordings"  # in the box, where the settings ask for them
 PATIENT_ROUNDS = 1  # readers from the cache are usually there before anybody wonders
 
 
@@ -52,6 +55,7 @@ class Workers:
     reader: Executor = field(default_factory=InlineExecutor)
     loader: ModelLoader | None = None
     post: Post | None = None  # hands a command back to `obey`, from any thread
+    reports: Executor = field(default_factory=InlineExecutor)
 
 
 class Table:
@@ -78,7 +82,11 @@ class Table:
         self.frame: Image | None = None  # the newest, not straightened
         self._workers, self._posted = workers or Workers(), deque[Action]()
         self._post = self._workers.post or self._posted.append
-        self._alerts, self._recorder, self._journals = Alerts(announcer), Recorder(), Journals(box)
+        self._alerts, self._journals = Alerts(announcer), Journals(box)
+        self._recorder = Recorder(box if keeps else None, self._workers.reports, self._post)
+        self.coach = Coach(announcer, self.settings, self.records)
+        self._view: object = None  # which camera's picture the last frame was
+        self._has_seen = False  # a frame, since the last round
         self._loading: Future[Perception | None] | None = None
         self._waited: int | None = None  # rounds, for the readers of a game that has been chosen
         self._learning: Learning | None = None
@@ -118,9 +126,15 @@ class Table:
         """For the camera's thread. It touches nothing but the motion gate, and posts what that finds."""
         if 0 <= frame.seconds - self._watched_at < FRAME_SECONDS:
             return
+        passed, self._has_seen = min(max(frame.seconds - self._watched_at, 0), LONGEST_FRAME_SECONDS), True
         self._watched_at, self.frame = frame.seconds, (image := fit_within(frame.image, WORKING_PIXELS))
+        view, self._view = self._view, (frame.source, image.shape)
+        if view not in (None, self._view) and (pipeline := self.pipeline):
+            pipeline.begin_anew()
         if judge and (pipeline := self.pipeline) and self.session.is_watching and not self.is_waiting:
             pipeline.watch(image, frame.seconds)
+        if self.coach.pass_time(passed):
+            self._post(Wake())
 
     def see(self, frame: Frame) -> None:
         """Where there is no loop: it watches the frame, and takes all that has been posted."""
@@ -136,7 +150,9 @@ class Table:
             self._announcer.say(*events)
 
     def do_rounds(self) -> None:
-        if self._waited is not None or self._journals.unsaved or "disk" in self.snapshot.troubles:
+        has_seen, self._has_seen = self._has_seen, False
+        is_help_due = self.coach.pass_time(0 if has_seen else LONGEST_FRAME_SECONDS)
+        if is_help_due or self._waited is not None or self._journals.unsaved or "disk" in self.snapshot.troubles:
             with self._turn():
                 self._excuse(rounds=1)
                 self._save()
@@ -144,7 +160,7 @@ class Table:
     def renew_readers(self) -> None:
         """A reader that has failed may remember half of a frame."""
         self.pipeline = None
-        if (match := self.session.match) and not self.is_waiting:
+        if (match := self.session.match) and is_taught(self.box, match.game.name) and not self.is_waiting:
             with self._turn():
                 self._use_new_lessons(match)
 
@@ -194,6 +210,12 @@ class Table:
                 case Learning(game):
                     self._learning = command if game else None
                     self._excuse(rounds=PATIENT_ROUNDS + 1 if game else 0)
+                case commands.AskForHelp(seat):
+                    self.coach.ask(seat)
+                case commands.Press(button, False) if button.startswith("seat-") and self.coach.takes_seat_buttons:
+                    self.coach.ask()
+                case commands.Hold():  # no press, so no keyframe is older than it
+                    self._follow(command)
                 case commands.Press("back", False) if self.is_waiting:
                     self._offer_games()
                 case commands.Press(_, False) | commands.Answer() if self.is_waiting:
@@ -208,10 +230,10 @@ class Table:
                 self._name_the_trouble(self.pipeline.gate.trouble)
 
     def _follow(self, command: Action) -> None:
-        first = len(self._announcer.in_this_batch)
+        first, before = len(self._announcer.in_this_batch), self.session
         self.session, effects = step(self.session, command)
         later = self._tell(effects)
-        self._recorder.command(command, self._announcer.in_this_batch[first:])
+        self._recorder.command(command, before, self.session, self._announcer.in_this_batch[first:])
         self._carry_out(later)
 
     def _adopt(self, pipeline: Pipeline, judged: Judged) -> None:
@@ -234,6 +256,8 @@ class Table:
             match effect:
                 case Event():
                     self._announcer.say(effect)
+                    if self.session.match:
+                        self.coach.after(effect, self.session.match)
                 case Hush():
                     self._announcer.hush()
                 case commands.Repeat():
@@ -268,7 +292,7 @@ class Table:
         self.pipeline = self._view_trouble = None
         self._recorder.begin_anew()
         self._alerts.drop("judging", "frozen")
-        self._announcer.wording = Wording(None, self.settings.names)
+        self._announcer.wording, self._announcer.seating = Wording(None, self.settings.names), Seating(0)
         taught = [name for name in games.NAMES if is_taught(self.box, name)]
         for given in lobby.offer(taught, self._saved(), game, players, resume, self.pretend):
             self.feed(given)
@@ -283,21 +307,29 @@ class Table:
         return saved
 
     def _begin(self, chosen: commands.Begin) -> None:
-        def begin(perception: Perception) -> None:
-            game = games.game_named(chosen.game)
+        game = games.game_named(chosen.game)
+
+        def begin(perception: Perception | None) -> None:
+            taught = game.taught(perception.model) if perception else game.untaught or {}
             house_rules = tuple(rule for rule in self.settings.house_rules if rule in game.house_rules())
-            match = Match.begin(game, Setup(chosen.players, game.taught(perception.model), house_rules, chosen.away))
+            match = Match.begin(game, Setup(chosen.players, taught, house_rules, chosen.away))
             self._journals.begin()
             self._sit(match, perception, event("game_begins", game=game.name), *match.events)
 
-        self._load(chosen.game, begin)
+        self._load_or_do_without(chosen.game, begin)
 
     def _resume(self, saved: Saved) -> None:
-        def resume(perception: Perception) -> None:
+        def resume(perception: Perception | None) -> None:
             self._journals.resume(saved)
             self._sit(saved.match, perception, *[event("journal_damaged")] * saved.damaged, event("resumed"))
 
-        self._load(saved.match.game.name, resume)
+        self._load_or_do_without(saved.match.game.name, resume)
+
+    def _load_or_do_without(self, game: str, use: Callable[[Perception | None], None]) -> None:
+        if games.game_named(game).untaught is not None and not is_taught(self.box, game):
+            use(None)
+        else:
+            self._load(game, use)
 
     def _load(self, game: str, use: Callable[[Perception], None], meanwhile: bool = False) -> None:
         """Unless a game goes on meanwhile, the family is waiting."""
@@ -330,40 +362,52 @@ class Table:
                 self._announcer.say(event("one_moment"))
             self._waited += rounds
 
-    def _sit(self, match: Match, perception: Perception, *opening: Event) -> None:
-        self._games, self._recorder.report = self._games + 1, None
+    def _sit(self, match: Match, perception: Perception | None, *opening: Event) -> None:
+        self._games += 1
+        self.coach.begin_anew()
         self._announcer.wording = Wording(match.game, self.settings.names)
         self._announcer.hush()
         self._alert("journal", None)
         self._keep(match)
-        seed, blind, sees_die = self._chance.getrandbits(32), self._alerts.is_blind, perception.die is not None
-        memory = Memory(match.game.referee(), seed, sees_die=sees_die, blind=blind, gap=bool(match.moves))
+        memory = Memory(match.game.referee(), self._chance.getrandbits(32), gap=bool(match.moves))
+        if perception is None:
+            self.pipeline = None
+            self._recorder.begin_anew()
+            self.feed(Seated(match, replace(memory, blind=True, untaught=True), opening))
+            return
+        memory = replace(memory, sees_die=perception.die is not None, blind=self._alerts.is_blind)
         self._read_with(perception, Seated(match, memory, opening))
+        if match.setup.taught == match.game.untaught and match.moves:  # it was begun by hand
+            self._read_with(perception, self._news_of(perception, match))
+
+    def _news_of(self, perception: Perception, match: Match) -> Retaught:
+        return Retaught(perception.die is not None, match.game.taught(perception.model), self._alerts.is_blind)
 
     def _read_with(self, perception: Perception, news: Seated | Retaught) -> None:
         """A recording holds one lesson, so new readers begin a new one."""
         perception.journal = self._journals.current.path.stem if self._journals.current else ""
-        self._connect(perception)
+        shelf = self._record or (self.box.folder / RECORDINGS if self.settings.record and self._keeps else None)
+        self._connect(perception, records=shelf is not None)
         self._recorder.begin_anew()
         self.feed(news)
-        if self._record:
-            self._recorder.recording = Recording(self._record, self.box, Head.of(self.session, perception))
+        if shelf:
+            self._recorder.recording = Recording.of_game(shelf, self.box, Head.of(self.session, perception))
 
-    def _connect(self, perception: Perception, straight: bool = False) -> Pipeline:
+    def _connect(self, perception: Perception, straight: bool = False, records: bool = False) -> Pipeline:
         def adopt(judged: Judged) -> None:
             self._adopt(pipeline, judged)
 
         lens = None if straight else self.box.lens()
-        self.pipeline = pipeline = Pipeline(
-            perception, lens, self._workers.reader, self._post, adopt, bool(self._record)
-        )
+        self.pipeline = pipeline = Pipeline(perception, lens, self._workers.reader, self._post, adopt, records)
         self._queue = pipeline.queue
         return pipeline
 
     def _keep(self, match: Match) -> None:
+        self._announcer.seating = seating = match.game.rules.seating(match.state)
         if self._keeps and (journal := self._journals.current):
             if journal.add(match) and match.is_over:
-                journal.note(winners=[player_key(self.settings.names, seat) for seat in match.winners])
+                players = {seat: player_key(self.settings.names, seat) for seat in sorted(seating.playing)}
+                journal.note(winners=[players[seat] for seat in match.winners], players=[*players.values()])
             self._save()
 
     def _save(self) -> None:
@@ -384,6 +428,9 @@ class Table:
 
     def _refresh(self, language: str | None) -> None:
         before, self.settings = self.settings, load_settings(self.box)
+        self.coach.settings = self.settings
+        if not (self.settings.record or self._record):
+            self._recorder.recording = None
         if language:
             speak_in(language)
         self._announcer.wording = replace(self._announcer.wording, names=self.settings.names)
@@ -392,6 +439,8 @@ class Table:
         match, pipeline = self.session.match, self.pipeline
         if match is None and not self.is_waiting and self.settings == before:
             self._offer_games()
+        if match and self.session.memory and self.session.memory.untaught and is_taught(self.box, match.game.name):
+            self._use_new_lessons(match)
         if match is None or pipeline is None or self.is_waiting:
             return
         pipeline.lens = self.box.lens()
@@ -402,7 +451,7 @@ class Table:
 
     def _use_new_lessons(self, match: Match) -> None:
         def use(perception: Perception) -> None:
-            self._read_with(perception, Retaught(perception.die is not None, match.game.taught(perception.model)))
+            self._read_with(perception, self._news_of(perception, match))
 
         self._load(match.game.name, use, meanwhile=True)
 
@@ -425,6 +474,7 @@ class Table:
                     self._announcer.say(event("trouble", why=words_for(error)))
             if self.pipeline:
                 self.pipeline.go_on(self.session)
+            self.coach.follow(self.session, self.is_idle)
         finally:
             self.snapshot = self._snapshot()
 
@@ -433,7 +483,8 @@ class Table:
         if session.memory and session.memory.flaws:
             troubles["picture"] = flaw_words(session.memory.flaws)
         asked = self.snapshot.asked if self.is_waiting else session.asked  # or the page would flicker
-        model = self.pipeline.perception.model if self.pipeline else self.snapshot.model
+        is_untaught = session.memory and session.memory.untaught
+        model = self.pipeline.perception.model if self.pipeline else None if is_untaught else self.snapshot.model
         return TableSnapshot(
             session,
             self._announcer.wording,
@@ -447,4 +498,6 @@ class Table:
             model if session.match else None,
             self._learning,
             self.is_waiting,
+            recorder.reported,
+            self.coach.asides,
         )

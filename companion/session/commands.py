@@ -134,6 +134,18 @@ class Say(Command):
 
 
 @dataclass(frozen=True)
+class Hold(Command):
+    """Those seats, and no others, are waiting for their green light."""
+
+    seats: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class AskForHelp(Command):
+    seat: int | None = None
+
+
+@dataclass(frozen=True)
 class Health(Command):
     device: Device
     trouble: str | None = None
@@ -156,4 +168,5 @@ IN_GAME = (
     Health,
     Forget,
     Say,
+    Hold,
 )

@@ -170,6 +170,7 @@ def _play_what_is_shown(change: Transition, seen: Observation) -> tuple[Ruling |
         view = replace(
             view, wary=memory.gap or memory.wary > 0, missed=memory.missed, side=memory.side, histories=change.histories
         )
+        view = replace(view, held=frozenset() if now.early else memory.held)
         referee = memory.referee.noting(state, view)
         ruling = referee.judge(state, view)
         since = memory.seen_at if _is_the_same(ruling, memory.seen) else now.seconds

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from companion.engine.rules import event
 from companion.engine.rulings import Choice, Question
-from companion.games import game_named
+from companion.games import NAMES, game_named
 from companion.session.commands import Begin, Resume
 from companion.session.journal import Saved
 from companion.session.state import Input, Offered
@@ -17,9 +17,14 @@ def offer(
     everything = what_to_play(taught, last, pretend)
     choice = choice_of(game, players) if game else Choice(everything.event, then=everything)
     is_unfinished = resume and last and last.match.moves and not last.match.is_over
-    if last and is_unfinished and last.match.game.name in ([game] if game else taught):
+    if last and is_unfinished and last.match.game.name in ([game] if game else taught or by_hand()):
         return [Offered(resume_or(last, choice))]
     return [Offered(choice.then)] if choice.then else choice.actions
+
+
+def by_hand() -> list[str]:
+    """The games that can be played before anything is taught."""
+    return [name for name in NAMES if game_named(name).untaught is not None]
 
 
 def choice_of(game: str, players: int | None = None, pretend: bool = False) -> Choice:
@@ -33,7 +38,7 @@ def choice_of(game: str, players: int | None = None, pretend: bool = False) -> C
 def what_to_play(taught: Sequence[str], last: Saved | None, pretend: bool = False) -> Question:
     """The last game is offered first. `pretend` players have to be told how many they are, in any game."""
     if not taught:
-        return Question(event("nothing_taught"))
+        return Question(event("nothing_taught"), tuple(choice_of(game) for game in by_hand()))
     in_order = sorted(taught, key=lambda game: last is None or game != last.match.game.name)
     return Question(event("which_game"), tuple(choice_of(game, pretend=pretend) for game in in_order))
 

@@ -1,9 +1,9 @@
 """One game's moves, and the states that they lead through."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from companion.engine.game import Game
@@ -42,6 +42,10 @@ class Match:
         if setup.players not in game.rules.PLAYERS:
             raise ValueError(f"{game.name} is not for {setup.players}")
         return cls.begin(game, setup)
+
+    @classmethod
+    def from_lines(cls, lines: Sequence[dict[str, Any]]) -> "Match":
+        return reduce(cls.replayed, lines[1:], cls.from_head(lines[0]))
 
     @property
     def is_over(self) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
@@ -30,6 +30,7 @@ class GameRecords(BaseModel, extra="allow"):
     wins: dict[str, Count] = {}
     fastest: dict[str, Seconds] = {}
     last_race: Seconds | None = None
+    losing: dict[str, Count] = {}  # games running
 
 
 class Records(BaseModel, extra="allow"):
@@ -39,12 +40,9 @@ class Records(BaseModel, extra="allow"):
 
 class Note(BaseModel):
     winners: list[str] | None = None  # at a game's end
+    players: list[str] = []  # and all who played it
     player: str = ""  # who has won a race,
     seconds: Seconds | None = None  # and in what time
-
-
-def player_key(names: Sequence[str], seat: int) -> str:
-    return "".join(names[seat : seat + 1]) or f"#{seat + 1}"
 
 
 def records_of(box: Box, in_memory: Iterable[Journal] = ()) -> dict[str, GameRecords]:
@@ -62,6 +60,8 @@ def records_of(box: Box, in_memory: Iterable[Journal] = ()) -> dict[str, GameRec
             game.played += note.winners is not None
             for winner in set(note.winners or ()):
                 game.wins[winner] = game.wins.get(winner, 0) + 1
+            for player in note.players:
+                game.losing[player] = 0 if player in (note.winners or ()) else game.losing.get(player, 0) + 1
             if seconds := note.seconds:
                 game.fastest[note.player], game.last_race = (
                     min(seconds, game.fastest.get(note.player, seconds)),

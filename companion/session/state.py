@@ -42,6 +42,8 @@ class Memory:
     mode: Mode = "playing"
     mode_before_pause: Mode = "playing"
     blind: bool = False
+    untaught: bool = False  # and so it stays blind, whatever the camera does
+    held: frozenset[int] = frozenset()  # the seats that are waiting for their green light
     flaws: frozenset[Flaw] = frozenset()  # of the camera, as they were announced
     suspected: frozenset[Flaw] = frozenset()  # and in the last keyframe
     corrections: int = 0  # how often the family has gone against the table
@@ -176,6 +178,7 @@ class Retaught:
 
     sees_die: bool
     taught: Mapping[str, Any]
+    is_blind: bool = False
 
 
 Input = Action | Observation | Seated | Offered | Retaught

@@ -71,8 +71,11 @@ def _dispatch(change: Transition, given: Input) -> None:
         case Retaught():
             _use_new_lesson(change, given)
         case commands.Health("camera", trouble):
-            change.note(blind=trouble is not None)
-            debounce.sight_changes(change)
+            change.note(blind=trouble is not None or change.memory.untaught)
+            if not change.memory.untaught:
+                debounce.sight_changes(change)
+        case commands.Hold(seats):
+            change.note(held=frozenset(seats))
         case commands.StartOver() | commands.Rematch():
             _play_again(change)
         case commands.Touch(place):
@@ -256,6 +259,9 @@ def _use_new_lesson(change: Transition, lesson: Retaught) -> None:
     if not match.is_over and match.game.rules.apply(match.state, Relearn(lesson.taught)).state != match.state:
         change.update(match=match.after([Relearn(lesson.taught)]))
         change.do(Keep(change.match))
+    if change.memory.untaught:
+        change.note(untaught=False, blind=lesson.is_blind)
+        debounce.sight_changes(change)
 
 
 def _take_back(change: Transition, quietly: bool = False) -> bool:

@@ -83,7 +83,7 @@ class Transition:
         if self.must_be_told:
             by_hand = match.game.by_hand(match.state)
             if by_hand.event != prompt.event and not prompt.choices:
-                self.do(prompt.event)
+                self.do(prompt.unseen or prompt.event)
             self.ask(by_hand, "prompt")
         elif self.session.asked and not prompt.choices:
             self.do(prompt.event)

@@ -15,9 +15,9 @@ from companion.storage.archives import unpack
 from companion.storage.box import MARKER, Box
 from companion.storage.saving import saving, sync_folder
 
-# What is rebuilt; voices, which are large downloads; and the keys of paired phones, which a copy must not hand on.
+# What is rebuilt; voices and whole recorded games, which are large; and keys, which a copy must not hand on.
 VOICES = "voices"
-LEFT_OUT = ("cache", VOICES, "phones.json")
+LEFT_OUT = ("cache", VOICES, "recordings", "phones.json", "access.json")
 STORED = ("lessons", "journals", "settings.toml")  # what shows a folder to be a box whose marker is damaged
 
 
@@ -40,14 +40,14 @@ def files_to_back_up(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.rglob("*")) if path.is_file() and _kept(path.relative_to(folder))]
 
 
-def zipped(folder: Path, paths: list[Path]) -> Iterator[bytes]:
+def zipped(folder: Path, paths: list[Path], under: str = "") -> Iterator[bytes]:
     """A file at a time, so that even a full disk can be backed up to a phone."""
     spout = _Spout()
     # Some unpackers refuse a stream of entries that are not deflated.
     with zipfile.ZipFile(spout, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
         for path in paths:
             with suppress(FileNotFoundError):  # an example that has just made room for another
-                archive.write(path, path.relative_to(folder))
+                archive.write(path, under / path.relative_to(folder))
             yield spout.take()
     yield spout.take()
 
@@ -64,6 +64,7 @@ def back_up(box: Box, file: Path) -> int:
             stream.writelines(zipped(box.folder, paths))
             stream.flush()
             os.fsync(stream.fileno())
+        with saving(file):  # Windows renames no open file
             draft.rename(file)
     finally:
         if draft.exists():
@@ -124,7 +125,15 @@ def _unpack_box(file: Path, draft: Path) -> None:
     for path in draft.iterdir():
         if not _kept(path.relative_to(draft)):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-    os.sync()
+    with saving(draft):
+        for path in draft.rglob("*"):
+            sync_folder(path) if path.is_dir() else _sync_file(path)
+    sync_folder(draft)
+
+
+def _sync_file(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def _outer_names(file: Path) -> list[str]:

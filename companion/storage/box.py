@@ -1,16 +1,17 @@
 """The box: the folder that holds all that a family has taught and played."""
 
-import fcntl
 import json
+import logging
 import math
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import filelock
 import platformdirs
 
 from calibration.errors import BadInput, tolerating
@@ -22,6 +23,8 @@ from companion.storage.saving import CannotSave, save_bytes, saving, sync_folder
 
 FORMAT = 1
 MARKER, LENS = "box.json", "lens.json"
+
+log = logging.getLogger(__name__)
 
 
 class Box:
@@ -124,18 +127,13 @@ def default_folder() -> Path:
 @contextmanager
 def reserving(folder: Path, job: str) -> Iterator[None]:
     """Keeps a second companion from doing the same job in this box. A killed one holds nothing."""
-    try:
-        lock = (folder / f".{job}.lock").open("w")
-    except OSError:
-        lock = None
-    if lock is None:  # nobody can write to this box, so nobody can spoil it; it can still be played from
-        yield
-        return
-    with lock:
+    with ExitStack() as undo:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            undo.enter_context(filelock.FileLock(folder / f".{job}.lock", blocking=False, thread_local=False))
+        except filelock.Timeout:
             raise Problem(f"Another companion is {job} with the box {folder}. Stop it first.", "busy") from None
+        except OSError as error:  # nobody can write to this box, so nobody can spoil it; it can still be played from
+            log.info("The box is not reserved: %r", error)
         yield
 
 

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -31,6 +32,8 @@ def saving(what: object) -> Iterator[None]:
 
 
 def sync_folder(folder: Path) -> None:
+    if sys.platform == "win32":  # it cannot open a folder, and its file system journals renames
+        return
     handle = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(handle)
@@ -45,12 +48,13 @@ def set_aside(path: Path) -> None:
         path.rename(next(name for name in names if not name.exists()))
 
 
-def save_bytes(path: Path, content: bytes, keep_old: bool = False) -> None:
+def save_bytes(path: Path, content: bytes, keep_old: bool = False, private: bool = False) -> None:
     """Afterwards the file is either all old or all new. With `keep_old`, the old one is set aside."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     with saving(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
+            draft.touch(0o600 if private else 0o666)
             with draft.open("wb") as file:
                 file.write(content)
                 file.flush()

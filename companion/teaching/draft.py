@@ -313,7 +313,7 @@ class Draft:
             if is_blurred(part_around(photo, np.array(reach)) if reach else photo, SOFT_PIXELS):
                 if found.odd:
                     raise lesson.retake(name, blurred_words())
-                return replace(found, words=blurred_words(), odd=True)
+                return replace(found, words=blurred_words(), odd=True, kept_by="")
         return found
 
     def _look_at_all(self) -> None:
@@ -400,7 +400,7 @@ def _within(shot: Shot, tap: Point) -> Point:
 
 def _showing(shot: Shot, found: Found) -> Shot:
     shown = {"words": found.words, "language": language(), "marks": list(found.marks), "count": found.count}
-    return shot.model_copy(update=shown)
+    return shot.model_copy(update=shown | {"kept_by": found.kept_by})
 
 
 def _refused(name: str, shot: Shot, retake: Retake) -> Trial:

@@ -47,6 +47,7 @@ class Shot(BaseModel):
     language: str = ""  # of those words
     marks: list[Mark] = []
     count: int = 0
+    kept_by: str = ""
     accepted: bool = False  # it comes from the taught lesson
     found: dict[str, dict[str, list[tuple[FiniteFloat, FiniteFloat]]]] = {}  # that lesson's findings in it
 

@@ -1,5 +1,6 @@
 """The page's application: its routes, behind the guard."""
 
+import socket
 from collections.abc import Callable
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import jinja2
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -16,18 +17,22 @@ from calibration.errors import BadInput
 from companion import words
 from companion.announce.troubles import words_for
 from companion.engine.drawing import SEAT_ANIMALS
-from companion.session import commands
+from companion.runtime.reports import LONGEST_NOTE
 from companion.settings import LONGEST_NAME, MOST_PLAYERS, house_rules
+from companion.web.camera_routes import CameraRoutes
+from companion.web.checking import Checking
 from companion.web.context import AppContext
 from companion.web.guard import COOKIE, Guard
 from companion.web.maintenance import Maintenance
+from companion.web.network_routes import NetworkRoutes
+from companion.web.pairing_routes import PairingRoutes
 from companion.web.playing import Playing
+from companion.web.report_routes import ReportRoutes
 from companion.web.setting_up import SettingUp
 from companion.web.voice import Voice
 from companion.web.wizard import Wizard
 
 HERE = Path(__file__).parent
-COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
 
 
 def make_app(context: AppContext, host: str) -> tuple[ASGIApp, Callable[[], None]]:
@@ -45,31 +50,21 @@ def make_app(context: AppContext, host: str) -> tuple[ASGIApp, Callable[[], None
             longest_name=LONGEST_NAME,
             in_a_game=context.table.snapshot.setup is not None,
             animals=SEAT_ANIMALS,
+            longest_note=LONGEST_NOTE,
+            host_name=socket.gethostname().partition(".")[0],
         )
         return HTMLResponse(html)
-
-    async def pair(request: Request) -> Response:
-        response: Response = RedirectResponse("/", 303)
-        if context.pairing.knows(request.cookies.get(COOKIE)):
-            key = None
-        elif request.method == "POST":
-            key = context.pairing.by_button()
-        else:
-            key = context.pairing.by_token(request.query_params.get("token", ""))
-        if request.method == "POST":
-            response = JSONResponse({"paired": key is not None or context.pairing.knows(request.cookies.get(COOKIE))})
-            if key:
-                context.post(commands.Say("paired"))
-        if key:
-            response.set_cookie(COOKIE, key, COOKIE_SECONDS, httponly=True, samesite="lax")
-        return response
 
     wizard = Wizard(context)
     routes = [
         Route("/", page),
-        Route("/pair", pair, methods=["GET", "POST"]),
+        *PairingRoutes(context).routes(),
         Mount("/static", StaticFiles(directory=HERE / "static")),
         *Playing(context).routes(),
+        *Checking(context).routes(),
+        *ReportRoutes(context).routes(),
+        *CameraRoutes(context).routes(),
+        *NetworkRoutes(context).routes(),
         *Voice(context).routes(),
         *wizard.routes(),
         *SettingUp(context).routes(),

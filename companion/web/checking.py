@@ -1,31 +1,62 @@
-"""The Check screen's route: a ruling on one photo."""
+"""The Check screen's routes: a ruling on one photo, and the family's correction of it."""
 
+import json
+import secrets
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
 import numpy as np
+from pydantic import BaseModel, StrictInt
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
-from calibration.images import Image, fit_within
+from calibration.errors import BadInput
+from calibration.images import Image, fit_within, jpeg_bytes
+from companion.runtime.reports import FamilyWord, save_checked_photo
 from companion.teaching.model_store import is_taught, reader_of
 from companion.teaching.subjects import subject_named
 from companion.vision.spec.marks import COLOURS, INK, close_up, draw_marks
-from companion.vision.spec.parts import InParts, Part
+from companion.vision.spec.parts import Disputable, InParts, Part, Statement, answer_in
 from companion.vision.spec.sight import Reading
 from companion.web.context import PHONE_PIXELS, AppContext, inline
+from companion.web.guard import json_of
 from companion.web.wizard import lessons_on_offer
 from companion.words import _
 
 NUMBER_SHARE = 0.04  # of the picture's width, as a radius: 12 pixels on the smallest phone
 PART_PIXELS = 640
+KEPT_CHECKS = 3  # in memory, in case the family corrects one
+
+
+@dataclass(frozen=True)
+class _Checked:
+    name: str
+    subject: str
+    jpeg: bytes
+    told: dict[str, Any]  # its JSON, without the points
+    statements: Sequence[Statement]
+
+
+class Corrected(BaseModel):
+    check: str
+    answers: list[StrictInt | str | None] = []  # one for each statement
 
 
 class Checking:
     def __init__(self, context: AppContext) -> None:
         self._context = context
+        self._last = deque[_Checked](maxlen=KEPT_CHECKS)
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/api/check", self.subjects),
+            Route("/api/check/{subject}", self.check, methods=["POST"]),
+            Route("/api/check/{subject}/wrong", self.correct, methods=["POST"]),
+        ]
 
     def subjects(self, request: Request) -> Response:
         """All that is taught: on the page, or from a folder."""
@@ -42,9 +73,35 @@ class Checking:
             if lens and lens.took(photo.image, round(max(photo.image.shape) / photo.scale)):
                 taken = replace(photo, image=lens.straighten(photo.image), lens=lens)
             reading = reader_of(box, subject).read(taken.image)
-            return JSONResponse({**_shown(taken.image, reading), "reading": reading.as_json(taken.in_file)})
+            told = json.loads(json.dumps(reading.as_json(lambda point: [])))
+            statements = reading.statements() if isinstance(reading, Disputable) else ()
+            self._last.append(
+                checked := _Checked(secrets.token_hex(8), subject, jpeg_bytes(taken.image, 98), told, statements)
+            )
+            disputes = {"check": checked.name, "statements": [_offered(statement, told) for statement in statements]}
+            return JSONResponse({**_shown(taken.image, reading), "reading": reading.as_json(taken.in_file), **disputes})
 
         return await self._context.work(read)
+
+    async def correct(self, request: Request) -> Response:
+        """Saves a report. Where none of the statements is changed, it only says that this reading is wrong."""
+        sent, box = await json_of(request, Corrected), self._context.table.box
+        checked = next((one for one in self._last if one.name == sent.check), None)
+        if checked is None:
+            raise BadInput(_("I no longer have that photo. Check it again."))
+        pairs = zip(checked.statements, sent.answers, strict=False)
+        answers = [
+            (one.where, right)
+            for one, right in pairs
+            if right in one.answers and right != answer_in(checked.told, one.where)
+        ]
+        word = FamilyWord(subject=checked.subject, answers=answers or None, not_this=None if answers else checked.told)
+        folder = await self._context.work(lambda: save_checked_photo(box, checked.jpeg, word))
+        return JSONResponse({"report": f"/api/reports/{folder.name}"})
+
+
+def _offered(statement: Statement, told: dict[str, Any]) -> dict[str, Any]:
+    return {"words": statement.words, "answers": [*statement.answers.items()], "read": answer_in(told, statement.where)}
 
 
 def _shown(photo: Image, reading: Reading) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import io
+import math
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -24,10 +25,12 @@ from companion.runtime.table import Table
 from companion.web.guard import chunks_of
 from companion.web.pairing import Pairing
 from companion.words import _
+from hardware.cameras.phone import PhoneCamera
 
 if TYPE_CHECKING:
     from companion.demo.family import Family
     from companion.doctor import Check
+    from companion.network import Network
 
 T = TypeVar("T")
 
@@ -58,6 +61,11 @@ class AppContext:
     family: "Family | None" = None  # on the practice table
     refocus: Callable[[], None] | None = None
     machine: Machine | None = None
+    network: "Network | None" = None  # of the installed companion
+    phone_camera: PhoneCamera = field(default_factory=PhoneCamera)
+    https_port: int | None = None
+    listening: int = 0  # pages that follow the table
+    knocked_at: float = -math.inf  # when an unpaired one last asked to be let in
     closing: bool = False
     start: str = field(default_factory=secrets.token_hex)  # tells a page that the companion has restarted
     _uploading_bytes: int = 0
@@ -88,6 +96,8 @@ class AppContext:
                 if self._uploading_bytes > MOST_UPLOADING_BYTES:
                     raise HTTPException(429, _("Too many photos are on their way. Try again in a moment."))
             body.seek(0)
+            if not size and request.headers.get("content-type", "").startswith(("image/", "application/octet-stream")):
+                raise BadInput(_("That file is empty. Take the photo again."))
             return await self.work(lambda: decode_photo(body, _("The photo"))) if size else None
         finally:
             self._uploading_bytes -= size
@@ -97,6 +107,10 @@ def picture(image: Image | None, longest: int = PHONE_PIXELS) -> Response:
     if image is None:
         return Response(status_code=204)
     return Response(jpeg_bytes(fit_within(image, longest), 80), media_type="image/jpeg")
+
+
+def saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
 def inline(image: Image) -> str:

@@ -61,7 +61,8 @@ class Guard:
             self._names = own_names(self._host)
         if not is_own_name(name, self._names):
             return 403, _("That is not this companion's address. Use the one that it says.")
-        if request.headers.get("origin", f"http://{host}").lower() != f"http://{host}":
+        origin = f"{request.scope['scheme']}://{host}"
+        if request.headers.get("origin", origin).lower() != origin:
             return 403, "Other sites may not use the companion."
         if not OPEN_PATHS.fullmatch(request.scope["path"]) and not request.scope[PAIRED]:
             return 401, "This phone is not paired."

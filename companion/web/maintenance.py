@@ -20,22 +20,25 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from calibration.errors import BadInput, tolerating
-from companion.engine.rules import event
+from companion.engine.rules import Event, event
 from companion.runtime import integrity
 from companion.runtime.recording import recordings_in
+from companion.runtime.reports import version
 from companion.runtime.system_events import Announce, Trouble
 from companion.session import commands
-from companion.settings import change_settings
-from companion.storage import archives, backup
+from companion.settings import change_settings, load_settings
+from companion.storage import access, archives, backup
+from companion.storage.box import Box
 from companion.storage.saving import saving
-from companion.web import pairing
-from companion.web.context import AppContext, Machine
+from companion.web import certificate, pairing
+from companion.web.context import AppContext, Machine, saved_as
 from companion.web.guard import COOKIE, chunks_of, json_of
 from companion.words import _
 from hardware import sound_cards
+from hardware.cameras.stream import is_address
 
 # Troubles that are over once they have been read.
-NOTICES = ("failure", "phones", "restore", "source")
+NOTICES = ("failure", "phones", "restore", "source", "wifi")
 
 
 class Mend(BaseModel):
@@ -103,12 +106,12 @@ class Maintenance:
         with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, text in (texts | machine.logbook.texts()).items():
                 archive.writestr(name, machine.logbook.discreet(text).encode(errors="replace"))
-        return Response(content.getvalue(), media_type="application/zip", headers=_saved_as("companion-help.zip"))
+        return Response(content.getvalue(), media_type="application/zip", headers=saved_as("companion-help.zip"))
 
     def backup(self, request: Request) -> Response:
         folder = self._machine().folder
         content = backup.zipped(folder, backup.files_to_back_up(folder))
-        return StreamingResponse(content, media_type="application/zip", headers=_saved_as("companion-backup.zip"))
+        return StreamingResponse(content, media_type="application/zip", headers=saved_as("companion-backup.zip"))
 
     async def restore(self, request: Request) -> Response:
         """The backup is checked now, and takes the box's place while the companion is stopped."""
@@ -122,6 +125,7 @@ class Maintenance:
                 async for chunk in chunks_of(request, archives.MOST_BYTES):
                     await run_in_threadpool(file.write, chunk)
             draft = await run_in_threadpool(backup.unpack_beside, upload, folder)
+            await run_in_threadpool(_keep_the_stream, draft, self._context.table.settings.camera.source)
         except BaseException:
             self._restoring = False
             raise
@@ -143,7 +147,7 @@ class Maintenance:
         return self._context.machine
 
     def _make_room(self) -> None:
-        reports = recordings_in(self._box.folder / "reports")
+        reports = [folder for shelf in ("reports", "recordings") for folder in recordings_in(self._box.folder / shelf)]
         if not reports:
             raise BadInput(_("I have no reports to delete. Make a backup, and use a larger card."))
         for report in reports:
@@ -154,18 +158,28 @@ def _and_then(act: Callable[[], None]) -> Response:
     return JSONResponse({}, background=BackgroundTask(act))
 
 
-def _put_in_place(draft: Path, folder: Path) -> None:
-    with tolerating(OSError, then="No paired phone is taken along"):  # the phones that are paired stay so
-        shutil.copyfile(folder / pairing.FILE, draft / pairing.FILE)
+def _put_in_place(draft: Path, folder: Path) -> Event:
+    for name in (
+        pairing.FILE,
+        access.FILE,
+        f"cache/{certificate.FILE}",
+    ):  # phones that know the companion go on doing so
+        with tolerating(OSError, then="A key is not taken along"):
+            (draft / name).parent.mkdir(exist_ok=True)
+            shutil.copy(folder / name, draft / name)
     backup.put_in_place(draft, folder)
+    return event("restored")
 
 
-def _saved_as(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
+def _keep_the_stream(draft: Path, own: str) -> None:
+    """No phone may point the companion at an address, not even through a backup."""
+    box = Box(draft, forgiving=True)
+    if is_address(source := load_settings(box).camera.source) and source != own:
+        change_settings(box, {"camera": {"source": own}})
 
 
 def _versions() -> str:
-    lines = [f"Python {platform.python_version()}", platform.platform()]
+    lines = [f"Companion {version()}", f"Python {platform.python_version()}", platform.platform()]
     with suppress(OSError, KeyError):
         lines.append(platform.freedesktop_os_release()["PRETTY_NAME"])
     with suppress(OSError):

@@ -1,10 +1,9 @@
 """A picture for every choice."""
 
 from companion import games
-from companion.engine.drawing import MIDDLE, SEAT_ANIMALS, Shapes, box, cutting, several, sign
+from companion.engine.drawing import MIDDLE, SEAT_ANIMALS, Shapes, box, several, sign
 from companion.engine.rules import Event
 from companion.runtime.snapshot import TableSnapshot
-from companion.web.cuttings import face_cutting, has_die
 
 UNKNOWN = "❔"
 SIGNS = {
@@ -35,10 +34,9 @@ SIGNS = {
 
 def picture_of(label: Event, asking: Event, snapshot: TableSnapshot) -> Shapes:
     game = snapshot.wording.game
-    if label.name == "face" and has_die(snapshot):
-        return box(MIDDLE, (96, 96)), cutting(face_cutting(label["face"]), size=(84, 84))
     if game and (own := game.artist.picture(label, asking, snapshot.state, snapshot.model)):
-        return own
+        # A die's own faces are only a few pixels wide in the lesson, which does not tell which way up they belong.
+        return (box(MIDDLE, (96, 96)), *own) if label.name == "face" else own
     match label.name:
         case "game":
             return [sign(games.game_named(label["game"]).icon)]

@@ -1,9 +1,7 @@
 """The routes of the Play screen."""
 
 import asyncio
-import io
 import json
-import zipfile
 from collections.abc import AsyncIterator
 from typing import Annotated, Literal
 
@@ -13,18 +11,14 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from calibration.errors import BadInput
-from companion.runtime.recording import recordings_in
 from companion.runtime.snapshot import TableSnapshot
 from companion.session import commands
 from companion.vision.spec.marks import close_up
-from companion.web.checking import Checking
 from companion.web.context import AppContext, picture
 from companion.web.cuttings import Cuttings
 from companion.web.guard import json_of
 from companion.web.pairing import MOST_PHONES
 from companion.web.state import state_of
-from companion.words import _
 
 POLL_SECONDS = 0.05
 HEARTBEAT_POLLS = 100  # so that a phone can tell a quiet table from a lost connection
@@ -55,8 +49,7 @@ class Ordered(BaseModel):
 class Playing:
     def __init__(self, context: AppContext) -> None:
         self._context = context
-        self._listening = 0
-        self._cuttings = Cuttings(context.table.box)
+        self._cuttings = Cuttings()
         self._newest: tuple[TableSnapshot | None, str] = None, ""
 
     def routes(self) -> list[Route]:
@@ -67,17 +60,13 @@ class Playing:
             Route("/api/judged.jpg", self.judged),
             Route("/api/live.jpg", self.live),
             Route("/api/cuttings/{name}.jpg", self.cutting),
-            Route("/api/check", Checking(self._context).subjects),
-            Route("/api/check/{subject}", Checking(self._context).check, methods=["POST"]),
-            Route("/api/reports", self.report, methods=["POST"]),
-            Route("/api/reports/{name}.zip", self.download),
         ]
 
     async def state(self, request: Request) -> Response:
         return JSONResponse(state_of(self._context.table.snapshot))
 
     async def events(self, request: Request) -> Response:
-        if self._listening >= MOST_PHONES:
+        if self._context.listening >= MOST_PHONES:
             raise HTTPException(503, f"{MOST_PHONES} phones are connected already. Close the page on one.")
         return StreamingResponse(self._stream(), media_type="text/event-stream")
 
@@ -87,6 +76,7 @@ class Playing:
             **PLAIN_ORDERS,
             "press": commands.Press(sent.button),
             "answer": commands.Answer(sent.question, sent.path),
+            "help": commands.AskForHelp(),
             "touch": commands.Touch(sent.place),
         }
         if sent.order not in known:
@@ -104,25 +94,6 @@ class Playing:
     def live(self, request: Request) -> Response:
         return picture(self._context.table.frame, 960)
 
-    async def report(self, request: Request) -> Response:
-        report, box = self._context.table.snapshot.report, self._context.table.box
-        if report is None:
-            raise BadInput(_("I haven't ruled on anything yet."))
-        folder = await self._context.work(lambda: report.save(box))
-        return JSONResponse({"download": f"/api/reports/{folder.name}.zip"})
-
-    def download(self, request: Request) -> Response:
-        reports = {folder.name: folder for folder in recordings_in(self._context.table.box.folder / "reports")}
-        if (folder := reports.get(request.path_params["name"])) is None:
-            raise HTTPException(404, "That report is no longer kept.")
-        content = io.BytesIO()
-        with zipfile.ZipFile(content, "w", strict_timestamps=False) as archive:
-            for path in sorted(folder.rglob("*")):
-                if path.is_file() and "cache" not in path.relative_to(folder).parts:
-                    archive.write(path, f"report-{folder.name}/{path.relative_to(folder)}")
-        saved_as = {"Content-Disposition": f'attachment; filename="report-{folder.name}.zip"'}
-        return Response(content.getvalue(), media_type="application/zip", headers=saved_as)
-
     def _state_text(self) -> str:
         """Made once for all phones."""
         if (snapshot := self._context.table.snapshot) is not self._newest[0]:
@@ -130,7 +101,7 @@ class Playing:
         return self._newest[1]
 
     async def _stream(self) -> AsyncIterator[str]:
-        self._listening += 1
+        self._context.listening += 1
         sent, quiet = "", 0
         try:
             yield "retry: 1000\n\n"
@@ -144,4 +115,4 @@ class Playing:
                     return
                 await asyncio.sleep(POLL_SECONDS)
         finally:
-            self._listening -= 1
+            self._context.listening -= 1

@@ -1,9 +1,9 @@
 """The routes of the Set-up screen: settings, aim and lens."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -13,7 +13,7 @@ from calibration.lens_fitting import LEAST_VIEWS, LensViews
 from calibration.sheet import Sheet
 from companion.announce.advice import advice
 from companion.session import commands
-from companion.settings import Settings, change_settings, load_settings
+from companion.settings import MOST_PLAYERS, Settings, change_settings, load_settings
 from companion.web.context import AppContext
 from companion.web.guard import json_of
 from companion.words import _, language
@@ -28,9 +28,21 @@ class Changes(BaseModel):
     volume: int | None = None
     mute: bool | None = None
     names: list[str] | None = None
+    levels: list[str] | None = None
     house_rules: list[str] | None = None
+    record: bool | None = None
     mains_hertz: int | None = None
     rolling_area: list[FiniteFloat] | None = None
+
+
+class SeatChange(BaseModel):
+    """Only what was typed is sent, since another phone may have changed the other seats."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    seat: Annotated[int, Field(ge=0, lt=MOST_PLAYERS)]
+    names: str | None = None
+    levels: str | None = None
 
 
 class SettingUp:
@@ -42,6 +54,7 @@ class SettingUp:
         return [
             Route("/api/settings", self.settings),
             Route("/api/settings", self.change, methods=["POST"]),
+            Route("/api/settings/seat", self.change_seat, methods=["POST"]),
             Route("/api/aim", self.aim, methods=["POST"]),
             Route("/api/focus", self.focus, methods=["POST"]),
             Route("/api/lens/{paper}.pdf", self.sheet),
@@ -58,6 +71,20 @@ class SettingUp:
             changes["camera"] = camera
         settings = await self._context.work(lambda: change_settings(self._box, changes))
         self._context.post(commands.Refresh(settings.language if "language" in changes else None))
+        return JSONResponse(_shown(settings))
+
+    async def change_seat(self, request: Request) -> Response:
+        sent = await json_of(request, SeatChange)
+
+        def change() -> Settings:
+            stored, changes = load_settings(self._box), {}
+            for key, value in sent.model_dump(exclude={"seat"}, exclude_none=True).items():
+                changes[key] = [*getattr(stored, key), *[""] * (sent.seat + 1 - len(getattr(stored, key)))]
+                changes[key][sent.seat] = value
+            return change_settings(self._box, changes)
+
+        settings = await self._context.work(change)
+        self._context.post(commands.Refresh())
         return JSONResponse(_shown(settings))
 
     async def aim(self, request: Request) -> Response:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from companion.announce.narrator import OFFERS
-from companion.engine.drawing import RED, SEAT_ANIMALS, WHITE, Drawing, Shapes, box
+from companion.engine.drawing import GREEN, RED, SEAT_ANIMALS, WHITE, Drawing, Shapes, box
 from companion.engine.rules import Event, event
 from companion.runtime.snapshot import TableSnapshot
 from companion.session import corrections
@@ -22,6 +22,9 @@ def state_of(snapshot: TableSnapshot) -> dict[str, Any]:
         "mode": snapshot.mode,
         "ruling": _lines(snapshot, snapshot.session.ruling),
         "said": _lines(snapshot, _said(snapshot)),
+        "asides": _lines(snapshot, snapshot.asides) if match and snapshot.mode != "paused" else [],
+        "head_start_for": next((told["seat"] for told in snapshot.asides if told.facts.get("has_it") is False), None),
+        "report": snapshot.reported and f"/api/reports/{snapshot.reported}",
         "question": snapshot.asked and _question(snapshot, snapshot.asked),
         "troubles": dict(snapshot.troubles),
         "learning": snapshot.learning and asdict(snapshot.learning),
@@ -56,7 +59,16 @@ def _question(snapshot: TableSnapshot, asked: Asked) -> dict[str, Any]:
         }
         for choice in asked.question.choices
     ]
-    return {"number": asked.number, "event": asked.question.event.name, "offered": asked.offered, "choices": choices}
+    game, told = snapshot.wording.game, asked.question.event
+    own = game.artist.picture(told, told, snapshot.state, snapshot.model) if game else None
+    picture = [asdict(shape) for shape in own or ()]
+    return {
+        "number": asked.number,
+        "event": told.name,
+        "offered": asked.offered,
+        "choices": choices,
+        "picture": picture,
+    }
 
 
 def _sketched(match: Match, asked: Asked | None) -> Any:
@@ -68,15 +80,16 @@ def _sketched(match: Match, asked: Asked | None) -> Any:
 
 
 def _rings(snapshot: TableSnapshot, match: Match, drawing: Drawing) -> Shapes:
-    """Round what has to be mended or put back, since "spot 5" tells a small child nothing."""
+    """Round what has to be mended or put back, and what a hint is about, since "spot 5" tells a small child nothing."""
     after_a_take_back = snapshot.said if event("taken_back") in snapshot.said else ()
     mends = [snapshot.fault] if snapshot.fault else after_a_take_back
-    names = {match.game.artist.points_at(match.state, told) for told in mends}
+    rings = {told["place"]: GREEN for told in snapshot.asides if told.name == "hint"}
+    rings |= {match.game.artist.points_at(match.state, told): RED for told in mends}
     return [
         box(place.middle, (1.25 * place.size[0], 1.25 * place.size[1]), "none", colour, pen * min(place.size))
         for place in drawing.places
-        if place.name in names
-        for colour, pen in ((WHITE, 0.2), (RED, 0.11))
+        if place.name in rings
+        for colour, pen in ((WHITE, 0.2), (rings[place.name], 0.11))
     ]
 
 
@@ -113,7 +126,8 @@ def _game(snapshot: TableSnapshot, match: Match) -> dict[str, Any]:
         for place in drawing.places
         if (taken := tap(place.name))
     ]
-    now = game.questions.prompt(match.state).event if snapshot.mode == "playing" else None
+    prompt = game.questions.prompt(match.state)
+    now = ((is_blind and prompt.unseen) or prompt.event) if snapshot.mode == "playing" else None
     return {
         "name": game.name,
         "number": snapshot.era[0],

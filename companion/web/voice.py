@@ -30,6 +30,7 @@ class Changes(BaseModel):
     voice: str | None = None
     head_start_player: int | None = None
     head_start_seconds: int | None = None
+    help_in_races: bool | None = None
 
 
 class Said(BaseModel):
@@ -46,6 +47,7 @@ class Voice:
             Route("/api/voice", self.settings),
             Route("/api/voice", self.change, methods=["POST"]),
             Route("/api/voice/lines", self.lines),
+            Route("/api/voice/heard", self.heard, methods=["POST"]),
             Route("/api/voice/said", self.said, methods=["POST"]),
             Route("/api/voice/{effect}.wav", self.effect),
             *HelpRoutes(self._context).routes(),
@@ -63,6 +65,10 @@ class Voice:
 
     async def lines(self, request: Request) -> Response:
         return StreamingResponse(self._stream(), media_type="text/event-stream")
+
+    async def heard(self, request: Request) -> Response:
+        self._phone.has_heard((await json_of(request, Said)).number)
+        return JSONResponse({})
 
     async def said(self, request: Request) -> Response:
         self._phone.has_said((await json_of(request, Said)).number)

@@ -6,12 +6,13 @@ from dataclasses import asdict
 from typing import Any
 
 from calibration.errors import BadInput, Retake
+from calibration.images import fit_within
 from calibration.problems import Problem
 from companion.announce.troubles import words_for
 from companion.teaching.draft import Draft
 from companion.teaching.draft_file import Shot, step_of
 from companion.vision.spec.steps import OddAnswer, PhotoStep, PickStep, Step, TapStep, WrongAnswer
-from companion.web.context import inline
+from companion.web.context import PHONE_PIXELS, inline
 from companion.web.wizard_examples import Examples
 from companion.words import _, language
 
@@ -115,6 +116,7 @@ def _photo_step(draft: Draft, step: PhotoStep, examples: Examples) -> Json:
         shown["trial"] = shot | {
             "words": shot["words"] or _("This photo will not do."),
             "verdict": trial.verdict,
+            "kept_by": trial.shot.kept_by if shot["words"] else "",
             "hints": trial.shot.hints,
             "steps": _titled(draft, related),
             "in_lesson": trial.name in draft.kept.photos and draft.kept.photos[trial.name].file == trial.shot.file,
@@ -144,7 +146,7 @@ def _pick_step(draft: Draft, step: PickStep) -> Json:
             "value": pick.proposed,
             "group": pick.group,
             "at": pick.at,
-            "picture": None if pick.picture is None else inline(pick.picture),
+            "picture": None if pick.picture is None else inline(fit_within(pick.picture, PHONE_PIXELS)),
         }
         for pick in draft.picks(step)
     ]

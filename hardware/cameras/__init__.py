@@ -13,6 +13,7 @@ OnFocused = Callable[[float | None], None]  # is told the lens's position, if th
 class Frame:
     image: NDArray[Any]  # B, G, R
     seconds: float  # on the source's own clock, so that a video is judged as it was filmed
+    source: str = ""  # where one camera stands in for another
 
 
 class Camera(Protocol):

@@ -12,6 +12,7 @@ from hardware.errors import DeviceError
 
 PHOTO_FRAMES_A_SECOND = 5
 USUAL_FRAMES_A_SECOND = 25
+HDR_CURVES = ("HLG", "PQ")
 LENGTH_SLACK_SECONDS = 1.5  # a file's length may be its sound track's, and an edit list drops a few frames
 
 
@@ -38,6 +39,7 @@ class VideoCamera:
                 f"{self._path} is damaged or is not a video. If it was cut short, copy it again. "
                 "Otherwise give an MP4, MOV or AVI."
             )
+        self._refuse_hdr()
         self._video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         rate = self._video.get(cv2.CAP_PROP_FPS)
         self._frame_seconds = 1 / (rate if rate > 0 else USUAL_FRAMES_A_SECOND)
@@ -58,6 +60,17 @@ class VideoCamera:
     def close(self) -> None:
         if self._video is not None:
             self._video.release()
+
+    def _refuse_hdr(self) -> None:
+        """OpenCV would decode it without tone mapping, at about half its colour."""
+        from pymediainfo import MediaInfo  # only a video needs it
+
+        for track in MediaInfo.parse(self._path.resolve(), parse_speed=0).video_tracks:
+            if curve := next((name for name in HDR_CURVES if name in str(track.transfer_characteristics)), None):
+                raise DeviceError(
+                    f"{self._path} is an HDR video ({curve}), whose colours I would misread. "
+                    "Switch HDR video off in the phone's camera and film again, or export it as SDR."
+                )
 
 
 class PhotoCamera:

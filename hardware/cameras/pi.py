@@ -1,5 +1,6 @@
 """A Raspberry Pi camera module, through picamera2."""
 
+import errno
 import logging
 import time
 from collections import deque
@@ -65,7 +66,7 @@ class PiCamera:
             raise DeviceError(CAMERA_STOPPED, "camera_stopped") from error
         except (OSError, RuntimeError) as error:
             self.close()
-            raise DeviceError(NO_MEMORY, "no_memory") from error
+            raise _setting_up_failed(error) from error
 
     def capture(self) -> Frame:
         try:
@@ -147,6 +148,18 @@ class PiCamera:
             log.info("The lens found no focus in time")
             self._camera.cancel_all_and_flush()  # or every capture would queue behind the scan
             return False
+
+
+def _setting_up_failed(error: Exception) -> DeviceError:
+    """picamera2 passes some of the kernel's errors on only in words."""
+    number, words = getattr(error, "errno", None), str(error).lower()
+    if number == errno.ENOMEM or "memory" in words or "allocate" in words:
+        return DeviceError(NO_MEMORY, "no_memory")
+    if number == errno.EBUSY or "busy" in words:
+        return DeviceError(CAMERA_TAKEN, "camera_taken")
+    return DeviceError(
+        f"The Pi camera could not be set up: {error!r}. Restart the Pi, or update its system.", "camera_refused"
+    )
 
 
 def _first_module() -> Any:

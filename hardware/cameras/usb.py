@@ -1,7 +1,6 @@
 """A USB webcam."""
 
 import sys
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,11 +11,11 @@ import cv2
 import numpy as np
 
 from hardware.cameras import Frame, OnFocused
+from hardware.cameras.grabber import Grabber
 from hardware.cameras.light import LightMeter
 from hardware.errors import DeviceError
 
 WANTED_SIZE = (2304, 1296)  # a webcam answers with the nearest size it has
-WAIT_SECONDS = 3.0
 SETTLE_SECONDS = 3.0  # for exposure, white balance and focus
 SWITCH_SECONDS = 0.4  # until a changed control shows in the picture
 # Each switch, its values for automatic and for manual in Video4Linux, and the control that it frees.
@@ -40,13 +39,11 @@ def webcams(devices: Path = Path("/sys/class/video4linux")) -> list[int]:
 
 
 class UsbCamera:
-    """A webcam queues its frames, so a thread takes them all and decodes only those that are wanted."""
-
     def __init__(
         self, index: int, clock: Callable[[], float] = time.monotonic, sleep: Callable[[float], None] = time.sleep
     ) -> None:
         self._index, self._clock, self._sleep = index, clock, sleep
-        self._stream: _Stream | None = None
+        self._stream: Grabber | None = None
         self._light = LightMeter()
         self._unsettled = False
 
@@ -64,7 +61,7 @@ class UsbCamera:
                 "or try another number.",
                 "no_webcam",
             )
-        self._stream, self._unsettled = _Stream(device), True
+        self._stream, self._unsettled = Grabber(device, lambda: _make_automatic(device)), True
 
     def capture(self) -> Frame:
         if self._unsettled and self._stream:
@@ -88,7 +85,7 @@ class UsbCamera:
             raise DeviceError(f"USB camera {self._index} stopped sending pictures. Plug it in again.", "webcam_stopped")
         return image
 
-    def _settle(self, stream: "_Stream") -> None:
+    def _settle(self, stream: Grabber) -> None:
         """Holds what the webcam finds. Otherwise every sleeve would change the brightness, colour and focus."""
         self._unsettled, self._light = False, LightMeter()
         offered = [automatic for automatic in AUTOMATICS if stream.set(automatic[0], automatic[1])]
@@ -104,52 +101,14 @@ class UsbCamera:
                 self._sleep(SETTLE_SECONDS)
 
 
+def _make_automatic(device: Any) -> None:
+    """A webcam would keep what was held for the next program."""
+    for switch, automatic, _, _ in AUTOMATICS:
+        device.set(switch, automatic)
+
+
 def _looks_the_same(before: Any, after: Any) -> bool:
     colours = [np.array(cv2.mean(image)[:3]) + 1 for image in (before, after)]
     sharpness = [cv2.Laplacian(cv2.pyrDown(image), cv2.CV_16S).std() for image in (before, after)]
     same_colour = np.allclose(colours[1], colours[0], rtol=MOST_COLOUR_SHIFT)
     return bool(same_colour and sharpness[1] >= LEAST_SHARPNESS_KEPT * sharpness[0])
-
-
-class _Stream:
-    def __init__(self, device: Any) -> None:
-        self._device = device
-        self._image: Any = None
-        self._controls = threading.Lock()  # keeps the device from being released under a request
-        self._wanted, self._given, self._over = threading.Event(), threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name="webcam", daemon=True)
-        self._thread.start()
-
-    def next_image(self) -> Any:
-        self._given.clear()
-        self._wanted.set()
-        return self._image if not self._over.is_set() and self._given.wait(WAIT_SECONDS) else None
-
-    def get(self, control: int) -> float:
-        with self._controls:
-            return float(self._device.get(control))
-
-    def set(self, control: int, value: float) -> bool:
-        """Whether the webcam has that control."""
-        with self._controls:
-            return bool(self._device.set(control, value))
-
-    def stop(self) -> None:
-        self._over.set()
-        self._thread.join(WAIT_SECONDS)
-
-    def _run(self) -> None:
-        try:
-            while not self._over.is_set() and self._device.grab():
-                if self._wanted.is_set():
-                    self._wanted.clear()
-                    self._image = self._device.retrieve()[1]
-                    self._given.set()
-        finally:
-            self._image = None
-            self._over.set()
-            self._given.set()
-            with self._controls:
-                for switch, automatic, _, _ in AUTOMATICS:  # the webcam would keep them for the next program
-                    self._device.set(switch, automatic)
-                self._device.release()

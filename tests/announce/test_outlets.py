@@ -76,5 +76,5 @@ def test_the_start_is_one_signal_after_all_that_was_still_to_be_said():
     announcer.say(event("racing"), event("race_started"))
     talking.set()
     assert buzzer.tunes.finish(60)
-    assert happened[:4] == ["Build your hose to the fire!", "Ready?", "red", "amber"]
+    assert happened[:4] == ["Build your hose to the fire!", "To the hoses! Ready?", "red", "amber"]
     assert sorted(happened[4:]) == ["Go!", "green"]

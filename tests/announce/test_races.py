@@ -7,7 +7,7 @@ import pytest
 
 from companion.announce.announcer import Announcer, Wording
 from companion.announce.sound import Sound
-from companion.engine.rules import event
+from companion.engine.rules import Seating, event
 from companion.games import game_named
 from companion.runtime.race_timer import RaceTimer
 from companion.runtime.table import Table
@@ -106,3 +106,21 @@ def test_the_head_start_is_counted_down_and_is_given_once_a_round(races):
     assert sum(lights == ("amber",) and hertz == 1568 for lights, hertz in family.shown) >= 7
     assert family.race(5, seat=1) == "25 seconds."
     assert family.race(12, seat=0).startswith("22 seconds.")
+
+
+@pytest.mark.parametrize(("ahead", "held"), [(0, [(0, 1), ()]), (2, [(0, 1), (0,), ()])])
+def test_each_player_is_held_until_their_own_green_light(taught, ahead, held):
+    races, told = Races(taught("flash"), head_start_player=ahead), []
+    races.sound._hold, races.announcer.seating = told.append, Seating(2)
+    races.say("race_started")
+    assert told == held
+    assert "To the hoses!" in races.spoken[0][0]
+
+
+def test_nobody_is_held_for_a_light_that_never_comes(taught):
+    races, told = Races(taught("flash")), []
+    races.sound._hold, races.announcer.seating = told.append, Seating(2)
+    races.sound.buzzer.hear = lambda announcement: None
+    races.say("race_started")
+    races.sound.hush()
+    assert told == [(0, 1), ()]

@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 from companion.announce.effects import EFFECTS, effect_wav
+from companion.announce.outlets import Speaker
 from companion.announce.voices import PhoneVoice, Voices
 from hardware import piper, voice
+from hardware.errors import DeviceError
 from hardware.piper import Piper
 from hardware.voice import Utterance
 from tests.helpers import until
@@ -128,3 +130,60 @@ def test_a_sound_goes_to_aplay_at_its_volume(tmp_path, monkeypatch):
     voice.play(effect_wav("miaow"), 50, threading.Event())
     assert (tmp_path / "flags").read_text() == "-q -t raw -f S16_LE -c 1 -r 22050\n"
     assert np.abs(np.fromfile(tmp_path / "played", "<i2") - samples_of(effect_wav("miaow"))[0] / 2).max() < 1
+
+
+def test_a_phone_has_two_seconds_to_acknowledge_however_the_lines_are_cut():
+    class CutAfterASecond:
+        def __init__(self):
+            self.at = now[0] + 1
+
+        def wait(self, seconds):
+            now[0] += 0.1
+            return self.is_set()
+
+        def is_set(self):
+            return now[0] > self.at
+
+    now = [0.0]
+    (phone := PhoneVoice(lambda: now[0])).connect()
+    while phone.say(Utterance("A line of sixty letters would have been given fourteen seconds."), CutAfterASecond()):
+        assert now[0] < 2.5
+    assert (phone.phone, 2 <= now[0] < 2.5) == (None, True)
+
+
+def test_an_effect_that_cannot_be_played_is_no_sign_of_a_voice(voices, monkeypatch):
+    def no_speaker(*arguments):
+        raise DeviceError("There is no voice.", "no_speaker")
+
+    monkeypatch.setattr(voice, "play", no_speaker)
+    monkeypatch.setattr(voice, "speak", no_speaker)
+    speaker = Speaker((reports := []).append, voices.say)
+    for text, effect in (("Hello.", None), ("", "siren"), ("Again.", None)):
+        speaker.say(text, effect)
+    assert speaker.speech.finish(60)
+    assert [report.kind for report in reports] == ["no_speaker"] * 2
+
+
+def test_on_hdmi_one_stream_carries_every_sound_whole_after_silence(tmp_path, monkeypatch):
+    player = f"""import sys, time
+with open({str(tmp_path / "played")!r}, "ab", 0) as file:
+    print("opened", file=open({str(tmp_path / "opened")!r}, "a"), flush=True)
+    while chunk := sys.stdin.buffer.read1():
+        file.write(chunk)
+        time.sleep(0.002)
+"""
+    (tmp_path / "aplay").write_text(f"#!{sys.executable} -S\n{player}")
+    (tmp_path / "aplay").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    miaow = samples_of(effect_wav("miaow"))[0].tobytes()
+    try:
+        for _ in range(2):
+            voice.hold_open("vc4hdmi0")
+            voice.play(effect_wav("miaow"), 100, threading.Event())
+        voice.speak(Utterance("Go!"), threading.Event())
+        until(lambda: any((tmp_path / "played").read_bytes().split(miaow)[2:3]))
+        until(lambda: (tmp_path / "played").read_bytes().split(miaow)[2].strip(b"\0"))
+    finally:
+        voice.hold_open(None)
+    assert (tmp_path / "played").read_bytes().startswith(bytes(2 * 2 * 22050))
+    assert (tmp_path / "opened").read_text() == "opened\n"

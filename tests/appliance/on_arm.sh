@@ -17,7 +17,7 @@ for system in bookworm:3.11:1.24.2 trixie:3.13:2.2.4; do
     mmdebstrap --quiet --variant=extract --architectures=arm64 \
         --include=python3,python3-numpy,libopenblas0-pthread,libstdc++6 "$suite" "$root"
     "$python" -m pip install --quiet --no-warn-conflicts --target "$root/wheels" --only-binary=:all: --python-version "$version" \
-        --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 "numpy==$numpy" "$checkout"
+        --platform manylinux_2_28_aarch64 --platform manylinux_2_27_aarch64 --platform manylinux2014_aarch64 "numpy==$numpy" "$checkout"
     rm -r "$root"/wheels/numpy* # the installer keeps the system's
     # The packages are only unpacked, so nothing has chosen the BLAS or merged /lib.
     [[ -e $root/lib ]] || ln -s usr/lib "$root/lib"

@@ -25,10 +25,10 @@ from tests.helpers import Ear
 pytestmark = pytest.mark.slow
 STORED_ACTIONS = {
     "flash": "Sit(places starts spots) Leave(places starts) Ready() Start(early) WaterOn() NoClaim() "
-    "Claim(seat first_wrong short) Count(tiles) Unprepared() MoveBoards(spots)",
+    "Claim(seat first_wrong short) Count(tiles) Unprepared() MoveBoards(spots) FalseStart(seat tiles)",
     "ambulance": "Call(house) TurnUp(card) Lay() TurnBack() LayAnyway(open_end) TurnBackAnyway() Miss() "
     "GiveRepair(seat) Roll(face) Drive(to) UseLight() PassDie() Clear() "
-    "AsItLies(road open_end turned ambulance) FinishRound(seat) CountPatient(seat)",
+    "AsItLies(road open_end turned ambulance) FinishRound(seat) CountPatient(seat) DeadEnd()",
     "cat": "SetUp(large small) PutOut(spot) TakeBucket() ChooseStep() Move(to) PlaceFire(spot size) "
     "MoveFire(spot to) AsItLies(fires space has_cat) PutOutAnyway(spot)",
 }

@@ -2,12 +2,13 @@
 
 import json
 import shutil
-from itertools import islice
+from itertools import islice, pairwise
 from random import Random
 
 import pytest
 
 from companion.announce.announcer import Announcer, Wording
+from companion.announce.narrator import Narrator
 from companion.demo.game import Demo, teach_practice_box
 from companion.engine.answers import ways
 from companion.engine.rules import Refusal, Roll
@@ -18,6 +19,7 @@ from companion.runtime.replay import replay
 from companion.session import commands, menus
 from companion.session.journal import last_saved
 from companion.session.match import Match
+from companion.settings import change_settings
 from companion.storage.box import Box
 from companion.storage.serialising import line
 from companion.teaching.subjects import die_of
@@ -213,3 +215,35 @@ def test_a_practice_game_that_is_left_at_once_leaves_the_camera_working(taught, 
         demo.table.obey(commands.Begin(name, 2))
         assert any(demo.table.snapshot.moves for _ in demo.frames())
     assert not demo.family.disagreements
+
+
+def letters(heard, narrator):
+    return sum(len(narrator.words(one)) for one in heard)
+
+
+@pytest.mark.long
+def test_grown_ups_hear_no_more_than_the_quiet_voice_and_brisk_children_no_more_than_the_bare_guide(taught, name):
+    with Demo(taught(name), SEED, [ear := Ear()]).plugged_in() as demo:
+        demo.table.obey(commands.Begin(name, 4))
+        list(demo.frames())
+    rulings = [one for one in ear.heard if not one.is_aside]
+    unhelped = [one for one in ear.heard if one.event.name != "hint"]
+    children, grown_ups = (
+        Narrator(players=[(str(seat), level) for seat in range(4)]) for level in ("child", "grown-up")
+    )
+    assert letters(ear.heard, children) <= letters(rulings, Narrator("guide"))
+    assert letters(unhelped, grown_ups) <= letters(rulings, Narrator("quiet"))
+
+
+@pytest.mark.long
+def test_with_a_stuck_little_one_and_a_dawdler_the_game_reaches_its_end(taught, name):
+    change_settings(box := taught(name), {"levels": ["little", "child"]})
+    with Demo(box, SEED, [ear := Ear()]).plugged_in() as demo:
+        demo.family.stuck, demo.family.dawdling = 0, {1: 4}
+        demo.table.obey(commands.Begin(name, 2))
+        list(demo.frames())
+    assert (list(demo.family.disagreements), demo.table.snapshot.mode) == ([], "over")
+    assert 0 < max(demo.family.waits) <= 20
+    narrator = Narrator(players=[("Ada", "little"), ("Ben", "child")])
+    spoken = [words for one in ear.heard if (words := narrator.words(one))]
+    assert not [one for one, other in pairwise(spoken) if one == other]

@@ -214,10 +214,18 @@ def test_no_camera_or_a_taken_one(module, cameras, error, said):
         module.open()
 
 
-@pytest.mark.parametrize("error", [OSError(12, "Cannot allocate memory"), RuntimeError()])
-def test_no_memory_for_the_camera(module, error):
+@pytest.mark.parametrize(
+    ("error", "said"),
+    [
+        (OSError(12, "Cannot allocate memory"), "no memory"),
+        (RuntimeError("Failed to allocate buffers"), "no memory"),
+        (OSError(16, "Device or resource busy"), "Another program"),
+        (RuntimeError("Invalid camera configuration"), "could not be set up.*Invalid camera configuration"),
+    ],
+)
+def test_a_failure_while_configuring_is_named_by_its_cause(module, error, said):
     module.camera.configure.side_effect = error
-    with pytest.raises(DeviceError, match="no memory"):
+    with pytest.raises(DeviceError, match=said):
         module.open()
     assert module.camera.close.call_count == 2
 

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -11,29 +12,28 @@ from calibration.photos import MOST_BYTES
 from companion.games.flash.practice.players import FlashPractice
 from companion.session import commands
 from companion.vision.cameras import corrected
+from companion.web.app import make_app
 from companion.web.pairing import MOST_PHONES, WINDOW_SECONDS, Pairing
 from hardware.cameras import Frame
 from tests.helpers import SEED
 
-GETS = [
-    "state",
-    "events",
-    "check",
-    "judged.jpg",
-    "live.jpg",
-    "settings",
-    "reports/0001.zip",
-    "lens/a4.pdf",
-    "cuttings/house.jpg",
-]
 POSTS = ["order", "settings", "check/flash", "reports", "aim", "focus", "lens/view", "lens/fit"]
+POSTS += ["settings/seat", "check/flash/wrong", "network", "camera/any/frame", "reports/0001/note", "voice/heard"]
 
 
-def test_an_unpaired_phone_gets_no_picture_state_or_action(stranger):
+def every_route(home):
+    """Its method and a path, for all but those that pair a phone."""
+    app, close = make_app(home, "127.0.0.1")
+    close()
+    routes = [route for route in app._app.routes if route.path not in ("/", "/pair", "/static")]
+    return [(min(route.methods), re.sub(r"{.*?}", "1", route.path)) for route in routes]
+
+
+def test_an_unpaired_phone_gets_no_picture_state_or_action(stranger, home):
     stranger.get("/pair?token=güess")
     assert "Knock" in stranger.get("/").text
-    assert {stranger.get(f"/api/{path}").status_code for path in GETS} == {401}
-    assert {stranger.post(f"/api/{path}").status_code for path in POSTS} == {401}
+    assert {("POST", "/api/network"), ("POST", "/api/camera/1/frame")} < set(every_route(home))
+    assert {stranger.request(*route).status_code for route in every_route(home)} == {401}
     assert stranger.post("/pair").json() == {"paired": False}
 
 
@@ -44,13 +44,14 @@ def test_an_unpaired_phone_gets_no_picture_state_or_action(stranger):
         {"host": "127.0.0.1.elsewhere.example:8080"},
         {"origin": "http://elsewhere.example"},
         {"origin": "http://127.0.0.1:9090"},
+        {"origin": "https://127.0.0.1:8080"},
         {"origin": "null"},
     ],
 )
-def test_a_foreign_host_or_origin_is_refused(phone, headers):
+def test_a_foreign_host_or_origin_is_refused(phone, home, headers):
     assert phone.get("/api/state").status_code == 200
-    assert phone.get("/api/state", headers=headers).status_code == 403
-    assert phone.post("/api/order", json={"order": "press"}, headers=headers).status_code == 403
+    routes = [*every_route(home), ("POST", "/pair?by=code"), ("POST", "/pair?by=voice")]
+    assert {phone.request(*route, headers=headers).status_code for route in routes} == {403}
 
 
 def test_an_oversized_upload_is_refused_whether_or_not_it_says_its_size(phone):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from companion.engine.drawing import (
     AMBER,
     GREEN,
+    GREY,
     INK,
     MIDDLE,
     RED,
@@ -25,18 +26,23 @@ from companion.engine.drawing import (
 )
 from companion.engine.rules import Event
 from companion.engine.rulings import Point
-from companion.games.ambulance.deck import BILLBOARDS, COLOURS, HOUSES, SIDES
+from companion.games.ambulance.deck import BILLBOARDS, COLOURS, HOSPITAL, HOUSES, SIDES
 from companion.games.ambulance.deck_words import card_words
 from companion.games.ambulance.questions import BUILDING, EMERGENCY, ROAD_END, TURNED, end_of, stop_place
 from companion.games.ambulance.reading import Streets
-from companion.games.ambulance.rules import RIDING, State
+from companion.games.ambulance.rules import ANY, RIDING, State
 from companion.words import _
 
 if TYPE_CHECKING:
     from companion.games.ambulance.model import Model
 
-PAINTS = {"red": RED, "yellow": AMBER, "blue": "#2f7de1", "purple": "#8e44c4"}
+PAINTS = {"red": RED, "yellow": AMBER, "blue": "#2f7de1", "purple": "#8e44c4", ANY: GREY}
 AMBULANCE, BACK = "🚑", "back"
+STAND_INS = {
+    HOSPITAL: "🏥",
+    BACK: "⬛",
+    **dict.fromkeys(BILLBOARDS, "🚨"),
+}  # under a cutting, for where nothing is taught
 ACROSS, PITCH, CARD = 5, 100, 78
 FACES = {"one": several(["👣"]), "two": several(["👣"] * 2), "car": several(["🚗"])}
 
@@ -48,7 +54,12 @@ def cuttings(model: "Model") -> dict[str, Any]:
 
 def card(name: str, at: Point = MIDDLE, side: float = 92, pack: str = "street", degrees: int = 0) -> Shapes:
     """A house's number is small in print, so it is repeated in the house's colour."""
-    shapes = [box(at, (side + 4, side + 4), pen=2), cutting(f"{pack}-{name}", at, (side - 2, side - 2), degrees)]
+    stand_in = sign(STAND_INS.get(name, "🏠"), at, 0.6 * side)
+    shapes = [
+        box(at, (side + 4, side + 4), pen=2),
+        stand_in,
+        cutting(f"{pack}-{name}", at, (side - 2, side - 2), degrees),
+    ]
     if name not in HOUSES:
         return shapes
     colour, number = name.split("-")
@@ -63,10 +74,11 @@ def _stop_at(stop: int) -> Point:
     return (0.5 + (ACROSS - 1 - along if row % 2 else along)) * PITCH, (1.55 + row) * PITCH
 
 
-def _degrees(state: State, model: "Model", stop: int) -> int:
+def _degrees(state: State, model: "Model | None", stop: int) -> int:
     """Turns a card so that the end by which it was joined faces the card before it; the hospital faces the first."""
     colour = end_of(state, state.road[: max(stop - 1, 0)])
-    side = next((side for side, houses in model.ends[state.stops[stop]].items() if houses == colour), None)
+    ends = model.ends[state.stops[stop]] if model else {}
+    side = next((side for side, houses in ends.items() if houses == colour), None)
     (x, y), (other_x, other_y) = _stop_at(stop), _stop_at(stop - 1 if stop else 1)
     facing = "top" if other_y < y else "left" if other_x < x else "right"
     return 90 * (SIDES.index(facing) - SIDES.index(side)) if side else 0
@@ -122,6 +134,8 @@ def picture(label: Event, asking: Event, state: State, model: "Model") -> Shapes
             return card(BILLBOARDS[0])
         case "it_did_not_fit":
             return crossed_out(card(BACK))
+        case "none_fits":
+            return [sign("🚧")]
         case "road_ends_before":
             return crossed_out(card(label["card"]))
         case "done" if state.phase == "driving":
@@ -142,6 +156,10 @@ def picture(label: Event, asking: Event, state: State, model: "Model") -> Shapes
 def points_at(state: State, told: Event) -> str | None:
     if (name := told.facts.get("card")) in state.stops:
         return stop_place(state.stops.index(name))
+    if told.name in ("road_needs", "join_card") and state.phase != "returning":
+        return ROAD_END
+    if told.name in ("turn_card_back", "turn_up_emergency"):
+        return TURNED if state.turned else EMERGENCY
     return ROAD_END if told.facts.get("fits") else TURNED if "fits" in told.facts else None
 
 

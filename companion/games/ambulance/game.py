@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from companion.engine.game import Game, Scoreboard, Tally
 from companion.games.ambulance import questions, rules
-from companion.games.ambulance.deck import HOUSES
+from companion.games.ambulance.deck import HOSPITAL, HOUSES, STREETS
 from companion.games.ambulance.deck_words import card_words
 from companion.games.ambulance.drawing import ARTIST
+from companion.games.ambulance.help import HELP
 from companion.games.ambulance.phrases import PHRASES, faces
 from companion.games.ambulance.reading import Streets
 from companion.games.ambulance.referee import AmbulanceReferee
@@ -55,4 +56,6 @@ GAME: Game[rules.State, "Model", Streets] = Game(
     artist=ARTIST,
     faces=faces,
     traceless=questions.uncounted_patients,
+    help=HELP,
+    untaught={"colours": {card: [rules.ANY] * 2 for card in (HOSPITAL, *STREETS)}},
 )

@@ -8,7 +8,7 @@ from companion.games.ambulance.deck import COLOURS
 from companion.games.ambulance.deck_words import card_words, colour_words
 from companion.games.ambulance.guide import pages
 from companion.games.ambulance.rules import FACES
-from companion.words import _, ngettext
+from companion.words import _, ngettext, other_calls
 
 
 def faces() -> Mapping[str, str]:
@@ -40,7 +40,9 @@ def _misjoined(why: str, event: Event) -> Saying:
 def _card_misses(event: Event, name: Name) -> Saying:
     if event["sought"]:
         return Saying(_("That's the house, but it doesn't fit yet."), Cue.PITY, need="guide")
-    return Saying(_("That card doesn't fit."), Cue.PITY, need="lesson")
+    return Saying(
+        _("That card doesn't fit."), Cue.PITY, need="lesson", others=(_("Not that one."),), is_for_beginners=True
+    )
 
 
 def _delivered(event: Event, name: Name) -> Saying:
@@ -51,7 +53,7 @@ def _delivered(event: Event, name: Name) -> Saying:
 
 def _driven(event: Event, name: Name) -> Saying:
     words = ngettext("{count} step to go.", "{count} steps to go.", event["left"])
-    return Saying(words.format(count=event["left"]), Cue.RIGHT, need="once")
+    return Saying(words.format(count=event["left"]), Cue.RIGHT, need="once", is_for_beginners=True)
 
 
 def _lights_back(event: Event, name: Name) -> Saying:
@@ -72,7 +74,20 @@ def _house_found(event: Event, name: Name) -> Saying:
 
 
 def _turn(event: Event, name: Name) -> Saying:
-    return Saying(_("Next player!"), Cue.TURN, event["seat"] + 1, need="lesson", brief=called(name(event["seat"])))
+    player, beeps = name(event["seat"]), event["seat"] + 1
+    brief, others = called(player), other_calls(player)
+    return Saying(
+        _("Next player!"), Cue.TURN, beeps, need="lesson", brief=brief, other_briefs=others, is_for_beginners=True
+    )
+
+
+def _set_up(event: Event, name: Name) -> Saying:
+    sentences = (
+        _("Put the ambulance on the hospital, and the street cards face down in a row."),
+        _("The emergency cards go face down in a pile."),
+        _("Everybody gets three patients. Take a working light, and a broken one."),
+    )
+    return Saying(" ".join(sentences), need="guide")
 
 
 def _kind(event: Event, name: Name) -> Saying:
@@ -92,12 +107,23 @@ PHRASES: Phrases = {
     "light_or_pass": lambda e, name: _to(_("{name}, do you use a warning light?"), e, name, need="choice"),
     "clear_road": lambda e, name: Saying(_("Put the road's cards back in the row, face down."), need="once"),
     "push_together": lambda e, name: Saying(_("Push the cards of the road close together.")),
+    "set_up_streets": _set_up,
+    # Why
+    "road_needs": lambda e, name: Saying(
+        _("The road needs this colour next: {colour}.").format(colour=colour_words(e["colour"]))
+    ),
+    "somebody_needs_us": lambda e, name: Saying(_("The emergency card tells us which house to look for.")),
+    "billboard_repairs": lambda e, name: Saying(_("Your own lights work, so the billboard repairs somebody else's.")),
+    "back_to_hospital": lambda e, name: Saying(
+        _("The patient has to get to the hospital. The die says how far you drive.")
+    ),
+    "cars_in_the_way": lambda e, name: Saying(_("Cars are in the way. A warning light lets you roll again.")),
     # What happened
     "emergency": _emergency,
     "emergency_skipped": lambda e, name: Saying(_("No road leads to that house. Take the next card."), Cue.PITY),
-    "card_fits": lambda e, name: Saying(_("That card fits!"), Cue.RIGHT, need="once"),
+    "card_fits": lambda e, name: Saying(_("That card fits!"), Cue.RIGHT, need="once", is_for_beginners=True),
     "card_misses": _card_misses,
-    "card_laid": lambda e, name: Saying(_("The road grows."), Cue.RIGHT, need="once"),
+    "card_laid": lambda e, name: Saying(_("The road grows."), Cue.RIGHT, need="once", is_for_beginners=True),
     "house_found": _house_found,
     "light_repaired": lambda e, name: _to(
         _("{name}, a light of yours is repaired. Turn it over."), e, name, Cue.RIGHT, "guide"
@@ -158,6 +184,8 @@ PHRASES: Phrases = {
     "who_delivered": lambda e, name: Saying(_("Who drove the ambulance to the hospital?")),
     "which_emergency": lambda e, name: Saying(_("Which house is on the emergency card?")),
     "which_card": lambda e, name: Saying(_("Which card did you turn up?")),
+    "which_card_fitted": lambda e, name: Saying(_("Which card did you join to the road?")),
+    "none_fits": lambda e, name: Saying(_("No card fits any more")),
     "it_did_not_fit": lambda e, name: Saying(_("One that didn't fit")),
     "patient_missing": lambda e, name: Saying(_("A patient wasn't counted")),
     "kind": _kind,

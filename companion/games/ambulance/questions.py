@@ -13,6 +13,7 @@ from companion.games.ambulance.rules import (
     AsItLies,
     Call,
     CountPatient,
+    DeadEnd,
     Drive,
     GiveRepair,
     Lay,
@@ -56,7 +57,7 @@ def prompt(state: State) -> Question:
 
 
 def paths(state: State, action: Action) -> Iterator[Path]:
-    asking = prompt(state)
+    asking, which_card = prompt(state), "which_card" if state.knows_colours else "which_card_fitted"
     match action:
         case Call(house):
             yield _to_card("which_emergency", house)
@@ -65,12 +66,13 @@ def paths(state: State, action: Action) -> Iterator[Path]:
                 (event("which_emergency"), event("patient_missing")),
                 (event("who_delivered"), event("player", seat=seat)),
             ]
-        case TurnUp(
-            card
-        ):  # every card is on offer, fitting or not: the choices must give no hint at what lies face down
-            yield _to_card("which_card", card)
+        # Every card is on offer, fitting or not: the choices must give no hint at what lies face down.
+        case TurnUp(card):
+            yield _to_card(which_card, card)
         case Miss():
-            yield [(event("which_card"), event("it_did_not_fit"))]
+            yield [(event(which_card), event("it_did_not_fit"))]
+        case DeadEnd():
+            yield [(event(which_card), event("none_fits"))]
         case _:
             yield [(asking.event, next((c.label for c in asking.choices if c.actions == (action,)), event("done")))]
 

@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import Any, Literal
 
 from calibration.images import Point
-from companion.games.ambulance.deck import HOSPITAL, SIDES, Ends
+from companion.games.ambulance.deck import HOSPITAL, HOUSES, SIDES, Ends
 from companion.games.ambulance.deck_words import card_label, card_words
 from companion.vision.core.templates import Detection
 from companion.vision.joints import meeting
 from companion.vision.joints.meeting import Edge
 from companion.vision.spec.marks import Mark, Tone
+from companion.vision.spec.parts import Answer, Statement
 from companion.vision.spec.sight import Locate
 from companion.words import _
 
@@ -141,6 +142,14 @@ class Streets:
             "centres": {card.name: locate(card.centre) for card in self.cards},
         }
         return seen | {"verdict": "unsure", "reason": self.words()} if self.trouble else seen
+
+    def statements(self) -> list[Statement]:
+        verdicts: dict[Answer, str] = {"fits": _("It's all right"), "wrong": _("A card doesn't join.")}
+        houses: dict[Answer, str] = {None: _("None"), **{house: card_words(house) for house in HOUSES}}
+        return [
+            Statement(("verdict",), _("The road"), verdicts),
+            Statement(("emergency",), _("The emergency card"), houses),
+        ]
 
     def words(self) -> str:
         if self.trouble:

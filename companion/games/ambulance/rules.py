@@ -26,6 +26,7 @@ PATIENTS = 3
 LIGHTS = 2
 STEPS = {"one": 1, "two": 2}
 FACES = (*STEPS, "car")
+ANY = "any"  # the colour of every end while nothing is taught. Only the family can then tell what fits.
 
 Colours = Mapping[str, tuple[str, ...]]  # of each card's ends
 Phase = Literal[
@@ -75,6 +76,10 @@ class State:
         """All the intact ones."""
         return sum(player.lights for player in self.players)
 
+    @property
+    def knows_colours(self) -> bool:
+        return self.open_end != ANY
+
     def fits(self, card: str) -> bool:
         return self.open_end in self.colours[card]
 
@@ -85,10 +90,14 @@ class Call(Action):
 
     house: str
 
+    is_secret = True
+
 
 @dataclass(frozen=True)
 class TurnUp(Action):
     card: str
+
+    is_secret = True
 
 
 @dataclass(frozen=True)
@@ -167,6 +176,11 @@ class CountPatient(Action):
     seat: int
 
 
+@dataclass(frozen=True)
+class DeadEnd(Action):
+    """No card fits any more, which the referee cannot know without a lesson."""
+
+
 ACTIONS = (
     Call,
     TurnUp,
@@ -184,6 +198,7 @@ ACTIONS = (
     AsItLies,
     FinishRound,
     CountPatient,
+    DeadEnd,
 )
 RIDING = ("rolling", "driving", "blocked")
 
@@ -226,8 +241,9 @@ def legal_actions(state: State) -> Iterator[Action]:
         case "calling":
             yield from map(Call, state.pile)
         case "turning":
-            yield from () if all(map(state.fits, state.row)) else (Miss(),)
+            yield from (Miss(),) if _may_miss(state) else ()
             yield from map(TurnUp, state.row)
+            yield from (DeadEnd(),) if state.road and not state.knows_colours else ()
         case "laying":
             yield Lay()
         case "returning":
@@ -263,9 +279,11 @@ def apply(state: State, action: Action) -> Outcome[State]:
         case "turning", TurnUp(card):
             return _turn_up(state, card)
         case "turning", Miss():
-            if all(map(state.fits, state.row)):
+            if not _may_miss(state):
                 raise Refusal("must_be_laid")
             return _next_player(state, "turning")
+        case "turning", DeadEnd() if not state.knows_colours:
+            return Outcome(replace(state, phase="clearing"), (event("dead_end"),))
         case "laying" | "returning", TurnUp():
             raise Refusal("one_card_at_a_time")
         case "laying", Lay():
@@ -296,6 +314,10 @@ def apply(state: State, action: Action) -> Outcome[State]:
     raise Refusal("not_now")
 
 
+def _may_miss(state: State) -> bool:
+    return not (state.knows_colours and all(map(state.fits, state.row)))
+
+
 def _call(state: State, house: str) -> Outcome[State]:
     if house not in state.pile:
         raise Refusal("emergency_done")
@@ -312,6 +334,8 @@ def _turn_up(state: State, card: str) -> Outcome[State]:
     if card not in state.row:
         raise Refusal("not_in_the_row")
     state = replace(state, turned=card, row=tuple(other for other in state.row if other != card))
+    if not state.knows_colours:  # the family names only a card that it has laid
+        return _lay(state, ANY)
     if state.fits(card):
         return Outcome(replace(state, phase="laying"), (event("card_fits", card=card),))
     return Outcome(

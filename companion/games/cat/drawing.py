@@ -1,12 +1,15 @@
 """The family's own house, with the fires and the firefighter as the referee knows them."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, cycle
 from math import dist
 from typing import TYPE_CHECKING
 
 from companion.engine.drawing import (
+    AMBER,
+    BLUE,
     GREEN,
+    MIDDLE,
     PICTURE_SIDE,
     Artist,
     Drawing,
@@ -14,6 +17,7 @@ from companion.engine.drawing import (
     Shape,
     Shapes,
     badge,
+    box,
     crossed_out,
     cutting,
     disc,
@@ -34,6 +38,7 @@ if TYPE_CHECKING:
 FIREFIGHTER, CAT, FIRE, WATER, STEP = "🧑‍🚒", "🐱", "🔥", "💧", "👣"
 FIRE_SIZES = {"small": 0.62, "large": 1.05}  # of the room that a place has
 ROOM_PIXELS = 34, 52  # of the plan: the least that a finger can hit, and the most that looks like a token
+PAINTS = BLUE, "#e0409a", AMBER, GREEN
 FACES = {
     "move-or-bucket": several([STEP, WATER]),
     "move-2": several([STEP] * 2),
@@ -55,7 +60,7 @@ class Layout:
 
 
 def layout_of(house: "House", longest: float | None = None) -> Layout:
-    """In the plan's pixels; or in the middle of a square of that side."""
+    """In the plan's pixels; or so long, in the middle of a choice's picture."""
     height, width = house.board.plan.empty.shape[:2]
     places = [complex(*point) for point in house.board.plan.places + 0.5]
     spots, spaces = places[: len(SPOTS)], places[len(SPOTS) :]
@@ -64,7 +69,7 @@ def layout_of(house: "House", longest: float | None = None) -> Layout:
     up = spaces[CAT_SPACE] + spots[highest[1]] - sum(ground) / len(ground) - spots[lowest[1]]
     quarters = min(range(4), key=lambda quarter: (up * 1j**quarter).imag)
     scale = longest / max(width, height) if longest else 1
-    size = (longest, longest) if longest else (height, width) if quarters % 2 else (width, height)
+    size = (PICTURE_SIDE, PICTURE_SIDE) if longest else (height, width) if quarters % 2 else (width, height)
 
     def upright(point: complex) -> Point:
         turned = (point - complex(width, height) / 2) * 1j**quarters * scale
@@ -72,6 +77,11 @@ def layout_of(house: "House", longest: float | None = None) -> Layout:
 
     backdrop = cutting("house", (size[0] / 2, size[1] / 2), (width * scale, height * scale), 90 * quarters)
     return Layout(size, backdrop, dict(zip(SPOTS, map(upright, spots), strict=True)), [*map(upright, spaces)])
+
+
+def _paints(state: State) -> dict[int, str]:
+    """Tells the fires that may be put out apart, for a child who knows no numbers."""
+    return dict(zip(rules.within_reach(state), cycle(PAINTS)))
 
 
 def draw(state: State, house: "House", reading: HouseReading | None) -> Drawing:
@@ -82,6 +92,7 @@ def draw(state: State, house: "House", reading: HouseReading | None) -> Drawing:
     for spot, at in layout.spots.items():
         if size := state.fire_on(spot):
             wide = FIRE_SIZES[size] * room
+            shapes += [disc(at, 0.62 * wide + 5, paint, pen=2)] if (paint := _paints(state).get(spot)) else []
             shapes += [disc(at, 0.62 * wide, pen=2), sign(FIRE, at, 0.85 * wide)]
     if state.steps:
         goal = layout.spaces[rules.destination(state, state.steps)]
@@ -108,9 +119,20 @@ def picture(label: Event, asking: Event, state: State, house: "House") -> Shapes
     match label.name:
         case "face":
             return FACES[label["face"]]
-        case "spot" | "put_out":
-            layout = layout_of(house, PICTURE_SIDE)
-            return layout.backdrop, *badge(FIRE if label.name == "spot" else WATER, layout.spots[label["spot"]], 15)
+        case "where_is_fire" | "where_instead":
+            return FACES[f"{label['size']}-fire"]
+        case "spot":
+            layout, radius = layout_of(house, PICTURE_SIDE), 22 * FIRE_SIZES[asking.facts.get("size", "small")]
+            return layout.backdrop, *badge(FIRE, layout.spots[label["spot"]], radius)
+        case "put_out":
+            layout, spot = layout_of(house, 0.8 * PICTURE_SIDE), label["spot"]
+            fire = badge(FIRE, layout.spots[spot], 22 * FIRE_SIZES[state.fire_on(spot) or "small"])
+            return (
+                box(MIDDLE, (98, 98), _paints(state).get(spot, BLUE), pen=0),
+                layout.backdrop,
+                *fire,
+                *badge(WATER, (82, 18)),
+            )
         case "done":
             layout = layout_of(house, PICTURE_SIDE)
             return layout.backdrop, *badge(FIREFIGHTER, layout.spaces[rules.destination(state, state.steps)], 15)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from companion.engine.game import Game, Scoreboard, Tally
 from companion.games.cat import questions, rules
 from companion.games.cat.drawing import ARTIST
+from companion.games.cat.help import HELP
 from companion.games.cat.phrases import PHRASES, faces
 from companion.games.cat.reading import HouseReading
 from companion.games.cat.referee import CatReferee
@@ -37,5 +38,6 @@ GAME: Game[rules.State, "House", HouseReading] = Game(
     scoreboard=scoreboard,
     artist=ARTIST,
     faces=faces,
+    help=HELP,
     house_rules=lambda: {rules.CAREFUL_DESCENT: _("On the way down, every burning floor blocks")},
 )

@@ -1,12 +1,13 @@
 """Save the cat's events in words."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from companion.engine.rules import Event
 from companion.engine.saying import Cue, Name, Phrases, Saying, called
 from companion.games.cat.guide import pages
-from companion.games.cat.rules import FACES, TRUCK
-from companion.words import _, ngettext
+from companion.games.cat.rules import FACES, TRUCK, WARN_AT_FIRES
+from companion.words import _, ngettext, other_calls
 
 
 def faces() -> Mapping[str, str]:
@@ -20,7 +21,9 @@ def _rolled(event: Event, name: Name) -> Saying:
 
 def _turn(words: str, event: Event, name: Name) -> Saying:
     player = name(event["seat"])
-    return Saying(words.format(name=player), Cue.TURN, event["seat"] + 1, need="lesson", brief=called(player))
+    text, others = words.format(name=player), other_calls(player)
+    saying = Saying(text, Cue.TURN, event["seat"] + 1, need="lesson", brief=called(player), other_briefs=others)
+    return replace(saying, is_for_beginners=event.name == "turn")
 
 
 def _go_to(event: Event) -> str:
@@ -51,7 +54,8 @@ def _buckets_taken(event: Event, name: Name) -> Saying:
     if not event["count"]:
         return Saying(_("There are no buckets left."), Cue.PITY, need="guide")
     words = ngettext("Take {count} bucket.", "Take {count} buckets.", event["count"])
-    return Saying(f"{called(name(event['seat']))} {words.format(count=event['count'])}", Cue.RIGHT, need="lesson")
+    text = f"{called(name(event['seat']))} {words.format(count=event['count'])}"
+    return Saying(text, Cue.RIGHT, need="lesson", is_for_beginners=True)
 
 
 def _fire_out(event: Event, name: Name) -> Saying:
@@ -65,13 +69,27 @@ def _buckets_back(event: Event, name: Name) -> Saying:
 
 
 def _burning(event: Event, name: Name) -> Saying:
-    return Saying(_("Spot {spot} is burning.").format(spot=event["spot"]), Cue.RIGHT, need="once")
+    return Saying(
+        _("Spot {spot} is burning.").format(spot=event["spot"]), Cue.RIGHT, need="once", is_for_beginners=True
+    )
 
 
 def _game_over(event: Event, name: Name) -> Saying:
     if event["winners"]:
         return Saying(_("The cat is safe! You all win!"), Cue.WIN, effect="cheer")
     return Saying(_("Nine fires! The fire wins this time. Try again!"), Cue.LOSS)
+
+
+def _fire_in_the_way(event: Event, name: Name) -> Saying:
+    why = _("He can't go on while spot {spot} burns.").format(spot=event["spot"])
+    if event["has_water"] is None:
+        return Saying(f"{why} {_('Roll for buckets!')}")
+    return Saying(f"{why} {_('{name} has the water.').format(name=name(event['has_water']))}")
+
+
+def _could_go(size: str, spot: int) -> str:
+    words = _("Put a small fire on spot {spot}.") if size == "small" else _("Put a large fire on spot {spot}.")
+    return words.format(spot=spot)
 
 
 def _first_fires() -> str:
@@ -91,13 +109,27 @@ PHRASES: Phrases = {
     "place_fire": lambda e, name: Saying(
         _("Put a small fire on the house.") if e["size"] == "small" else _("Put a large fire on the house."),
         need="lesson",
+        is_for_beginners=True,
+    ),
+    # Why, and a good move
+    "fire_in_the_way": _fire_in_the_way,
+    "you_have_water": lambda e, name: Saying(_("You have enough water for a fire on this floor.")),
+    "the_die_decides": lambda e, name: Saying(_("The die tells you what to do.")),
+    "step_or_water": lambda e, name: Saying(_("A step brings him nearer. A bucket puts out fires.")),
+    "talk_it_over": lambda e, name: Saying(_("Where shall the fire go? Talk it over.")),
+    "take_this_fire": lambda e, name: Saying(_fire_off(e)),
+    "fire_could_go": lambda e, name: Saying(_could_go(e["size"], e["spot"])),
+    "fires_could_go": lambda e, name: Saying(
+        " ".join([_could_go("large", e["spot"]), *(_could_go("small", spot) for spot in e["small"])])
     ),
     # What happened
     "house_ready": lambda e, name: Saying(
-        _("The house is on fire. Save the cat!"), Cue.START, need="guide", effect="siren"
+        _("The house is on fire. Save the cat!"), Cue.START, need="guide", effect="siren", is_for_beginners=True
     ),
     "rolled": _rolled,
-    "moved": lambda e, name: Saying(_("Space {space}.").format(space=e["space"]), Cue.RIGHT, need="once"),
+    "moved": lambda e, name: Saying(
+        _("Space {space}.").format(space=e["space"]), Cue.RIGHT, need="once", is_for_beginners=True
+    ),
     "held_up": lambda e, name: Saying(_("A fire is in the way, so the firefighter waits."), Cue.PITY, need="lesson"),
     "cat_picked_up": lambda e, name: Saying(
         _("You've got the cat! Now back to the truck."), Cue.FANFARE, effect="miaow"
@@ -114,7 +146,10 @@ PHRASES: Phrases = {
     "fire_placed": _burning,
     "fire_moved": _burning,
     "many_fires": lambda e, name: Saying(
-        _("Careful, {count} fires! Nine are too many.").format(count=e["count"]), Cue.WARNING, need="guide"
+        _("Careful, {count} fires! Nine are too many.").format(count=e["count"]),
+        Cue.WARNING,
+        need="guide",
+        is_for_beginners=e["count"] == WARN_AT_FIRES[0],
     ),
     "game_over": _game_over,
     # Faults

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from calibration.images import Point
-from companion.games.cat.rules import TRUCK, Size
+from companion.games.cat.rules import CAT_SPACE, SPOTS, TRUCK, Size
 from companion.vision.board.api import Detection
 from companion.vision.spec.marks import Mark
+from companion.vision.spec.parts import Answer, Statement
 from companion.vision.spec.sight import Locate
 from companion.words import _, listed
 
@@ -47,6 +48,12 @@ class HouseReading:
             if spots := [str(spot) for spot in sorted(self.fires) if self.fires[spot] == size]:
                 said.append(sentence.format(spots=listed(spots)))
         return " ".join(said)
+
+    def statements(self) -> Sequence[Statement]:
+        fires: dict[Answer, str] = {None: _("No fire"), "small": _("Small fire"), "large": _("Large fire")}
+        spaces: dict[Answer, str] = {n: _("The truck") if n == TRUCK else str(n) for n in range(CAT_SPACE + 1)}
+        spots = (Statement(("fires", str(spot)), _("Spot {spot}").format(spot=spot), fires) for spot in SPOTS)
+        return [Statement(("firefighter",), _("The firefighter"), spaces), *spots]
 
     def marks(self) -> Sequence[Mark]:
         return self.drawn

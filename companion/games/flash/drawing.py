@@ -130,9 +130,19 @@ def picture(label: Event, asking: Event, state: State, model: Any) -> Shapes | N
             return [sign("🏁")]
         case "wait":
             return [sign("✋")]
+        case "who_has_nozzle":
+            return *hose((24, 50), (3, 3), size=(48, 70)), box((56, 50), (26, 20), RED), sign("💦", (82, 42), 34)
+        case "who_has_fewest":
+            rows = ((28, 4), (72, 1))
+            tiles = (box((16 + 22 * n, y), (20, 30), AMBER, pen=2) for y, count in rows for n in range(count))
+            return *tiles, sign("👈", (56, 72), 36)
         case "these_players":
             return several([SEAT_ANIMALS[seat] for seat in label["seats"]])
     return None
 
 
-ARTIST: Artist[State, Any, Reading] = Artist(draw, picture)
+def points_at(state: State, told: Event) -> str | None:
+    return tile_place(told["seat"], told["tile"]) if {"seat", "tile"} <= told.facts.keys() else None
+
+
+ARTIST: Artist[State, Any, Reading] = Artist(draw, picture, points_at=points_at)

@@ -5,6 +5,7 @@ from typing import Any
 from companion.engine.game import Game, Scoreboard, Tally
 from companion.games.flash import questions, rules
 from companion.games.flash.drawing import ARTIST
+from companion.games.flash.help import HELP
 from companion.games.flash.phrases import PHRASES
 from companion.games.flash.reading import Reading
 from companion.games.flash.referee import FlashReferee
@@ -30,4 +31,6 @@ GAME: Game[rules.State, Any, Reading] = Game(
     phrases=PHRASES,
     scoreboard=scoreboard,
     artist=ARTIST,
+    help=HELP,
+    untaught={"longest_hose": 8, "hydrant_spaces": 5},  # a guess: the rulebook gives neither
 )

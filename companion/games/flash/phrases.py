@@ -52,7 +52,36 @@ def _tiles_back(event: Event, name: Name) -> str:
 
 def _medal(event: Event, name: Name) -> Saying:
     medal = _("{name} gets a medal.").format(name=name(event["seat"]))
-    return Saying(f"{_('The fire is out!')} {medal}", Cue.FANFARE, need="once", brief=medal, effect="splash")
+    return Saying(
+        f"{_('The fire is out!')} {medal}",
+        Cue.FANFARE,
+        need="once",
+        brief=medal,
+        effect="splash",
+        is_for_beginners=True,
+    )
+
+
+def _race_started(event: Event, name: Name) -> Saying:
+    ready = f"{_('Ready?')} {_('Go!')}"
+    return Saying(f"{_('To the hoses!')} {ready}", Cue.START, signal=_("Go!"), need="guide", brief=ready)
+
+
+def _prepare(event: Event, name: Name) -> Saying:
+    if event.facts.get("first"):
+        return Saying(_("Put your starting tile on your hydrant."), need="guide", is_for_beginners=True)
+    return Saying(_("Clear the boards, and pass your starting tile to the left."), need="once")
+
+
+def _hose_goes_on(event: Event, name: Name) -> Saying:
+    places = (
+        _("Your hose goes on at the very top."),
+        _("Your hose goes on just above the middle."),
+        _("Your hose goes on in the middle."),
+        _("Your hose goes on just below the middle."),
+        _("Your hose goes on at the very bottom."),
+    )
+    return Saying(f"{called(name(event['seat']))} {places[event['position'] - 1]}")
 
 
 def _seated(event: Event, name: Name) -> Saying:
@@ -71,16 +100,29 @@ PHRASES: Phrases = {
     "lay_boards": lambda e, name: Saying(
         _("Lay out your boards and starting tiles. To be {name}, put the nozzle on yours.").format(name=name(0)),
         need="guide",
+        is_for_beginners=True,
     ),
     "boards_not_ready": lambda e, name: Saying(_("I need to see every player's board, each with its starting tile.")),
     "boards_seen": _boards_seen,
     "seated": _seated,
     # The race
-    "all_set": lambda e, name: Saying(_("All set. Press Go to start!"), Cue.READY, need="once"),
-    "race_started": lambda e, name: Saying(f"{_('Ready?')} {_('Go!')}", Cue.START, signal=_("Go!")),
-    "racing": lambda e, name: Saying(_("Build your hose to the fire!"), need="lesson"),
-    "water_on": lambda e, name: Saying(_("Water on!"), Cue.STOP, need="once"),
-    "checking": lambda e, name: Saying(_("Hands off, I'm checking."), need="once"),
+    "all_set": lambda e, name: Saying(_("All set. Press Go to start!"), Cue.READY, need="once", is_for_beginners=True),
+    "race_started": _race_started,
+    "early_start": lambda e, name: _to_seat(
+        _("Stop! {name}, wait for your green light. Put those tiles back."), e, name, Cue.FAULT
+    ),
+    "early_tiles_back": lambda e, name: _to_seat(_("{name}, put back the tiles that you laid too early."), e, name),
+    "start_again": lambda e, name: Saying(_("Then we start again."), need="guide"),
+    "began_early": lambda e, name: _to_seat(_("{name} began before the green light. Does the hose count?"), e, name),
+    "hose_goes_on": _hose_goes_on,
+    "handicap": lambda e, name: Saying(_("Older players can move their hydrant further from the fire."), need="once"),
+    "racing": lambda e, name: Saying(_("Build your hose to the fire!"), need="lesson", is_for_beginners=True),
+    "water_on": lambda e, name: Saying(_("Water on!"), Cue.STOP, need="once", is_for_beginners=True),
+    "checking": lambda e, name: Saying(
+        _("Check the hose together.") if e.facts.get("by_hand") else _("Hands off, I'm checking."),
+        need="once",
+        is_for_beginners=True,
+    ),
     "no_claim": lambda e, name: Saying(_("Nobody has the nozzle yet. Keep building!"), Cue.PITY),
     # Verdicts
     "hose_broken": lambda e, name: Saying(_tiles_back(e, name), Cue.FAULT, e["tile"]),
@@ -91,12 +133,14 @@ PHRASES: Phrases = {
     "unprepared": lambda e, name: Saying(
         _("That race counts. Next time, move the hydrants and pass the starting tiles first.")
     ),
-    "mend": lambda e, name: Saying(_("Put the nozzle back and mix the loose tiles."), need="once"),
-    "prepare": lambda e, name: Saying(_("Clear the boards, and pass your starting tile to the left."), need="once"),
+    "mend": lambda e, name: Saying(
+        _("Put the nozzle back and mix the loose tiles."), need="once", is_for_beginners=True
+    ),
+    "prepare": _prepare,
     "hydrant": _hydrant,
     "hydrant_misplaced": _hydrant,
     "clear_boards": lambda e, name: Saying(f"{_called(e, name)} {_('Clear your board.')}", need="lesson"),
-    "tiles_back": lambda e, name: Saying(_tiles_back(e, name), need="lesson"),
+    "tiles_back": lambda e, name: Saying(_tiles_back(e, name), need="lesson", is_for_beginners=True),
     "nozzle_back": lambda e, name: Saying(_("Put the nozzle back in the middle."), need="lesson"),
     "pass_starts": lambda e, name: Saying(f"{_called(e, name)} {_('Pass the starting tiles to the left.')}", Cue.PITY),
     "medal_back": lambda e, name: _to_seat(_("{name}, put that medal back."), e, name),

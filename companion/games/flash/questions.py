@@ -33,7 +33,12 @@ PROMPTS = {
 
 
 def prompt(state: State) -> Question:
-    return Question(event(PROMPTS[state.phase]))
+    if state.phase == "preparing" and not any(player.medals for player in state.players):
+        return Question(event("prepare", first=True))
+    if state.phase == "mending" and state.early and not state.first_wrong:
+        return Question(event("start_again"))
+    told = event(PROMPTS[state.phase])
+    return Question(told, unseen=event("checking", by_hand=True) if told.name == "checking" else None)
 
 
 def paths(state: State, action: Action) -> Iterator[Path]:

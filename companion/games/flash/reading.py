@@ -9,7 +9,7 @@ from calibration.images import Point
 from companion.vision.board.api import Detection
 from companion.vision.joints.meeting import verdict_on
 from companion.vision.spec.marks import Mark, Tone
-from companion.vision.spec.parts import Part
+from companion.vision.spec.parts import Answer, Part, Statement
 from companion.vision.spec.sight import Locate
 from companion.words import _
 
@@ -100,6 +100,17 @@ class Reading:
             for number, board in enumerate(self.boards, 1)
         )
         return " ".join(rulings) or self.reason
+
+    def statements(self) -> Sequence[Statement]:
+        verdicts: dict[Answer, str] = {
+            "complete": _("The hose reaches the fire."),
+            "short": _("The hose is too short."),
+        }
+        verdicts["broken"] = _("A tile doesn't join.")
+        return [
+            Statement(("boards", at, "verdict"), _("Board {number}").format(number=at + 1), verdicts)
+            for at in range(len(self.boards))
+        ]
 
     def parts(self) -> Sequence[Part]:
         return [

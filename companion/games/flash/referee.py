@@ -14,6 +14,7 @@ from companion.games.flash.rules import (
     PLAYERS,
     Claim,
     Count,
+    FalseStart,
     Leave,
     MoveBoards,
     NoClaim,
@@ -42,6 +43,7 @@ class FlashReferee(Referee[State, Reading]):
     call: Hoses = ()  # as they lay when the race was stopped; none while nobody claims
     ruled: Hoses = ()  # as they lay when hands left after the last verdict
     lying: frozenset[int] = frozenset()  # nozzles that have lain since then; one claims when it lands
+    at_the_start: tuple[int, ...] = ()  # tiles on each board before the race was started
     hands_off: bool = True  # False from a call until the table has been seen at rest
 
     def noting(self, state: State, view: View[Reading]) -> "FlashReferee":
@@ -53,6 +55,9 @@ class FlashReferee(Referee[State, Reading]):
         else:
             known = replace(known, call=())
         tiles = tuple(_laid(board) if board else state.longest_hose for board in boards)
+        if state.phase in ("seating", *BETWEEN_RACES):  # one that cannot be seen may have any number
+            hidden = (len(board.hidden) if board else 0 for board in boards)
+            known = replace(known, at_the_start=tuple(map(sum, zip(tiles, hidden, strict=True))))
         if state.phase in BETWEEN_RACES and self.hands_off and len(known.fewest) == len(tiles):
             tiles = tuple(map(min, known.fewest, tiles))
         known = replace(known, fewest=tiles)
@@ -75,6 +80,8 @@ class FlashReferee(Referee[State, Reading]):
         plain = view.called or any(board and board.nozzle and board.verdict == "complete" for board in boards)
         match state.phase:
             case "race":
+                if false_start := self._false_start(state, boards, view):
+                    return Moves((false_start,), harsh=True)
                 if view.called or claims:
                     return Moves((WaterOn(),), harsh=not plain)
                 return _unreadable_hose(state, boards, view) if view.still else None
@@ -170,6 +177,12 @@ class FlashReferee(Referee[State, Reading]):
             return Moves((sit, Start()) if cleared and not _with_nozzle(boards) else (sit,))
         return Remark(event("boards_seen", count=len(boards)))
 
+    def _false_start(self, state: State, boards: Boards, view: View[Reading]) -> FalseStart | None:
+        for seat in sorted(view.held) if len(self.at_the_start) == len(boards) else ():
+            if seat < len(boards) and (board := boards[seat]) and _laid(board) > self.at_the_start[seat]:
+                return FalseStart(seat, self.at_the_start[seat])
+        return None
+
     def _have_begun(self, state: State, boards: Boards, view: View[Reading]) -> bool:
         """Before all was set, only a hose on a board that had been cleared tells it."""
         grown = [(then, _laid(board) - then) for board, then in zip(boards, self.fewest, strict=False) if board]
@@ -200,6 +213,9 @@ class FlashReferee(Referee[State, Reading]):
         if len(hose.tiles) < state.players[seat].places:
             counts, too_short = Choice(event("yes"), (Claim(seat),)), Choice(event("no"), (Claim(seat, short=True),))
             return Question(event("hydrant_too_close", seat=seat), (counts, too_short))
+        if state.early and state.early[0] == seat:  # those tiles were not seen to go back
+            choices = Choice(event("yes"), (Claim(seat),)), Choice(event("no"), (FalseStart(*state.early),))
+            return Question(event("began_early", seat=seat), choices)
         return Moves((Claim(seat),))
 
     def _count(self, state: State, view: View[Reading]) -> Ruling:
@@ -301,6 +317,8 @@ def _chores(state: State, boards: Boards) -> Iterator[Event]:
     for seat, board, _ in seen:
         if seat == state.caller and state.first_wrong and 0 < (board.first_wrong or 0) <= state.first_wrong:
             yield event("tiles_back", seat=seat, tile=board.first_wrong)
+        if state.early and seat == state.early[0] and _laid(board) > state.early[1]:
+            yield event("early_tiles_back", seat=seat, tile=state.early[1] + 1)
     if _with_nozzle(boards):
         yield event("nozzle_back")
     for seat, board, player in seen:

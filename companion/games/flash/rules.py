@@ -33,6 +33,7 @@ class State:
     first_wrong: int | None = None  # while mending: the first of the caller's tiles to go back
     unprepared: bool = False  # this race began with hydrants or starting tiles out of place
     away: frozenset[int] = frozenset()
+    early: tuple[int, int] | None = None  # who began before their green light, and how many tiles they may keep
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,15 @@ class MoveBoards(Action):
     follows_up = True
 
 
-ACTIONS = (Sit, Leave, Ready, Start, WaterOn, NoClaim, Claim, Count, Unprepared, MoveBoards)
+@dataclass(frozen=True)
+class FalseStart(Action):
+    """That player has laid tiles before their green light. All but so many go back, and the race begins anew."""
+
+    seat: int
+    tiles: int = 0
+
+
+ACTIONS = (Sit, Leave, Ready, Start, WaterOn, NoClaim, Claim, Count, Unprepared, MoveBoards, FalseStart)
 BETWEEN_RACES = ("preparing", "mending", "set")
 
 
@@ -167,10 +176,13 @@ def apply(state: State, action: Action) -> Outcome[State]:
             left = zip(state.players, places, starts, strict=True)
             return Outcome(replace(state, players=tuple(replace(p, places=n, start=s) for p, n, s in left)))
         case "preparing" | "mending", Ready():
-            return Outcome(replace(state, phase="set"))
+            return Outcome(replace(state, phase="set", early=None))
         case "preparing" | "mending" | "set", Start(early):
-            racing = replace(state, phase="race", caller=None, first_wrong=None)
+            racing = replace(state, phase="race", caller=None, first_wrong=None, early=state.early if early else None)
             return Outcome(racing, () if early else (event("race_started"),))
+        case "race" | "checking", FalseStart(seat, tiles) if seat in seating(state).playing:
+            stopped = replace(state, phase="mending", caller=seat, early=(seat, tiles))
+            return Outcome(stopped, (event("early_start", seat=seat),))
         case "race", WaterOn():
             return Outcome(replace(state, phase="checking"), (event("water_on"),))
         case "checking", NoClaim():
@@ -239,7 +251,10 @@ def _claim(state: State, claim: Claim) -> Outcome[State]:
         return Outcome(replace(state, phase="mending"), (event("hose_short", seat=seat),))
     medals = state.players[seat].medals + 1
     players = tuple(replace(p, medals=medals) if at == seat else p for at, p in enumerate(state.players))
-    state, medal = replace(state, players=players, phase="counting"), event("medal", seat=seat, medals=medals)
+    state, medal = (
+        replace(state, players=players, phase="counting", early=None),
+        event("medal", seat=seat, medals=medals),
+    )
     if medals == MEDALS_TO_WIN:
         return Outcome(replace(state, phase="over"), (medal, event("game_over", winners=[seat], reason="medals")))
     if len(seating(state).playing) > 2:

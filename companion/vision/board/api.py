@@ -8,6 +8,7 @@ from companion.vision.core.templates import Detection, Template
 from companion.vision.detect.instances import Instance, quadrilateral, sides_of
 from companion.vision.detect.largest import largest_in
 from companion.vision.detect.rectangles import Spread, empty_table, is_piece, spread_of, squared, things_around, upright
+from companion.vision.register.point_transfer import agreeing_pairs
 from companion.vision.register.search import BoardModel
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Size",
     "Spread",
     "Template",
+    "agreeing_pairs",
     "check_sharp",
     "empty_table",
     "is_dark",

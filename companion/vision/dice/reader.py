@@ -1,6 +1,6 @@
 """Reads the top face of a taught die."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from calibration.images import Image, Point, is_grey
@@ -20,7 +20,8 @@ PLAINLY_SOLID = 0.98  # of the close look's confidence: its sides or its shadow 
 
 
 class DieReader:
-    def __init__(self, die: Die) -> None:
+    def __init__(self, die: Die, names: Callable[[], Mapping[str, str]] = dict) -> None:
+        self._names = names  # of its faces, in the table's language
         self._die, self._follower = die, Follower(die)
         self._doubt: Detection | None = None
         self._faces = Faces(die.templates, die.calibration)
@@ -42,6 +43,9 @@ class DieReader:
         return DieReading("unsure", reason=reason)
 
     def read(self, photo: Image) -> DieReading:
+        return replace(self._read(photo), names=self._names())
+
+    def _read(self, photo: Image) -> DieReading:
         if self._is_dark(photo):
             return DieReading("unsure", reason=quality.too_dark_words())
         pyramid = Pyramid(photo)

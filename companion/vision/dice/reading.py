@@ -1,12 +1,13 @@
 """What a photo shows of a die."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from calibration.images import Point
 from companion.vision.core.templates import Detection
 from companion.vision.spec.marks import Mark
+from companion.vision.spec.parts import Answer, Statement
 from companion.vision.spec.sight import Locate
 from companion.words import _
 
@@ -24,6 +25,7 @@ class DieReading:
     found: Detection | None = None  # the best match where the die lies, sure or not
     spares: tuple[Point, ...] = ()  # in play: where other dice lie
     searching: bool = False  # in play: it is lost, and not all of the table has been searched yet
+    names: Mapping[str, str] = field(default_factory=dict, compare=False)  # of a game's faces, in the players' words
 
     @property
     def detections(self) -> Sequence[Detection]:
@@ -42,7 +44,13 @@ class DieReading:
     def words(self) -> str:
         if self.verdict == "unsure":
             return self.reason
-        return _("The die shows: {face}.").format(face=self.face) if self.face else _("I see no die.")
+        if self.face is None:
+            return _("I see no die.")
+        return _("The die shows: {face}.").format(face=self.names.get(self.face, self.face))
+
+    def statements(self) -> Sequence[Statement]:
+        faces = dict[Answer, str]([(None, _("None")), *self.names.items()])
+        return [Statement(("face",), _("The die"), faces)] if self.names else []
 
     def marks(self) -> Sequence[Mark]:
         if self.centre is None:
@@ -50,4 +58,5 @@ class DieReading:
         x, y = self.centre
         if self.face is None:
             return [Mark((self.centre,), "unsure", "", self.size)]
-        return [Mark((self.centre,), "right", "", self.size), Mark(((x, y - 1.4 * self.size),), "right", self.face)]
+        ring, name = Mark((self.centre,), "right", "", self.size), Mark(((x, y - 1.4 * self.size),), "right", self.face)
+        return [ring] if self.names else [ring, name]  # the picture's font has only English letters

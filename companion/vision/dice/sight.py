@@ -21,4 +21,7 @@ def die_sight(faces: Callable[[], Mapping[str, str]] | None) -> Sight[Die, DieRe
     def steps() -> Sequence[Step]:
         return die_steps(faces()) if faces else ()
 
-    return Sight(learn, DieReader, steps, finds_any=True)
+    def reader(die: Die) -> DieReader:
+        return DieReader(die, faces or dict)
+
+    return Sight(learn, reader, steps, finds_any=True)

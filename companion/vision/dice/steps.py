@@ -94,7 +94,7 @@ def _look(lesson: Lesson, name: str, given: Given) -> Found:
         and not _is_alone(lesson, name)
         and not len(lesson.hints(name))
     ):
-        return Found(_("I see other things too. Is that the die, in the ring?"), marks, odd=True)
+        return Found(_("I see other things too. Is that the die, in the ring?"), marks, odd=True, kept_by="yes")
     return Found(_("Got it."), marks)
 
 
@@ -106,7 +106,10 @@ def _picture(roll: Candidate) -> Image:
 def _tally(faces: int, lesson: Lesson, counts: Mapping[str, int]) -> Tally:
     groups = alike_rolls(_rolls(lesson))
     count = sum(sorted(min(len(group), WANTED_ROLLS) for group in groups)[-faces:])
-    words = _("{count} of {total} faces. I need each three times.").format(count=min(len(groups), faces), total=faces)
+    # Groups are not counted out as faces: one face may make two, and so may what was no die.
+    words = _("Rolls so far: {count}. I need each of the {total} faces three times.").format(
+        count=len(counts), total=faces
+    )
     pictures = [{roll.photo: _picture(roll) for roll in group} for group in groups]
     stuck = len(counts) >= faces * WANTED_ROLLS and len(groups) < faces
     advice = _("Lay the missing faces by hand. If I have taken two faces for one, go on, and rename those rolls.")

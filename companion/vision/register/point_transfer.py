@@ -56,3 +56,15 @@ def carried(taps: Array, earlier: Image, later: Image) -> Array | None:
         return None
     points = transform(homography, taps)
     return points.round() if ((points >= 0) & (points < later.shape[1::-1])).all() else None
+
+
+def agreeing_pairs(here: Array, there: Array, slack: float) -> list[int]:
+    """Of (n, 2) matched points, those that one view of a plane explains to within `slack` pixels (RANSAC).
+
+    Any four pairs fit a homography, so of only a few, those count that are where they were.
+    """
+    if len(here) < 2 * 4:
+        return [at for at in range(len(here)) if np.linalg.norm(here[at] - there[at]) < slack]
+    _pose, agree = cv2.findHomography(here.astype(np.float32), there.astype(np.float32), cv2.RANSAC, slack)
+    agreeing = [] if agree is None else np.flatnonzero(agree).tolist()
+    return agreeing if len(agreeing) > 4 + 1 else []

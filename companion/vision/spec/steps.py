@@ -30,6 +30,7 @@ class Found:
     marks: Sequence[Mark] = ()
     odd: bool = False  # it seems wrong, and counts only if the family insists
     count: int = 0  # of the things that a series collects
+    kept_by: Literal["", "yes", "no"] = ""  # where the words of an odd one ask something: the answer that insists
 
 
 @dataclass(frozen=True)

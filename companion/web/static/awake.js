@@ -1,29 +1,20 @@
 // Keeps the phone's screen on. Wake Lock needs HTTPS; without it, a playing video does the same.
 
-const FRAME_MILLISECONDS = 1000;
-let wanted = false;
+const REWIND_SECONDS = 10; // half of the video
+const reasons = new Set();
 let lock;
 let video;
 
-// A live stream, since browsers let the screen sleep over a small silent file, or one that loops.
-function liveVideo() {
-  const canvas = Object.assign(document.createElement("canvas"), { width: 2, height: 2 });
-  const paint = () => {
-    const pen = canvas.getContext("2d");
-    pen.fillStyle = "#fff";
-    pen.fillRect(0, 0, 2, 2);
-  };
-  paint();
-  const made = Object.assign(document.createElement("video"), { id: "awake", muted: true, playsInline: true, ariaHidden: "true" });
-  made.srcObject = canvas.captureStream();
-  setInterval(() => made.paused || paint(), FRAME_MILLISECONDS);
-  made.onplay = paint;
+// WebKit stays awake only for a file that has a sound track, is not muted and does not loop. This one's is silence.
+function silentVideo() {
+  const made = Object.assign(document.createElement("video"), { id: "awake", src: "/static/awake.mp4", playsInline: true, ariaHidden: "true" });
+  made.ontimeupdate = () => made.currentTime > REWIND_SECONDS && (made.currentTime = 0);
   document.body.append(made);
   return made;
 }
 
 async function follow() {
-  if (!wanted || document.hidden) {
+  if (!reasons.size || document.hidden) {
     lock?.then((held) => held?.release());
     lock = undefined;
     video?.pause();
@@ -32,13 +23,13 @@ async function follow() {
   lock ??= navigator.wakeLock?.request("screen").catch(() => null);
   const held = await lock;
   if (held) held.onrelease = () => (lock = undefined);
-  // Some phones play nothing before the first tap.
-  else if (wanted) (video ??= liveVideo()).play().catch(() => {});
+  // Phones play no sound before the first tap.
+  else if (reasons.size) (video ??= silentVideo()).play().catch(() => {});
 }
 
-export function stayAwake(now) {
-  if (now === wanted) return;
-  wanted = now;
+export function stayAwake(reason, holds) {
+  if (holds === reasons.has(reason)) return;
+  reasons[holds ? "add" : "delete"](reason);
   follow();
 }
 

@@ -4,16 +4,18 @@ import { $, element, icon } from "./shared.js";
 
 const CUES = {
   start: "🏁", stop: "✋", right: "✅", pity: "🙈", fault: "❌", ask: "❓", turn: "👉",
-  roll: "🎲", warning: "⚠️", fanfare: "🎉", win: "🏆", loss: "😿",
+  roll: "🎲", warning: "⚠️", fanfare: "🎉", win: "🏆", loss: "😿", aside: "💡",
 };
 
-export function linesOf({ ruling, said, question, game, troubles }) {
+export function linesOf({ ruling, said, asides, question, game, troubles }) {
   // A trouble has its own card above, and the rules have their own pages.
   const elsewhere = [...ruling.map(({ text }) => text), ...Object.values(troubles)];
   const unshown = said.some(({ event }) => event === "nothing_taught") ? ["how_to_play", "camera_lost"] : ["how_to_play"];
   const reminders = said.filter(({ text, event }) => !elsewhere.includes(text) && !unshown.includes(event));
   const settled = question || [...ruling, ...said].some(({ text, cue }) => text === game?.now || cue === "fault");
-  return { ruling, reminders: game?.now && !settled ? [...reminders, { text: game.now, cue: "none" }] : reminders };
+  if (game?.now && !settled) reminders.push({ text: game.now, cue: "none" });
+  const isNew = ({ text }) => ![...ruling, ...reminders].some((line) => line.text === text);
+  return { ruling, reminders: [...reminders, ...asides.filter(isNew).map((line) => ({ ...line, cue: "aside" }))] };
 }
 
 export function showLines({ ruling, reminders }) {

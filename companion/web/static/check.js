@@ -1,5 +1,6 @@
 // The Check screen: one photo from the phone, and its ruling.
 
+import { openReport } from "./reports.js";
 import { $, attempt, element, get, icon, onPhoto, post } from "./shared.js";
 
 const TONES = { right: "✅", fault: "❌", unsure: "❓", plain: "📏" };
@@ -12,9 +13,25 @@ function line({ words, tone, picture }, index) {
   return element("li", { class: `card ${tone}` }, ruling, closer);
 }
 
+function dispute(subject, { check: name, statements }) {
+  const selects = statements.map(({ answers, read }) => {
+    const known = answers.some(([value]) => value === read) ? answers : [[read, "?"], ...answers];
+    const options = known.map(([value, words]) => element("option", { value: JSON.stringify(value) }, words));
+    return Object.assign(element("select", {}, ...options), { value: JSON.stringify(read) });
+  });
+  $("dispute-rows").replaceChildren(...statements.map(({ words }, at) => element("label", { class: "row" }, words, selects[at])));
+  $("dispute-save").onclick = () =>
+    attempt(async () => {
+      const answers = selects.map(({ value }) => JSON.parse(value));
+      await openReport((await post(`/api/check/${subject}/wrong`, { check: name, answers })).report);
+    });
+  $("dispute").showModal();
+}
+
 async function check(subject, file) {
   $("check-result").hidden = true;
-  const { words, picture, parts } = await post(`/api/check/${subject}`, file);
+  const { words, picture, parts, ...disputed } = await post(`/api/check/${subject}`, file);
+  $("check-wrong").onclick = () => dispute(subject, disputed);
   $("checked").src = picture;
   $("checked-lines").replaceChildren(...(parts.length ? parts.map(line) : [element("li", { class: "card" }, words)]));
   $("check-result").hidden = false;

@@ -1,7 +1,8 @@
 // In Set up: the speaker, backups, the doctor, the paired phones and restarting.
 
-import { $, attempt, complain, element, get, icon, pause, post } from "./shared.js";
+import { $, attempt, complain, element, get, icon, pause, post, saved } from "./shared.js";
 
+const NEWS = "after-restart";
 const SIGNS = { ok: "✅", failed: "❌", skipped: "➖" };
 
 async function refresh() {
@@ -23,12 +24,13 @@ function agreed(control) {
 }
 
 // Each start of the companion has a name of its own, so a new one tells that it is back.
-async function startAgain(ask) {
+async function startAgain(ask, news = "") {
   const { start } = await get("/api/maintenance");
   await ask();
   $("restarting").showModal();
   const now = () => get("/api/maintenance").then((answer) => answer.start, () => start);
   while ((await now()) === start) await pause(1000);
+  sessionStorage.setItem(NEWS, news);
   location.hash = "#play";
   location.reload();
 }
@@ -49,7 +51,7 @@ $("examine").onclick = () =>
 
 $("restore").onchange = async ({ target }) => {
   const [file] = target.files;
-  if (file && (await agreed(target))) await attempt(() => startAgain(() => post("/api/restore", file)));
+  if (file && (await agreed(target))) await attempt(() => startAgain(() => post("/api/restore", file), target.dataset.done));
   target.value = "";
 };
 
@@ -61,6 +63,10 @@ $("unpair").onclick = async () => {
   if (await agreed($("unpair"))) await attempt(() => post("/api/unpair").then(refresh));
 };
 
-for (const card of document.querySelectorAll(".care")) card.ontoggle = () => card.open && refresh().catch(complain);
+document.addEventListener("state", ({ detail: { troubles } }) => {
+  if (sessionStorage.getItem(NEWS) && !troubles.restore) saved(sessionStorage.getItem(NEWS));
+  sessionStorage.removeItem(NEWS);
+}, { once: true });
+for (const card of ["speakers", "phones"].map($)) card.ontoggle = () => card.open && refresh().catch(complain);
 addEventListener("hashchange", () => refresh().catch(() => {}));
 refresh().catch(() => {});

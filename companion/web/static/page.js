@@ -13,7 +13,7 @@ const SILENCE_MILLISECONDS = 12000;
 let newest = null; // the table's state, while the companion can be reached
 
 // Between games, the Play screen may be left lying for hours.
-const keepAwake = () => stayAwake(Boolean(newest && $("asleep").hidden && (newest.game || $("play").hidden)));
+const keepAwake = () => stayAwake("playing", Boolean(newest && $("asleep").hidden && (newest.game || $("play").hidden)));
 
 function showScreen() {
   const wanted = location.hash.slice(1);

@@ -3,12 +3,14 @@
 import { linesOf, showLines } from "./bubble.js";
 import { drawing, picture, useLessons } from "./drawing.js";
 import { expectNews, gotNews } from "./once.js";
-import { $, element, icon, order, post } from "./shared.js";
+import { openReport } from "./reports.js";
+import { $, complain, element, icon, order, post, saved } from "./shared.js";
 
 const REPORT_MOVES = 3; // its link stays while the right move is entered, and for two more
 const shown = new Map();
 let state = { question: null, said: [] };
-let reported; // the game and the move of the report on offer
+let reportedAt; // the move of the report on offer
+let headStartGiven; // in which game
 
 // Redraws a part only when it changes, so that focus stays and a screen reader does not repeat itself.
 function update(part, content, draw) {
@@ -119,7 +121,10 @@ export function showState(newest) {
     if (number !== null) $("judged").src = `/api/judged.jpg?look=${number}`;
   });
   $("judged").alt = game?.picture_words ?? "";
-  if (game?.number !== reported?.game || game?.moves >= reported?.moves + REPORT_MOVES) $("report").hidden = true;
+  update("report", state.report, () => (reportedAt = game?.moves));
+  $("report").hidden = !state.report || !game || game.moves >= reportedAt + REPORT_MOVES;
+  $("head-start").hidden = state.head_start_for === null || !game || headStartGiven === game.number;
+  update("asking", question?.picture ?? [], (shapes) => $("asking").replaceChildren(shapes.length ? picture(shapes) : ""));
 }
 
 // An answer names its question, so a Go that comes late cannot take a choice that nobody has seen.
@@ -131,14 +136,10 @@ $("go").onclick = () => {
 $("back").onclick = () => send("press", { button: "back" });
 $("other").onclick = () => (state.question ? send : order)("press", { button: "other" });
 
-$("wrong").onclick = async () => {
-  $("wrong").disabled = true; // saving the report can take a while
-  const { number, moves } = state.game;
-  // A move entered by hand, or a full disk, leaves no report. The ruling is overruled all the same.
-  const report = $("judged").hidden ? null : await post("/api/reports").catch(() => null);
-  await send("overrule");
-  $("wrong").disabled = false;
-  reported = { game: number, moves };
-  $("report").hidden = !report;
-  if (report) $("report").href = report.download;
+$("wrong").onclick = () => send("overrule");
+$("report").onclick = () => openReport(state.report).catch(complain);
+$("head-start").onclick = async () => {
+  headStartGiven = state.game.number;
+  await post("/api/voice", { head_start_player: state.head_start_for + 1 }).then(() => saved(), complain);
+  showState(state);
 };

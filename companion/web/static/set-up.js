@@ -7,18 +7,27 @@ const PAIRING_MILLISECONDS = 120_000;
 const form = $("settings");
 const all = (name) => [...form.querySelectorAll(`[name=${name}]`)];
 let inAGame = false;
+let newest; // request
 
 const VALUES = {
-  names: () => all("names").map((input) => input.value),
   house_rules: () => all("house_rules").filter((input) => input.checked).map((input) => input.value),
   language: () => form.language.value,
   volume: () => Number(form.volume.value),
   mute: () => form.mute.checked,
 };
 
+// What another phone has saved shows here too, except in a field that is being filled in.
+function showSeats(settings) {
+  for (const key of ["names", "levels"]) {
+    all(key).forEach((input, seat) => input === document.activeElement || (input.value = settings[key][seat] ?? ""));
+  }
+}
+
 async function change(changes) {
   try {
-    await post("/api/settings", changes);
+    const sent = (newest = post("seat" in changes ? "/api/settings/seat" : "/api/settings", changes));
+    const settings = await sent;
+    if (sent === newest) showSeats(settings);
   } catch (error) {
     complain(error);
     return enterSetUp().catch(() => {}); // shows what still holds
@@ -48,7 +57,8 @@ async function keepAdvising() {
 
 export async function enterSetUp() {
   const settings = await get("/api/settings");
-  all("names").forEach((input, seat) => (input.value = settings.names[seat] ?? ""));
+  for (const key of ["names", "levels"]) all(key).forEach((input, seat) => (input.value = settings[key][seat] ?? ""));
+  $("record").checked = settings.record;
   all("house_rules").forEach((input) => (input.checked = settings.house_rules.includes(input.value)));
   form.language.value = settings.language;
   form.volume.value = settings.volume;
@@ -58,7 +68,8 @@ export async function enterSetUp() {
 }
 
 form.onsubmit = (event) => event.preventDefault();
-form.onchange = ({ target }) => change({ [target.name]: VALUES[target.name]() });
+form.onchange = ({ target, target: { name } }) =>
+  change(name in VALUES ? { [name]: VALUES[name]() } : { seat: all(name).indexOf(target), [name]: target.value });
 $("mains").onchange = () => change({ mains_hertz: Number($("mains").value) });
 onArea((area) => change({ rolling_area: area }));
 document.addEventListener("state", ({ detail: { game, mode, said } }) => {

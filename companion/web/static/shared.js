@@ -32,8 +32,11 @@ async function request(path, options) {
 
 export const get = (path) => request(path);
 
+// A file always has a type, so that an empty one is not taken for no file at all.
 export const post = (path, body) =>
-  request(path, { method: "POST", body: body === undefined || body instanceof Blob ? body : JSON.stringify(body) });
+  body instanceof Blob
+    ? request(path, { method: "POST", body, headers: { "Content-Type": "application/octet-stream" } })
+    : request(path, { method: "POST", body: body === undefined ? body : JSON.stringify(body) });
 
 export function complain(error) {
   if (!(error instanceof Refused)) throw error;

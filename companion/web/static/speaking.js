@@ -4,6 +4,8 @@ import { $, post } from "./shared.js";
 
 const WISH = "phone-speaks";
 const RATE = 0.9; // a little slower, for small children
+// Apple lists bells, whispers and robots first: its old synthesiser's voices, and Eloquence.
+const NOVELTY = /com\.apple\.(speech\.synthesis\.voice|eloquence)|^(Albert|Bad News|Bahh|Bells|Boing|Bubbles|Cellos|Good News|Jester|Organ|Superstar|Trinoids|Whisper|Wobble|Zarvox)$/;
 const effects = new Map();
 let lines, audio, current, playing;
 
@@ -29,7 +31,8 @@ async function playEffect(line) {
 function utter(text, language, volume = 100) {
   const words = Object.assign(new SpeechSynthesisUtterance(text), { lang: language, rate: RATE, volume: volume / 100 });
   // A voice that is not on the phone would send the children's names to a server.
-  const voice = inLanguage(language).find(({ localService }) => localService);
+  const plain = inLanguage(language).filter(({ localService, voiceURI }) => localService && !NOVELTY.test(voiceURI));
+  const voice = plain.find((one) => one.default) ?? plain.find(({ lang }) => lang === navigator.language) ?? plain[0];
   if (voice) words.voice = voice;
   playing = words; // Chrome drops the events of an utterance that nothing holds
   return new Promise((resolve) => {
@@ -42,6 +45,7 @@ function utter(text, language, volume = 100) {
 async function speak(line) {
   if (current) silence();
   current = line;
+  if (line) post("/api/voice/heard", { number: line.number }).catch(() => {});
   if (line?.effect) await playEffect(line).catch(() => {});
   if (!line || line !== current) return;
   if (line.text && !(await utter(line.text, line.language, line.volume))) return stopSpeaking(); // the Pi takes over
@@ -66,6 +70,7 @@ export function stopSpeaking() {
 
 // It has to be called from a tap.
 export function startSpeaking() {
+  if (navigator.audioSession) navigator.audioSession.type = "playback"; // or an iPhone's mute switch silences the effects
   audio ??= new AudioContext();
   audio.resume();
   utter($("phone-speaks").dataset.hello, document.documentElement.lang);

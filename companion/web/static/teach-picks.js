@@ -41,15 +41,17 @@ function ask(title, pictures, picks, choose) {
 }
 
 function buttons({ picks }, photo, choose) {
-  const canvas = element("canvas");
-  const box = boxAround(picks.flatMap(({ at }) => at), 0.25);
-  drawPart(canvas, photo, box, [$("wizard").clientWidth, screenHeight() / 3]);
-  const rows = picks.map((pick) => {
+  const picture = (pick) => {
+    if (pick.picture) return element("img", { class: "counted", src: pick.picture, alt: "" });
+    const canvas = element("canvas");
+    drawPart(canvas, photo, boxAround(pick.at, 0.25), [$("wizard").clientWidth - 40, screenHeight() / 5]);
+    return element("div", { class: "marked" }, canvas);
+  };
+  return picks.map((pick) => {
     const numbers = element("div", { class: "numbers" }, ...optionButtons([pick], choose));
     const attributes = { class: chosen(pick) ? "card" : "card missing", name: pick.key.join(".") };
-    return element("fieldset", attributes, element("legend", {}, pick.prompt), numbers);
+    return element("fieldset", attributes, element("legend", {}, pick.prompt), picture(pick), numbers);
   });
-  return [element("div", { class: "marked" }, canvas), ...rows];
 }
 
 function places({ picks }, photo, choose) {

@@ -45,7 +45,10 @@ function showProblem(problem, step, act, insist) {
   if (trial) showSource($("problem-photo"), trial.marked);
   $("insist").hidden = !(problem?.odd && insist) && trial?.verdict !== "odd";
   $("insist").onclick = trial ? () => act("insist", { step: step.name }) : insist;
-  $("dismiss").hidden = !trial || trial.in_lesson || !step.photos.length;
+  const { yes, no, ...usual } = $("problem-ways").dataset;
+  const keptBy = trial?.verdict === "odd" && trial.kept_by;
+  [$("insist").textContent, $("dismiss").textContent] = { yes: [yes, no], no: [no, yes] }[keptBy] ?? [usual.insist, usual.dismiss];
+  $("dismiss").hidden = !trial || trial.in_lesson || !(keptBy || step.photos.length);
   $("dismiss").onclick = () => act("dismiss", {});
   $("leave-out").hidden = !trial?.in_lesson || !(step.tally || step.optional);
   $("leave-out").onclick = () => act("remove", { photo: trial.name });

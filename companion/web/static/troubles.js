@@ -5,6 +5,7 @@ import { $, attempt, element, post } from "./shared.js";
 // Some families do without these for good, so they do not push the game aside.
 const FOLDED = ["camera", "panel", "voice"];
 let shown = {};
+let wasPlaying = null;
 
 function mendsFor(key) {
   const mends = element("div", { class: "mends" });
@@ -27,7 +28,7 @@ function mendsFor(key) {
 function showTroubles(troubles) {
   if (JSON.stringify(troubles) === JSON.stringify(shown)) return;
   const all = Object.entries(troubles).filter(([key]) => key !== "disk" || !troubles.room);
-  if (all.some(([key]) => !(key in shown) && !FOLDED.includes(key))) $("standing").open = true;
+  if (all.some(([key]) => !(key in shown) && !FOLDED.includes(key))) $("standing").open ||= !wasPlaying;
   shown = troubles;
   $("standing").hidden = !all.length;
   $("standing-count").textContent = all.length;
@@ -42,10 +43,10 @@ function showLearning({ learning, waiting, game }) {
 }
 
 // It folds away when a game begins, so that the children's screen stays theirs.
-let wasPlaying = null;
 document.addEventListener("state", ({ detail: state }) => {
   showTroubles(state.troubles);
   showLearning(state);
   if (state.game && !wasPlaying) $("standing").open = false;
   wasPlaying = Boolean(state.game);
+  document.body.classList.toggle("in-a-game", wasPlaying);
 });

@@ -1,4 +1,4 @@
-// Knocks until somebody at the panel lets this phone in.
+// Knocks until somebody at the panel lets this phone in, or the code is entered.
 
 // The way in is another one while a game is on.
 async function followTheTable() {
@@ -14,4 +14,17 @@ async function knock() {
   setTimeout(knock, 1000);
 }
 
+async function tryBy(way, body) {
+  const told = document.getElementById("code-answer");
+  const sent = fetch(`/pair?by=${way}`, { method: "POST", body: JSON.stringify(body) });
+  const answer = await sent.then((response) => response.json(), () => ({ error: told.dataset.offline }));
+  told.textContent = answer.error ?? "";
+  if (answer.paired) location.replace("/");
+}
+
+document.getElementById("say-code").onclick = () => tryBy("voice");
+document.getElementById("by-code").onsubmit = (event) => {
+  event.preventDefault();
+  tryBy("code", { code: event.target.code.value });
+};
 knock();

@@ -13,6 +13,7 @@ function show(settings) {
   );
   $("head-starters").replaceChildren(...chips);
   for (const key of ["voice", "head_start_player", "head_start_seconds"]) form[key].value = settings[key];
+  form.help_in_races.checked = settings.help_in_races;
   showHeadStart();
 }
 
@@ -34,7 +35,7 @@ form.oninput = showHeadStart;
 form.onchange = async ({ target }) => {
   if (target === $("phone-speaks")) return choosePhone(target);
   try {
-    await post("/api/voice", { [target.name]: target.name === "voice" ? target.value : Number(target.value) });
+    await post("/api/voice", { [target.name]: { voice: target.value, help_in_races: target.checked }[target.name] ?? Number(target.value) });
     saved();
   } catch (error) {
     complain(error);

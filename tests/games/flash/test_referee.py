@@ -7,7 +7,19 @@ from companion.engine.rulings import Moves, Question, Remark, Unsure, View
 from companion.games.flash.game import GAME
 from companion.games.flash.reading import BoardReading, Reading
 from companion.games.flash.referee import FlashReferee
-from companion.games.flash.rules import Claim, Count, Leave, NoClaim, Player, Ready, Sit, Start, State, WaterOn
+from companion.games.flash.rules import (
+    Claim,
+    Count,
+    FalseStart,
+    Leave,
+    NoClaim,
+    Player,
+    Ready,
+    Sit,
+    Start,
+    State,
+    WaterOn,
+)
 from companion.session import commands
 from tests.evenings import Evening
 
@@ -210,3 +222,31 @@ def test_a_full_hose_with_an_unread_tile_too_gets_its_verdict_from_the_family():
 
 def test_a_board_that_cannot_be_read_in_the_race_is_named():
     assert judge("race", view({}, {"start": None})) == Remark(event("cannot_see_board", seat=1))
+
+
+def test_tiles_before_the_green_light_stop_the_race_and_go_back():
+    game = Evening.at(GAME, state("set"))
+    game.look(view().reading)
+    game.press("go")
+    game.look(view().reading)
+    game.obey(commands.Hold((0, 1, 2)))
+    game.obey(commands.Hold((0, 2)))  # the second player has a head start
+    one_tile = {"tiles": (HOSE[0], None, None)}
+    assert game.look(view({}, one_tile).reading) == []
+    assert game.look(view(one_tile, one_tile).reading)[0] == "early_start"
+    assert (game.state.phase, game.session.memory.standing.event.name) == ("mending", "early_tiles_back")
+    assert "all_set" in game.look(view({}, one_tile).reading)
+    assert game.state.early is None
+
+
+def test_nobody_starts_early_once_the_light_is_green_or_where_there_is_none():
+    one_tile = view({"tiles": (HOSE[0], None, None)})
+    referee = FlashReferee().noting(state("set"), view())
+    assert after(state("race"), one_tile, referee=referee) is None
+    assert after(state("race"), replace(one_tile, held=frozenset({0})), referee=referee).actions == (FalseStart(0, 0),)
+
+
+def test_an_early_starter_who_never_put_the_tiles_back_gets_no_medal_unasked():
+    whole = view({"tiles": HOSE, "nozzle": True, "verdict": "complete"})
+    assert judge("checking", whole, early=(0, 0)).event == event("began_early", seat=0)
+    assert judge("checking", whole, early=(1, 0)) == Moves((Claim(0),))

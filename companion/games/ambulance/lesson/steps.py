@@ -50,8 +50,15 @@ def _streets(lesson: Lesson, name: str, given: Given) -> Found:
     streets = _street_cards(lesson, name)
     marks = [Mark(outline_of(corners), "right", card_label(card)) for card, corners in streets.places.items()]
     if seems_upside_down(streets):
-        return Found(_("Is this photo upside down? The hospital belongs at the bottom right."), marks, odd=True)
-    return Found(lost_words(name, streets) or _("I see 14 street cards and the hospital."), marks, bool(streets.lost))
+        return Found(
+            _("Is this photo upside down? The hospital belongs at the bottom right."), marks, odd=True, kept_by="no"
+        )
+    return Found(
+        lost_words(name, streets) or _("I see 14 street cards and the hospital."),
+        marks,
+        bool(streets.lost),
+        kept_by="yes",
+    )
 
 
 def _ends(lesson: Lesson, given: Given) -> Sequence[Pick]:
@@ -91,5 +98,7 @@ def _emergencies(lesson: Lesson, name: str, given: Given) -> Found:
         Mark(outline_of(corners), "unsure" if card in odd else "right", "" if card == BACK else card_label(card))
         for card, corners in emergencies.places.items()
     ]
-    doubts = " ".join([*order_doubts(lesson, streets, emergencies), lost_words(name, emergencies)]).strip()
-    return Found(doubts or _("I see 12 emergency cards, two backs and the ambulance."), marks, odd=bool(doubts))
+    misordered = [*order_doubts(lesson, streets, emergencies)]
+    doubts = " ".join([*misordered, lost_words(name, emergencies)]).strip()
+    words = doubts or _("I see 12 emergency cards, two backs and the ambulance.")
+    return Found(words, marks, odd=bool(doubts), kept_by="" if misordered else "yes")

@@ -13,6 +13,7 @@ from companion.storage.lessons import Lesson
 from companion.vision.board.api import (
     Instance,
     Pyramid,
+    agreeing_pairs,
     per_photo,
 )
 from companion.vision.board.spreads import Laid
@@ -21,8 +22,9 @@ from companion.vision.joints.ends import TILE_ROWS, find_ends
 # Hoses end at all five positions about equally often. What every card has in one place, such as a road, does not.
 MOST_AT_ONE_POSITION = 0.4
 MOST_NEARER = 4  # times, that a phone is held to the last few tiles
-SAME_PLACE_SIDES = 0.1  # of a tile: it has not been touched
-SAME_PRINT = 0.9  # correlation
+SAME_PLACE_SIDES = 0.25  # of a tile: it has not been touched
+SAME_PRINT = 0.8  # correlation
+TWINS = 2  # of a tile's look-alikes in another photo, so many may be itself
 
 
 @dataclass(frozen=True)
@@ -33,16 +35,17 @@ class Sample:
     pictures: list[Image]  # with the longer side upright
 
     def lies_like(self, other: "Sample") -> bool:
-        """Whether most of its tiles lie in the other photo just as they do in this one."""
-        again = sum(
-            any(
-                np.abs(tile.corners - was.corners).max() < SAME_PLACE_SIDES * min(tile.size)
-                and np.corrcoef(_centred(picture), _centred(looked))[0, 1] > SAME_PRINT
-                for was, looked in zip(other.tiles, other.pictures, strict=True)
-            )
-            for tile, picture in zip(self.tiles, self.pictures, strict=True)
-        )
-        return 2 * again > len(self.tiles)
+        """Whether most of its tiles lie in the other photo as they do in this one, from wherever that was taken."""
+        theirs = np.array([_unit(picture) for picture in other.pictures])
+        alike = np.max([[theirs @ _unit(np.rot90(one, turn)) for one in self.pictures] for turn in range(4)], axis=0)
+        pairs = [
+            (own, twin) for own, row in enumerate(alike) for twin in row.argsort()[-TWINS:] if row[twin] > SAME_PRINT
+        ]
+        here = np.array([self.tiles[own].centre for own, _twin in pairs])
+        there = np.array([other.tiles[twin].centre for _own, twin in pairs])
+        slack = SAME_PLACE_SIDES * min(other.tiles[0].size)
+        again = agreeing_pairs(here, there, slack)
+        return 2 * len({pairs[at][0] for at in again}) > len(self.tiles)
 
 
 @per_photo(12, "table")
@@ -76,5 +79,6 @@ def lie_in_a_row(things: Sequence[Instance]) -> bool:
     return bool(np.ptp(centres @ across) < max(things[0].size))
 
 
-def _centred(picture: Image) -> Array:
-    return np.asarray(picture - picture.mean(axis=(0, 1))).ravel()
+def _unit(picture: Image) -> Array:
+    centred = np.asarray(picture - picture.mean(axis=(0, 1))).ravel()
+    return np.asarray(centred / (np.linalg.norm(centred) + 1e-9))

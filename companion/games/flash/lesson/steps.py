@@ -94,7 +94,7 @@ def steps() -> Sequence[Step]:
             _counts,
             _check_counts,
             "hose",
-            rests_on=["hose", "corners"],
+            rests_on=["boards", "hose", "corners"],
         ),
     )
 
@@ -119,7 +119,9 @@ def _tiles(lesson: Lesson, name: str, given: Given) -> Found:
     if not earlier and count < LEAST_TILES:
         return Found(f"{words} {_('Begin with twelve or more.')}", marks, odd=True, count=count)
     if count in (POSITIONS, POSITIONS + 1) and lie_in_a_row(sample.tiles):
-        return Found(_("Are these the starting tiles? They come in the next step."), marks, odd=True, count=count)
+        return Found(
+            _("Are these the starting tiles? They come in the next step."), marks, odd=True, count=count, kept_by="no"
+        )
     if sample.others:
         words += " " + _("Those marked red touch or are cut off. Show them again in another photo.")
     return Found(words, marks + _outlined(sample.others, "fault"), count=count)
@@ -138,7 +140,7 @@ def _starts(lesson: Lesson, name: str, given: Given) -> Found:
     if sum(abs(math.log(thing.area / starts[0].area)) < LIKE_AREA for thing in nozzles) > 1 or not lie_in_a_row(starts):
         return Found(_("I need only the five starting tiles and the nozzle, in one row."), marks, odd=True)
     if len(starts) < POSITIONS:
-        return Found(lost_words(POSITIONS - len(starts)), marks, odd=True)
+        return Found(lost_words(POSITIONS - len(starts)), marks, odd=True, kept_by="yes")
     return Found(_("I see five starting tiles and the nozzle."), marks)
 
 
@@ -195,9 +197,10 @@ def _check_corners(lesson: Lesson, given: Given) -> None:
 
 def _counts(lesson: Lesson, given: Given) -> Sequence[Pick]:
     longest = int(np.clip(round(_tiles_in_run(lesson, given)[0]), LONGEST_HOSES[0], LONGEST_HOSES[-1]))
+    empty = part_around(lesson.photo("boards"), _empty_boards(lesson, "boards").rectangles[0].corners)
     run = [(given[key][0], given[key][1]) for key in CORNERS]
     return (
-        Pick(HYDRANT, _("How many spaces are there for the hydrant?"), _numbers(HYDRANT_SPACES)),
+        Pick(HYDRANT, _("How many spaces are there for the hydrant?"), _numbers(HYDRANT_SPACES), picture=empty),
         Pick(LONGEST, _("How many hose tiles, without the starting tile?"), _numbers(LONGEST_HOSES), longest, at=run),
     )
 
