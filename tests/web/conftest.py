@@ -12,11 +12,14 @@ from companion.runtime.table import Table
 from companion.web.app import make_app
 from companion.web.context import AppContext
 from companion.web.pairing import Pairing
+from tests.helpers import PATIENCE_SECONDS
 
+PATIENCE = 1000 * PATIENCE_SECONDS
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+FAKE_CAMERA = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
 PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True, "reduced_motion": "reduce"}
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +27,7 @@ def browser():
     if not CHROMIUM and not os.environ.get("CI"):
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        yield (browser := playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET))
+        yield (browser := playwright.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, *FAKE_CAMERA]))
         browser.close()
 
 
@@ -36,7 +39,7 @@ def new_phone(browser, monkeypatch):
 
     def open_page(**options):
         page = browser.new_context(**{**PHONE, **options}).new_page()
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(PATIENCE)
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         return page
@@ -47,6 +50,18 @@ def new_phone(browser, monkeypatch):
     for context in browser.contexts:
         context.close()
     assert found == []
+
+
+@pytest.fixture
+def look():
+    """Fails on a page that is wider than the phone. With SCREENSHOTS naming a folder, it leaves a picture there."""
+
+    def look_at(page, name):
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{name}.png")
+        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+    return look_at
 
 
 @pytest.fixture

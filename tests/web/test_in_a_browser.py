@@ -219,9 +219,9 @@ def test_two_phones_play_carry_on_from_the_table_and_reconnect(new_phone, taught
         thumb.tap("[data-order=pause]")
         thumb.choose("pair_a_phone")
         expect(second.locator("nav")).to_be_visible()
-        until(
-            lambda: second.evaluate("(video = document.querySelector('#awake')) && !video.paused && video.videoWidth")
-        )
+        second.tap("h1")
+        until(lambda: second.evaluate("document.querySelector('#awake')?.webkitAudioDecodedByteCount"))
+        assert second.eval_on_selector("#awake", "video => [video.paused, video.muted, video.loop]") == [False] * 3
 
         with page.expect_response("**/api/settings"):
             page.click("nav [href='#set-up']")

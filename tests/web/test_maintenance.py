@@ -15,6 +15,7 @@ def test_a_parent_mends_examines_and_restores_with_no_terminal(new_phone, tmp_pa
         page = new_phone(viewport={"width": 320, "height": 640})
         page.goto(companion.appliance.pairing_urls()[0])
         trouble = page.locator("#standing li", has_text="volum")
+        expect(trouble.get_by_role("link", name="Restore a backup")).to_be_visible()
         trouble.get_by_role("button").click()
         expect(trouble).to_have_count(0)
         page.click("nav a[href='#set-up']")
@@ -28,6 +29,8 @@ def test_a_parent_mends_examines_and_restores_with_no_terminal(new_phone, tmp_pa
         page.set_input_files("#restore", download.value.path())
         page.click("#care-asks .main")
         page.wait_for_url("**/#play")
+        expect(page.locator("#toast")).to_contain_text("The backup is restored.")
+        assert "restored" in companion.ear.names
         assert companion.appliance.table.settings.names == ("Zoë",)
         page.close()
     # The stream of states is cut while the companion starts again.

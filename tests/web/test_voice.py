@@ -16,7 +16,10 @@ pytestmark = pytest.mark.slow
 HEAR = Speaker.hear
 SYNTHESIS = """
 window.spoken = [];
-speechSynthesis.getVoices = () => [];
+const voices = ["com.apple.speech.synthesis.voice.Bells", "com.apple.voice.compact.en-US.Samantha"];
+speechSynthesis.getVoices = () => voices.map((voiceURI) => ({ voiceURI, lang: "en-US", localService: true }));
+Object.defineProperty(SpeechSynthesisUtterance.prototype, "voice", { set: (one) => (window.chosen = one.voiceURI) });
+navigator.audioSession = {};
 speechSynthesis.speak = (words) => setTimeout(() => (spoken.push(`${words.lang} ${words.text}`), words.onend()));
 """
 
@@ -47,6 +50,7 @@ def test_one_phone_is_the_speaker_and_reads_how_to_play(new_phone, taught, monke
         expect(second.locator("#guide-picture svg")).to_be_visible()
         until(lambda: second.evaluate("spoken.at(-1)") == f"en {guide_to('cat')[0].words}")
         assert by_the_pi == []
+        assert second.evaluate("[chosen.split('.').at(-1), navigator.audioSession.type]") == ["Samantha", "playback"]
 
         second.reload()
         expect(second.locator("#unmute")).to_be_visible()

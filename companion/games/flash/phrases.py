@@ -86,7 +86,11 @@ def _hose_goes_on(event: Event, name: Name) -> Saying:
 
 def _seated(event: Event, name: Name) -> Saying:
     names = called(*map(name, range(event["players"])))
-    return Saying(_("Clockwise round the table: {names}").format(names=names), need="guide")
+    return Saying(
+        _("Clockwise round the table: {names}").format(names=names),
+        need="guide",
+        is_for_beginners=event["players"] == 2,
+    )
 
 
 def _to_seat(words: str, event: Event, name: Name, cue: Cue = Cue.NONE) -> Saying:

@@ -14,8 +14,9 @@ export function linesOf({ ruling, said, asides, question, game, troubles }) {
   const reminders = said.filter(({ text, event }) => !elsewhere.includes(text) && !unshown.includes(event));
   const settled = question || [...ruling, ...said].some(({ text, cue }) => text === game?.now || cue === "fault");
   if (game?.now && !settled) reminders.push({ text: game.now, cue: "none" });
-  const isNew = ({ text }) => ![...ruling, ...reminders].some((line) => line.text === text);
-  return { ruling, reminders: [...reminders, ...asides.filter(isNew).map((line) => ({ ...line, cue: "aside" }))] };
+  const apartFrom = (others) => (line) => !others.some(({ text }) => text === line.text);
+  const coaching = asides.filter(apartFrom(ruling)).map((line) => ({ ...line, cue: "aside" }));
+  return { ruling, reminders: [...reminders.filter(apartFrom(coaching)), ...coaching] };
 }
 
 export function showLines({ ruling, reminders }) {

@@ -63,7 +63,7 @@ function showOffer(offered) {
     place.ariaCurrent = Number(place.dataset.answer) === offered ? "true" : null;
   }
   $("play").classList.toggle("on-the-drawing", isAnsweredOnTheDrawing());
-  if ($("play").hidden || !buttons.length) return;
+  if ($("play").hidden || !buttons.length || isEmptyBox()) return;
   // Where the drawing takes the answer, it is what has to be in view.
   const answering = !offered && isAnsweredOnTheDrawing();
   if (!offered) scrollTo(0, 0);
@@ -109,7 +109,9 @@ export function showState(newest) {
   update("lines", linesOf(state), showLines);
   update("drawing", [game?.drawing, game?.lessons], showDrawing);
   update("choices", [question?.choices ?? [], game?.lessons], ([choices]) => showChoices(choices));
-  update("offered", [question?.offered, question?.number, game?.lessons], ([offered]) => showOffer(offered));
+  update("report", state.report, () => (reportedAt = game?.moves));
+  $("report").hidden = !state.report || !game || game.moves >= reportedAt + REPORT_MOVES;
+  update("offered", [question?.offered, question?.number, game?.lessons, state.report], ([offered]) => showOffer(offered));
   update("seats", game?.seats ?? [], showSeats);
   update("shared", game?.shared ?? [], (tallies) => {
     $("shared").hidden = !tallies.length;
@@ -121,16 +123,13 @@ export function showState(newest) {
     if (number !== null) $("judged").src = `/api/judged.jpg?look=${number}`;
   });
   $("judged").alt = game?.picture_words ?? "";
-  update("report", state.report, () => (reportedAt = game?.moves));
-  $("report").hidden = !state.report || !game || game.moves >= reportedAt + REPORT_MOVES;
   $("head-start").hidden = state.head_start_for === null || !game || headStartGiven === game.number;
   update("asking", question?.picture ?? [], (shapes) => $("asking").replaceChildren(shapes.length ? picture(shapes) : ""));
 }
 
 // An answer names its question, so a Go that comes late cannot take a choice that nobody has seen.
 $("go").onclick = () => {
-  if (isEmptyBox()) location.hash = "teach";
-  else if (state.question) answer(state.question.offered);
+  if (state.question) answer(state.question.offered);
   else order("press", { button: "go" });
 };
 $("back").onclick = () => send("press", { button: "back" });

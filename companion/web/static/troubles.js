@@ -19,7 +19,7 @@ function mendsFor(key) {
     link.onclick = () => {
       const card = $(link.dataset.opens);
       card.open = true;
-      setTimeout(() => card.scrollIntoView({ block: "center" }), 100); // once its screen is shown
+      setTimeout(() => card.scrollIntoView({ block: "start" }), 100); // once its screen is shown
     };
   }
   return mends;
