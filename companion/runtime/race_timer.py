@@ -28,10 +28,10 @@ class RaceTimer:
         pass
 
     def _timed(self, game: str, seat: int, seconds: float) -> None:
-        fastest = self._table.records().get(game, GameRecords()).fastest
+        fastest = self._table.books.records().get(game, GameRecords()).fastest
         player = player_key(self._announcer.wording.names, seat)
         # A first time beats nothing.
         own = seconds < fastest.get(player, 0)
         record = "family" if seconds < min(fastest.values(), default=0) else "own" if own else None
-        self._table.note(player=player, seconds=seconds)
+        self._table.books.note(player=player, seconds=seconds)
         self._announcer.aside(event("race_time", seat=seat, time=seconds, record=record))

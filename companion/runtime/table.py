@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,17 +11,18 @@ from random import Random
 from calibration.errors import BadInput
 from calibration.images import Image, fit_within
 from calibration.photos import WORKING_PIXELS
-from calibration.problems import is_too_new
 from companion import games
 from companion.announce.announcer import Announcer, Wording
 from companion.announce.troubles import words_for
 from companion.engine.rules import Action, Event, Seating, Setup, event
 from companion.runtime import integrity
 from companion.runtime.alerts import Alerts
+from companion.runtime.bookkeeper import Bookkeeper
 from companion.runtime.coach import Coach
 from companion.runtime.keyframes import KeyframeQueue
 from companion.runtime.model_loader import ModelLoader
 from companion.runtime.motion_gate import ViewTrouble
+from companion.runtime.pending_readers import PendingReaders
 from companion.runtime.perception import Perception, ReaderEffect
 from companion.runtime.pipeline import Judged, Pipeline
 from companion.runtime.recorder import Recorder
@@ -29,23 +30,21 @@ from companion.runtime.recording import Head, Recording
 from companion.runtime.snapshot import TableSnapshot
 from companion.runtime.system_events import Announce, Done, InlineExecutor, Learning, Post, Trouble, Wake
 from companion.session import commands, lobby
-from companion.session.journal import Journals, Saved, last_saved
+from companion.session.journal import Saved
 from companion.session.match import Match
-from companion.session.records import GameRecords, records_of
 from companion.session.state import Effect, Hush, Input, Keep, Memory, OfferGames, Retaught, Seated, Session
 from companion.session.step import step
-from companion.settings import load_settings, player_key
+from companion.settings import load_settings
 from companion.storage.box import Box
-from companion.storage.saving import CannotSave
 from companion.teaching.model_store import is_taught
 from companion.vision.cameras import flaw_words
 from companion.words import speak_in
 from hardware.cameras import Frame
 
 FRAME_SECONDS = 0.15  # at least, between the frames that are watched: a hand that turns round pauses for less
+TWO_FRAMES_SECONDS = 0.35  # a frame that came late does not cost the next, which may be the only one of a tumble
 LONGEST_FRAME_SECONDS = 1.0  # that the coach counts for one frame, or for a round with none
 RECORDINGS = "recordings"  # in the box, where the settings ask for them
-PATIENT_ROUNDS = 1  # readers from the cache are usually there before anybody wonders
 
 
 @dataclass(frozen=True)
@@ -82,22 +81,20 @@ class Table:
         self.frame: Image | None = None  # the newest, not straightened
         self._workers, self._posted = workers or Workers(), deque[Action]()
         self._post = self._workers.post or self._posted.append
-        self._alerts, self._journals = Alerts(announcer), Journals(box)
+        self._alerts, self.books = Alerts(announcer), Bookkeeper(box, keeps, self._alert)
+        self._readers = PendingReaders(self._workers.loader, self._post, announcer)
         self._recorder = Recorder(box if keeps else None, self._workers.reports, self._post)
-        self.coach = Coach(announcer, self.settings, self.records)
+        self.coach = Coach(announcer, self.settings, self.books.records)
         self._view: object = None  # which camera's picture the last frame was
         self._has_seen = False  # a frame, since the last round
-        self._loading: Future[Perception | None] | None = None
-        self._waited: int | None = None  # rounds, for the readers of a game that has been chosen
-        self._learning: Learning | None = None
         self._queue = KeyframeQueue()
         self._view_trouble: ViewTrouble | None = None
-        self._games, self._watched_at = 0, -FRAME_SECONDS
+        self._games, self._watched_at, self._watched_before = 0, -FRAME_SECONDS, -FRAME_SECONDS
         announcer.wording = Wording(None, self.settings.names)
 
     @property
     def is_waiting(self) -> bool:
-        return self._waited is not None
+        return self._readers.are_awaited
 
     @property
     def is_idle(self) -> bool:
@@ -124,8 +121,12 @@ class Table:
 
     def watch(self, frame: Frame, judge: bool = True) -> None:
         """For the camera's thread. It touches nothing but the motion gate, and posts what that finds."""
-        if 0 <= frame.seconds - self._watched_at < FRAME_SECONDS:
+        if (
+            0 <= frame.seconds - self._watched_at < FRAME_SECONDS
+            and frame.seconds - self._watched_before < TWO_FRAMES_SECONDS
+        ):
             return
+        self._watched_before = self._watched_at
         passed, self._has_seen = min(max(frame.seconds - self._watched_at, 0), LONGEST_FRAME_SECONDS), True
         self._watched_at, self.frame = frame.seconds, (image := fit_within(frame.image, WORKING_PIXELS))
         view, self._view = self._view, (frame.source, image.shape)
@@ -152,10 +153,10 @@ class Table:
     def do_rounds(self) -> None:
         has_seen, self._has_seen = self._has_seen, False
         is_help_due = self.coach.pass_time(0 if has_seen else LONGEST_FRAME_SECONDS)
-        if is_help_due or self._waited is not None or self._journals.unsaved or "disk" in self.snapshot.troubles:
+        if is_help_due or self.is_waiting or self.books.journals.unsaved or "disk" in self.snapshot.troubles:
             with self._turn():
-                self._excuse(rounds=1)
-                self._save()
+                self._readers.wait(rounds=1)
+                self.books.save()
 
     def renew_readers(self) -> None:
         """A reader that has failed may remember half of a frame."""
@@ -163,16 +164,6 @@ class Table:
         if (match := self.session.match) and is_taught(self.box, match.game.name) and not self.is_waiting:
             with self._turn():
                 self._use_new_lessons(match)
-
-    def records(self) -> dict[str, GameRecords]:
-        """Safe from any thread."""
-        return records_of(self.box, (*self._journals.unsaved, *filter(None, [self._journals.current])))
-
-    def note(self, **facts: object) -> None:
-        """In the journal, on its last move."""
-        if self._keeps and self._journals.current:
-            self._journals.current.note(**facts)
-            self._save()
 
     def resume_at(self, session: Session, perception: Perception) -> Pipeline:
         """For a replay, which puts its own keyframes in the queue."""
@@ -208,8 +199,7 @@ class Table:
                 case Announce(news):
                     self._announcer.say(news)
                 case Learning(game):
-                    self._learning = command if game else None
-                    self._excuse(rounds=PATIENT_ROUNDS + 1 if game else 0)
+                    self._readers.note(command if game else None)
                 case commands.AskForHelp(seat):
                     self.coach.ask(seat)
                 case commands.Press(button, False) if button.startswith("seat-") and self.coach.takes_seat_buttons:
@@ -277,7 +267,7 @@ class Table:
                     self._offer_games(resume=resume)
                 case commands.Begin():
                     self._begin(effect)
-                case commands.Resume() if saved := self._saved():
+                case commands.Resume() if saved := self.books.last_saved():
                     self._resume(saved)
                 case commands.Refresh(language):
                     self._refresh(language)
@@ -288,23 +278,15 @@ class Table:
                     self._outside(effect)
 
     def _offer_games(self, game: str | None = None, players: int | None = None, resume: bool = True) -> None:
-        self.session, self._loading, self._waited = Session(questions=self.session.questions), None, None
+        self.session = Session(questions=self.session.questions)
+        self._readers.give_up()
         self.pipeline = self._view_trouble = None
         self._recorder.begin_anew()
         self._alerts.drop("judging", "frozen")
         self._announcer.wording, self._announcer.seating = Wording(None, self.settings.names), Seating(0)
         taught = [name for name in games.NAMES if is_taught(self.box, name)]
-        for given in lobby.offer(taught, self._saved(), game, players, resume, self.pretend):
+        for given in lobby.offer(taught, self.books.last_saved(), game, players, resume, self.pretend):
             self.feed(given)
-
-    def _saved(self) -> Saved | None:
-        try:
-            saved = last_saved(self.box)
-        except BadInput as error:
-            self._alert("journal", event("newer_game" if is_too_new(error) else "journal_lost", why=str(error)))
-            return None
-        self._alert("journal", event("journal_torn") if saved and saved.damaged else None)
-        return saved
 
     def _begin(self, chosen: commands.Begin) -> None:
         game = games.game_named(chosen.game)
@@ -313,14 +295,14 @@ class Table:
             taught = game.taught(perception.model) if perception else game.untaught or {}
             house_rules = tuple(rule for rule in self.settings.house_rules if rule in game.house_rules())
             match = Match.begin(game, Setup(chosen.players, taught, house_rules, chosen.away))
-            self._journals.begin()
+            self.books.journals.begin()
             self._sit(match, perception, event("game_begins", game=game.name), *match.events)
 
         self._load_or_do_without(chosen.game, begin)
 
     def _resume(self, saved: Saved) -> None:
         def resume(perception: Perception | None) -> None:
-            self._journals.resume(saved)
+            self.books.journals.resume(saved)
             self._sit(saved.match, perception, *[event("journal_damaged")] * saved.damaged, event("resumed"))
 
         self._load_or_do_without(saved.match.game.name, resume)
@@ -339,28 +321,13 @@ class Table:
             return Perception(self.box, game, area, keeps=self._keeps)
 
         def loaded(perception: Perception | None) -> None:
-            if future is not self._loading:
-                return
-            self._loading = self._waited = None
             if perception:
                 use(perception)
             elif not meanwhile:
                 self._announcer.say(event("cannot_begin", game=game))
                 self._offer_games(resume=False)
 
-        if self._workers.loader is None:
-            use(make())
-            return
-        future = self._workers.loader.load(game, make)
-        self._loading, self._waited = future, None if meanwhile else 0
-        future.add_done_callback(lambda done: done.cancelled() or self._post(Done(done, loaded)))
-        self._excuse(rounds=PATIENT_ROUNDS + 1 if self._learning else 0)
-
-    def _excuse(self, rounds: int) -> None:
-        if self._waited is not None:
-            if self._waited <= PATIENT_ROUNDS < self._waited + rounds:
-                self._announcer.say(event("one_moment"))
-            self._waited += rounds
+        self._readers.ask_for(game, make, loaded, awaited=not meanwhile)
 
     def _sit(self, match: Match, perception: Perception | None, *opening: Event) -> None:
         self._games += 1
@@ -385,7 +352,7 @@ class Table:
 
     def _read_with(self, perception: Perception, news: Seated | Retaught) -> None:
         """A recording holds one lesson, so new readers begin a new one."""
-        perception.journal = self._journals.current.path.stem if self._journals.current else ""
+        perception.journal = self.books.journals.current.path.stem if self.books.journals.current else ""
         shelf = self._record or (self.box.folder / RECORDINGS if self.settings.record and self._keeps else None)
         self._connect(perception, records=shelf is not None)
         self._recorder.begin_anew()
@@ -403,26 +370,14 @@ class Table:
         return pipeline
 
     def _keep(self, match: Match) -> None:
-        self._announcer.seating = seating = match.game.rules.seating(match.state)
-        if self._keeps and (journal := self._journals.current):
-            if journal.add(match) and match.is_over:
-                players = {seat: player_key(self.settings.names, seat) for seat in sorted(seating.playing)}
-                journal.note(winners=[players[seat] for seat in match.winners], players=[*players.values()])
-            self._save()
-
-    def _save(self) -> None:
-        try:
-            if self._keeps:
-                self._journals.save()
-            self._alert("disk", None)
-        except CannotSave as error:
-            self._alert("disk", event("cannot_save", why=str(error)))
+        self._announcer.seating = match.game.rules.seating(match.state)
+        self.books.keep(match, self.settings.names)
 
     def _check_box(self, found: Mapping[str, Event | None]) -> None:
         for key, news in {**(integrity.survey(self.box) if self.box.forgiving else {}), **found}.items():
             self._alert(key, news)
         if self._workers.loader:
-            saved = self._saved() if self.session.match is None else None
+            saved = self.books.last_saved() if self.session.match is None else None
             first = saved and saved.match.game.name
             self._workers.loader.prepare(sorted(games.NAMES, key=lambda name: name != first))
 
@@ -496,7 +451,7 @@ class Table:
             recorder.pictures,
             recorder.report if session.match else None,
             model if session.match else None,
-            self._learning,
+            self._readers.learning,
             self.is_waiting,
             recorder.reported,
             self.coach.asides,

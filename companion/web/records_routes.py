@@ -21,7 +21,7 @@ class RecordsRoutes:
         return [Route("/api/records", self.records)]
 
     def records(self, request: Request) -> Response:
-        kept = self._context.table.records()
+        kept = self._context.table.books.records()
         return JSONResponse([{**game_heading(name), **_table(kept[name])} for name in games.NAMES if name in kept])
 
 

@@ -261,7 +261,7 @@ def test_a_game_is_played_by_hand_before_anything_is_taught_and_can_be_carried_o
         state_of(table.snapshot)
         possible = [path for path, own in ways(table.snapshot.asked.question) if own and own != (Roll("car"),)]
         answer(table, chance.choice(possible))
-    assert table.records()[name].played == 1
+    assert table.books.records()[name].played == 1
 
 
 def test_a_game_that_was_begun_by_hand_is_watched_once_it_is_taught(taught, tmp_path):

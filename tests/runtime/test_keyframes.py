@@ -1,7 +1,14 @@
-import numpy as np
+from random import Random
 
+import numpy as np
+import pytest
+
+from companion.announce.announcer import Announcer
 from companion.runtime.keyframes import MOST_PICTURES, Keyframe, KeyframeQueue
+from companion.runtime.table import Table
 from companion.session.state import Arm, Circumstances
+from companion.storage.box import Box
+from hardware.cameras import Frame
 
 
 def keyframe(seconds, repeat=False, **circumstances):
@@ -49,3 +56,15 @@ def test_a_roll_that_has_to_go_leaves_its_tumble():
     kept = drained(queue_of(*(keyframe(n, tumbles=((n, n),)) for n in range(MOST_PICTURES + 2))))
     assert len(kept) == MOST_PICTURES
     assert [lost.tumbles for lost in kept[0].circumstances.dropped] == [((0, 0),), ((1, 1),)]
+
+
+@pytest.mark.parametrize(
+    ("arrivals", "watched"),
+    [([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6], [0, 0.2, 0.4, 0.6]), ([0, 0.2, 0.48, 0.6, 0.8], [0, 0.2, 0.48, 0.6, 0.8])],
+)
+def test_a_fast_camera_is_thinned_out_but_a_late_frame_does_not_cost_the_next(tmp_path, arrivals, watched):
+    table, seen = Table(Box(tmp_path), Announcer(), Random(0)), []
+    for seconds in arrivals:
+        table.see(Frame(image := np.zeros((9, 16, 3), np.uint8), seconds))
+        seen += [seconds] * (table.frame is image)
+    assert seen == watched

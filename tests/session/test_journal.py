@@ -185,6 +185,6 @@ def test_a_game_that_ends_on_a_full_disk_counts_and_is_saved_when_there_is_room(
         play_to_the_end(table, 0)
         table.obey(commands.Rematch())
         play_to_the_end(table, 1)
-        assert wins(table.records()) == (2, {"#1": 1, "#2": 1})
+        assert wins(table.books.records()) == (2, {"#1": 1, "#2": 1})
     table.do_rounds()
     assert (wins(records_of(box)), table.snapshot.troubles.get("disk")) == ((2, {"#1": 1, "#2": 1}), None)

@@ -41,6 +41,8 @@ def test_a_phone_pairs_by_the_code_films_over_https_and_is_missed_aloud(new_phon
         page.reload()
         until(lambda: companion.appliance.context.phone_camera.sender != sender)
         earlier = table.frame
-        until(lambda: table.frame is not earlier and table.frame is not None and "camera" not in table.snapshot.troubles)
+        until(
+            lambda: table.frame is not earlier and table.frame is not None and "camera" not in table.snapshot.troubles
+        )
         page.close()
         until(lambda: "stopped filming" in companion.ear.heard[-1].saying.text)

@@ -5,6 +5,7 @@ import { $, Refused, complain, get, pause, post, toast } from "./shared.js";
 
 const WISH = "phone-films";
 const FRAME_MILLISECONDS = 165; // the companion watches no more often
+const LATE_MILLISECONDS = 60; // a frame that comes so late does not cost the next
 const QUALITY = { best: 0.9, least: 0.5, step: 0.1 };
 const RETRY_MILLISECONDS = 1000;
 const view = $("filming");
@@ -57,7 +58,7 @@ async function send(own) {
   for (let takenAt = -Infinity, sending; filming === own; ) {
     await nextFrame();
     if (filming !== own || performance.now() - takenAt < FRAME_MILLISECONDS) continue;
-    takenAt = performance.now();
+    takenAt = Math.max(takenAt + FRAME_MILLISECONDS, performance.now() - LATE_MILLISECONDS);
     const jpeg = await snap(own);
     await sending;
     sending = jpeg && deliver(own, jpeg);
