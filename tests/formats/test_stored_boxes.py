@@ -1,6 +1,7 @@
 """Boxes as each format stores them, drawn by the practice table.
 
-`box-2` has a recording of format 2, and format 1 of the records and of a draft.
+`box-2` has a recording of format 2, and format 1 of the records and of a draft. `box-4` has a recording of format 3,
+and format 1 of a report's words, of the secrets and of what was explained.
 """
 
 import dataclasses
@@ -11,11 +12,13 @@ import pytest
 
 from calibration.photos import load_photo
 from companion.announce.announcer import Announcer
+from companion.announce.explained import Explained
 from companion.games import NAMES, game_named
 from companion.runtime.replay import replay
 from companion.session.journal import read_journal
 from companion.session.records import records_of
 from companion.settings import load_settings
+from companion.storage.access import Access
 from companion.storage.box import Box
 from companion.teaching import model_store
 from companion.teaching.draft import Draft
@@ -92,3 +95,12 @@ def test_the_second_box_has_its_records_its_voice_and_its_draft(tmp_path):
     assert (settings.head_start_player, settings.head_start_seconds) == (1, 8)
     assert (list(draft.photos), draft.done, draft.at) == (["house"], ["house"], "spaces")
     assert {answer.key: answer.value for answer in draft.answers} == {("truck",): (724, 926), ("spaces", 0): (661, 846)}
+
+
+def test_the_fourth_box_has_its_levels_its_winner_its_secrets_and_what_was_explained(tmp_path):
+    box = Box(shutil.copytree(Path(__file__).with_name("box-4"), tmp_path / "box"))
+    settings, flash, secrets = load_settings(box), records_of(box)["flash"], Access(box).secrets()
+    assert (settings.levels, settings.help_in_races) == (("little", "grown-up"), True)
+    assert (flash.played, flash.wins) == (1, {"Papa": 1})
+    assert (secrets.code, secrets.network, secrets.password) == ("853374", "Companion-99", "982562601304")
+    assert Explained(box.folder / "explained.json").times("Zoë", "cat/go_to") == 2

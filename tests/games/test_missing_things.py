@@ -88,6 +88,8 @@ class Watching(Evening):
             case "whose_light":
                 seat = last(lambda action: isinstance(action, ambulance.GiveRepair)).action.seat
                 self.choose("nobody") if seat is None else self.choose("player", seat=seat)
+            case "lost_track":
+                self.choose("yes")
             case name:
                 pytest.fail(f"{name} was asked")
 
