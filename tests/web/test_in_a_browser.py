@@ -1,6 +1,5 @@
 """Real Chromium at phone size, against the whole companion."""
 
-import re
 import time
 from pathlib import Path
 
@@ -161,8 +160,8 @@ def test_a_double_tap_on_each_control_acts_once(new_phone, taught):
         ruling = page.inner_text("#ruling")
         assert "Two buckets!" in ruling
         thumb.tap_twice("#other")
-        expect(page.locator("#choices [aria-current]")).to_have_text("Two steps")
-        expect(page.locator("#choices [aria-current] image")).to_have_attribute("href", re.compile("blob:"))
+        expect(page.locator("#choices [aria-current]")).to_have_accessible_name("Two steps")
+        expect(page.locator("#choices [aria-current] svg text")).to_have_text(["👣", "👣"])
         assert page.inner_text("#ruling") == ruling
         thumb.tap_twice("#go")
         assert (table.snapshot.state.steps, table.snapshot.moves) == (2, 4)
