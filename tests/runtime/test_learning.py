@@ -64,7 +64,7 @@ def smudged():
 @pytest.fixture
 def asked(taught, smudged, tmp_path):
     evening = Evening(taught("ambulance"), commands.Begin("ambulance", 2), tmp_path / "recorded")
-    assert evening.show(smudged)[0] == "cannot_see_emergency"
+    assert evening.show(smudged)[:2] == ["who_starts", "cannot_see_emergency"]
     return evening
 
 

@@ -42,4 +42,4 @@ def test_one_dark_frame_is_not_worth_a_word(taught):
     ear.take()
     for number, image in enumerate((BOARDS, BOARDS, BOARDS // 40, BOARDS, BOARDS, BOARDS)):
         table.see(Frame(image, number / 5))
-    assert ear.take() == ["boards_seen"]
+    assert ear.take() == ["handicap", "boards_seen"]

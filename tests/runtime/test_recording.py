@@ -4,7 +4,7 @@ import pytest
 
 from companion.announce.announcer import Announcer
 from companion.demo.game import Demo
-from companion.runtime import recording
+from companion.runtime import recording, reports
 from companion.runtime.replay import replay
 from tests.helpers import SEED, Ear
 
@@ -29,7 +29,7 @@ def test_a_report_replays_its_ruling_and_a_changed_ruling_is_noticed(taught):
 
 
 def test_reports_are_bounded(taught, monkeypatch):
-    monkeypatch.setattr(recording, "MOST_REPORTS", 2)
+    monkeypatch.setattr(reports, "MOST_REPORTS", 2)
     with Demo(box := taught("flash"), SEED).plugged_in() as demo:
         play_until(demo, "boards_seen")
         saved = [demo.table.snapshot.report.save(box) for _ in range(3)]
