@@ -89,14 +89,22 @@ class Network:
         )
         self._online_at = now if up else self._online_at
         self._used_at = now if self._is_in_use() or not self.is_hotspot else self._used_at
-        if self.is_hotspot and now - self._used_at > RETRY_SECONDS and (is_online or wifi.knows_a_network()):
+        if self.is_hotspot and now - self._used_at > RETRY_SECONDS and (is_online or wifi.known_profiles()):
             wifi.close_hotspot()
             self.is_hotspot = False
-        elif device and not up and now - self._online_at > PATIENCE_SECONDS[wifi.knows_a_network()]:
-            self._open_hotspot(device)
+        elif device and not up and now - self._online_at > PATIENCE_SECONDS[bool(wifi.known_profiles())]:
+            self._come_online(device)
         if self.is_hotspot and not self._has_told:
             self._post(Announce(self.hotspot))
         self._has_told = self.is_hotspot or (self._has_told and not is_online)
+
+    def _come_online(self, device: str) -> None:
+        """After one failed handshake NetworkManager waits for a new password, and tries no more by itself."""
+        for profile in wifi.known_profiles():
+            with tolerating(DeviceError, then="A known Wi-Fi is passed over"):
+                wifi.go_back_to(profile)
+                return
+        self._open_hotspot(device)
 
     def _open_hotspot(self, device: str) -> None:
         wifi.switch_on()

@@ -28,8 +28,8 @@ def connections() -> dict[str, str]:
     return {name: kind for kind, state, name in rows if state == "activated" and kind in (WIRELESS, "802-3-ethernet")}
 
 
-def knows_a_network() -> bool:
-    return any(kind == WIRELESS and name != HOTSPOT for kind, name in _rows("TYPE,NAME", "connection", "show"))
+def known_profiles() -> list[str]:
+    return [name for kind, name in _rows("TYPE,NAME", "connection", "show") if kind == WIRELESS and name != HOTSPOT]
 
 
 def networks() -> list[str]:

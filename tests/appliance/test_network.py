@@ -90,6 +90,13 @@ def test_an_idle_hotspot_gives_a_known_network_another_try_but_one_in_use_stays(
     assert (pi.up, pi.said) == (wifi.HOTSPOT, ["hotspot"])
 
 
+def test_a_known_network_that_was_given_up_after_one_failed_handshake_is_joined_again(tmp_path, monkeypatch):
+    (pi := Pi(tmp_path, monkeypatch, known=["moved away"])).network.move_to(HOME, PASSWORD, "DE")
+    home, pi.up = pi.up, None
+    pi.wait(60)
+    assert (pi.up, pi.said) == (home, ["wifi_joined"])
+
+
 @pytest.mark.parametrize("content", [b"", b"[]", b'{"format": 1, "code": "1"}'])
 def test_damaged_secrets_are_set_aside_and_made_anew(tmp_path, content):
     (tmp_path / "access.json").write_bytes(content)
