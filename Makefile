@@ -63,7 +63,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	shellcheck -x .ci/run hardware/*.sh hardware/package/*.sh hardware/package/prerm hardware/package/postinst tests/appliance/*.sh tests/appliance/guest/*.sh
+	shellcheck -x .ci/* hardware/*.sh hardware/package/*.sh hardware/package/prerm hardware/package/postinst tests/appliance/*.sh tests/appliance/guest/*.sh
 
 # Fails unless every dependency has a wheel for a 64-bit Pi, on Bookworm and on Trixie.
 wheels: $(VENV)/installed

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 BOARDS = FlashPractice(SEED, 2).draw()
 
 
-@pytest.mark.parametrize("flaw", ["mirrored", "too_dark"])
+@pytest.mark.parametrize("flaw", [pytest.param("mirrored", marks=pytest.mark.long), "too_dark"])
 def test_it_is_said_once_the_game_goes_on_by_hand_and_the_mend_is_seen(taught, tmp_path, flaw):
     table = Table(taught("flash"), Announcer(ear := Ear()), Random(0), record=tmp_path / "recorded")
     table.obey(commands.Begin("flash", 2))

@@ -218,7 +218,7 @@ def test_like_rolls_are_grouped_and_only_the_last_name_is_proposed(box, lessons)
     assert len(names) == 6
 
 
-@pytest.mark.parametrize("subject", ["flash", "ambulance", "ambulance-die"])
+@pytest.mark.parametrize("subject", [pytest.param("flash", marks=pytest.mark.long), "ambulance", "ambulance-die"])
 def test_a_taught_lesson_opens_whole_however_it_was_spelt(box, lessons, subject):
     folder = shutil.copytree(lessons / subject, box.folder / "lessons" / subject / "1")
     if subject == "flash":  # from a phone's folder: twice the size, and other spellings

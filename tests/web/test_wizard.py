@@ -86,6 +86,7 @@ def assert_answers(stored, truth):
         assert np.abs(np.subtract(stored[key], value)).max() < 12 if is_tapped else stored[key] == value, key
 
 
+@pytest.mark.long
 def test_all_five_lessons_take_few_taps_and_no_drop_down(new_phone, lessons, tmp_path):
     with companion(box := Box(tmp_path / "box")) as appliance:
         parent = at_the_wizard(new_phone, appliance, lessons)

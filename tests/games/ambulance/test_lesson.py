@@ -82,7 +82,7 @@ def test_two_cards_that_changed_places_are_named(tmp_path, pack, one, other, sai
     assert warnings_of(table, tmp_path)[0].endswith(said)
 
 
-@pytest.mark.parametrize("cloth", [checks, flowers])
+@pytest.mark.parametrize("cloth", [pytest.param(checks, marks=pytest.mark.long), flowers])
 def test_it_is_taught_on_a_patterned_cloth(tmp_path, cloth):
     spread(table := table_with(3, 2), cloth())
     table.stage.save(table.stage.empty(), tmp_path / "table.jpg")

@@ -194,6 +194,7 @@ def test_an_ambulance_printed_on_a_card_is_not_the_ambulance(tmp_path):
     assert reader.read(photo_of(table, scene)).trouble == "ambulance"
 
 
+@pytest.mark.long
 def test_a_plain_cube_may_stand_in_for_the_ambulance(tmp_path):
     table = table_with(3)
     table.art.ambulance = np.full((44, 44, 4), (160, 40, 230, 255), np.uint8)
@@ -231,7 +232,7 @@ def test_an_oblong_card_is_looked_for_crosswise_too(model):
     [
         pytest.param(lambda x, y: x < 0, id="plain"),
         pytest.param(lambda x, y: np.hypot(x % 29 - 14, y % 29 - 14) < 7, id="dotted"),
-        pytest.param(lambda x, y: np.hypot(x - 58, y - 58) < 12, id="one dot"),
+        pytest.param(lambda x, y: np.hypot(x - 58, y - 58) < 12, id="one dot", marks=pytest.mark.long),
     ],
 )
 def test_backs_with_no_picture_are_counted(tmp_path, pattern):

@@ -103,6 +103,7 @@ def test_an_example_hose_that_does_not_join_is_refused(folder):
     assert "Tile 3 doesn't join" in said
 
 
+@pytest.mark.long
 def test_a_stray_thing_beside_the_starting_tiles_is_not_learnt_as_the_nozzle(folder):
     stray = cv2.resize(ART.medal, (70, 70))
     STAGE.save(spread([*map(ART.start, range(1, 6)), stray, ART.nozzle]), folder / "starts.jpg")
@@ -110,7 +111,7 @@ def test_a_stray_thing_beside_the_starting_tiles_is_not_learnt_as_the_nozzle(fol
     assert sure(FlashReader(learn(Lesson(folder), Silent())).read(shot(STAGE.lit(drawn(boards))))) == truths(boards)
 
 
-@pytest.mark.parametrize("lost", [1, 3])
+@pytest.mark.parametrize("lost", [1, pytest.param(3, marks=pytest.mark.long)])
 def test_a_lost_starting_tile_is_named_and_the_others_are_read(folder, lost):
     kept = [position for position in range(1, 6) if position != lost]
     STAGE.save(spread([*map(ART.start, kept), ART.nozzle]), folder / "starts.jpg")
@@ -204,6 +205,7 @@ def test_two_tiles_that_touch_are_both_cut_out(folder):
     assert np.array(centres[16:]) == pytest.approx(np.array(pair), abs=4)
 
 
+@pytest.mark.long
 def test_the_row_is_laid_by_its_tiles_where_the_boards_outline_leans(good):
     model = learn(Lesson(good), Silent())
     row, photo = model.row, Pyramid(Lesson(good).photo("hose"))
