@@ -85,9 +85,15 @@ def test_the_house_stays_in_view_a_notice_leaves_go_free_and_a_child_gets_help(n
         assert page.locator("#choices image").count() == 0
 
 
-def test_the_report_is_in_view_and_shows_its_pictures_before_the_download(new_phone, taught, look):
+@pytest.mark.parametrize("wrong", ["a move", "a fault"])
+def test_the_report_is_in_view_and_shows_its_pictures_before_the_download(new_phone, taught, look, wrong):
+    """A move that was wrong is followed by a question, and a fault that was wrong by none."""
+
+    def is_ruled(scene):
+        return scene.moves >= 1 if wrong == "a move" else "fire_on_other_floor" in str(scene.said)
+
     with companion(box := taught("cat"), paced=False) as appliance:
-        hold(appliance, lambda scene: scene.moves >= 1)
+        hold(appliance, is_ruled)
         appliance.loop.post(commands.Begin("cat", 2))
         thumb = Thumb(page := new_phone(**NARROW), appliance)
         until(lambda: appliance.family.posing is not None)

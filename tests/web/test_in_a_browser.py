@@ -81,6 +81,7 @@ def hold(appliance, is_time):
     family, capture, waiting = appliance.family, appliance.family.capture, [True]
 
     def held():
+        appliance.loop._wait_for_the_table()  # or they would be further on than it knows, by the machine's speed
         if waiting and is_time(appliance.table.snapshot) and appliance.table.frame is not None:
             family.posing = waiting.pop() and appliance.table.frame
         if family.posing is not None:

@@ -109,7 +109,10 @@ export function showState(newest) {
   update("lines", linesOf(state), showLines);
   update("drawing", [game?.drawing, game?.lessons], showDrawing);
   update("choices", [question?.choices ?? [], game?.lessons], ([choices]) => showChoices(choices));
-  update("report", state.report, () => (reportedAt = game?.moves));
+  update("report", state.report, (report) => {
+    reportedAt = game?.moves;
+    if (report && !$("play").hidden) scrollTo(0, 0); // "That was wrong" is at the foot of the page, and what comes of it at the top
+  });
   $("report").hidden = !state.report || !game || game.moves >= reportedAt + REPORT_MOVES;
   update("offered", [question?.offered, question?.number, game?.lessons, state.report], ([offered]) => showOffer(offered));
   update("seats", game?.seats ?? [], showSeats);
