@@ -1,8 +1,10 @@
 """What has been found in one photo so far."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from companion.games.ambulance.deck import HOSPITAL
+from companion.vision.core.geometry import Window
 from companion.vision.core.plane import TopView
 from companion.vision.core.templates import Detection
 from companion.vision.pieces.pack import BACK
@@ -18,6 +20,13 @@ class Scene:
     lights: list[Detection] = field(default_factory=list)
     ambulance: Detection | None = None  # the card under it
     followed: set[tuple[Detection, str]] = field(default_factory=set)  # the sides of cards that have been looked beyond
+    changed: Sequence[Window] | None = None  # since all the cards were last in view; None if that is not known
+
+    def may_have_changed(self, place: Detection) -> bool:
+        x, y = place.centre
+        return self.changed is None or any(
+            left <= x <= right and top <= y <= bottom for left, top, right, bottom in self.changed
+        )
 
     @property
     def cards(self) -> list[Detection]:

@@ -137,14 +137,15 @@ class CardSearch:
                 scene.streets.append(card)
 
     def follow_roads(self, scene: Scene, rows: bool = False) -> None:
-        """Looks where a road leads; and with `rows`, beside each card that lies face down."""
+        """Looks where a road leads; and with `rows`, beside each face-down card where the table has changed."""
         for card in scene.streets:  # the list grows meanwhile
             for side in self._model.ends.get(card.label, SIDES if rows else ()):
                 if scene.complete or (card, side) in scene.followed:
                     continue
                 scene.followed.add((card, side))
                 for place in (Detection(card.template, pose) for pose in _places_beyond(card, side)):
-                    if all(place.overlap(other) < TAKEN_OVERLAP for other in scene.cards):
+                    is_likely = card.label != BACK or scene.may_have_changed(place)
+                    if is_likely and all(place.overlap(other) < TAKEN_OVERLAP for other in scene.cards):
                         found = self.streets.at(scene.photo, place, partial(self.judged, scene, self.streets))
                         scene.streets += [found] if found else []
 

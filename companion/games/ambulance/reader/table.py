@@ -114,8 +114,8 @@ class TableReader:
             for card in (card for card in old if card not in kept):
                 new += filter(None, [finder.still_at(photo, card, partial(search.judged, scene, finder))])
         # What was missed as it came to rest shows no change a second time.
-        self._unsettled = around = merged([*windows, *self._unsettled])
-        searches = search.look_quickly(scene, around)
+        self._unsettled = scene.changed = merged([*windows, *self._unsettled])
+        searches = search.look_quickly(scene, self._unsettled)
         untouched = last.ambulance and scene.face_up == last.face_up
         scene.ambulance = last.ambulance if untouched else self._model.ambulance.card_under(photo, scene.face_up)
         recall(scene, self._face_up, self._model.ambulance)
