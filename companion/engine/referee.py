@@ -56,6 +56,10 @@ class Referee(ABC, Generic[S, R]):
         """Hands never leave in such a state, so it is judged more often."""
         return False
 
+    def hides_turns(self, state: S) -> bool:
+        """Whether turns may have passed in a gap that ends in that state, with no trace on the table."""
+        return True
+
     def unshown(self, state: S) -> Question | None:
         """What else than the turn may have changed in a gap, with no trace on the table."""
         return None

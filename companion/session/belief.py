@@ -154,6 +154,7 @@ def _doubt_the_unshown(change: Transition, has_changed: bool, cost: float = OTHE
     if has_changed and (question := change.memory.referee.unshown(match.state)):
         answers = (choice.actions for choice in question.choices)
         histories = beam([*histories, *continued(match.game.rules, histories[:1], answers, UNSHOWN_COST)])
-    change.note(histories=with_any_turn(match.game.rules, histories, cost if has_changed else CLOSE_COST))
+    is_likely = has_changed and change.memory.referee.hides_turns(match.state)
+    change.note(histories=with_any_turn(match.game.rules, histories, cost if is_likely else CLOSE_COST))
     if has_changed:
         change.note(guessed=True, wary=WARY_TURNS)

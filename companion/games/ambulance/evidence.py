@@ -28,6 +28,7 @@ class StreetEvidence(Evidence[State]):
     counted: bool  # every card is in view, so one that is not face up has been turned back
     parked: bool  # the ambulance has been seen on this road
     shifted: bool  # one card of the row has moved by itself: it may have been turned up and back under one hand
+    after_gap: bool  # so a card that is face up may have been turned back, and up again
 
     def differences(self, state: State) -> int:
         lights = state.phase in ("blocked", "giving") and self.lights not in (None, state.lights)
@@ -48,8 +49,9 @@ class StreetEvidence(Evidence[State]):
             case Lay():
                 return (state.turned,) == following
             case TurnBack():
-                played_on = bool(self.up or following)
-                return state.turned not in self.up and (self.counted or played_on)
+                if state.turned in self.up:
+                    return self.after_gap and bool(following)
+                return self.counted or bool(self.up or following)
             case Drive(to):
                 return self.ambulance is not None and self.ambulance <= to
             case UseLight():

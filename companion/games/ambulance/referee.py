@@ -121,7 +121,7 @@ class AmbulanceReferee(TurnReferee[State, Streets]):
         road, up, counted = (*state.road, *table.ahead), table.up - set(table.ahead), table.cards >= self.cards
         has_ridden = view.gap and bool(view.throws)
         parked, shifted = bool(road) and (self.parked == road or has_ridden), self._may_have_missed(state, view.reading)
-        return StreetEvidence(road, up, table.ambulance, lights, counted, parked, shifted)
+        return StreetEvidence(road, up, table.ambulance, lights, counted, parked, shifted, view.gap)
 
     def accepted(self, ways: Sequence[Hypothesis[State]], evidence: Evidence[State], view: View[Streets]) -> Ruling:
         best = ways[0]
@@ -145,6 +145,9 @@ class AmbulanceReferee(TurnReferee[State, Streets]):
 
     def awaits_a_move(self, state: State) -> bool:
         return state.phase == "driving"
+
+    def hides_turns(self, state: State) -> bool:
+        return state.phase not in ("calling", "clearing")
 
     def needed(self, state: State, reading: Streets) -> Sequence[Outline]:
         names = {"laying": (state.turned, state.stops[-1]), "returning": (state.turned,), "clearing": state.road}
