@@ -142,8 +142,8 @@ class Family:
 
     def _act(self, beat: Beat) -> Iterator[Image]:
         match beat:
-            case Reach(at):
-                yield from self._reach(at)
+            case Reach(at, seat):
+                yield from self._reach(at, seat)
             case Moment():
                 self._table = None
                 yield self._resting()
@@ -159,11 +159,11 @@ class Family:
                 yield from self._wait_for(beat)
                 yield from self._rest(self._leisure)
 
-    def _reach(self, at: Point) -> Iterator[Image]:
+    def _reach(self, at: Point, seat: Point | None) -> Iterator[Image]:
         hand, lean = self._chance.choice(self._hands), self._chance.uniform(-25, 25)
         for sway in (0, 3, 6) if self._leisure else (0,):
             image = self._resting().copy()
-            hand.draw(image, at, lean + sway)
+            hand.draw(image, at, lean + sway, seat)
             yield image
 
     def _wait_for(self, expected: Expect) -> Iterator[Image]:

@@ -1,4 +1,4 @@
-"""A pretend child's arm, reaching in from the nearest edge."""
+"""A pretend child's arm, reaching in from a seat, or from the nearest edge."""
 
 import math
 from random import Random
@@ -8,7 +8,8 @@ from companion.practice.paint import PAPER, Canvas, Colour, hue, shade
 from companion.practice.stage import HEIGHT, WIDTH, placed, put
 
 SKINS: list[Colour] = [(244, 204, 174), (222, 166, 124), (176, 120, 84), (120, 80, 58)]
-ARM_PIXELS = 800  # from the fingertips to past any edge
+ARM_PIXELS = 2200  # from the fingertips to past any edge
+BEHIND_THE_SEAT = 1.3  # the shoulder is so many times as far from the table's middle
 PALM_PIXELS = 85  # from the fingertips to where a piece is held
 
 
@@ -27,8 +28,13 @@ class Hand:
             canvas.box((x, 28), (20, 104), PAPER)
         self._arm = canvas.sprite()
 
-    def draw(self, scene: Image, at: Point, lean: float = 0) -> None:
+    def draw(self, scene: Image, at: Point, lean: float = 0, seat: Point | None = None) -> None:
         x, y = at
         edges = {0: WIDTH - x, 90: HEIGHT - y, 180: x, 270: y}
         angle = min(edges, key=edges.__getitem__) + lean
+        if seat:
+            across, down = (
+                mid + BEHIND_THE_SEAT * (sits - mid) for sits, mid in zip(seat, (WIDTH / 2, HEIGHT / 2), strict=True)
+            )
+            angle = math.degrees(math.atan2(down - y, across - x)) + lean / 5
         put(scene, self._arm, placed((ARM_PIXELS / 2 - PALM_PIXELS, 0), at, math.fmod(angle, 360)), angle, thick=12)

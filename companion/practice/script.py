@@ -1,7 +1,7 @@
 """What a game's pretend players are made of."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 from typing import Any, Protocol, TypeVar
@@ -17,6 +17,7 @@ class Reach:
     """A hand goes to that pixel. What the script changes next is there when the hand has left."""
 
     at: Point
+    seat: Point | None = None  # where its player sits; with none, the arm comes from the nearest edge
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Expect:
 
 
 Beat = Reach | Moment | Settle | Press | Expect
+
+
+def played_from(seat: Point, beats: Iterator[Beat]) -> Iterator[Beat]:
+    """The referee takes an arm's side for evidence of who plays, so arms have to come from the right one."""
+    return (replace(beat, seat=beat.seat or seat) if isinstance(beat, Reach) else beat for beat in beats)
 
 
 class Slips:

@@ -24,7 +24,7 @@ from companion.games.ambulance.rules import (
     TurnUp,
     UseLight,
 )
-from companion.practice.script import Beat, Expect, Press, Reach, Settle, Slips
+from companion.practice.script import Beat, Expect, Press, Reach, Settle, Slips, played_from
 
 LUCK = (2, 3, 2)  # how often each face comes up
 HASTE = 0.4  # the chance that they go on without waiting to be told
@@ -69,6 +69,9 @@ class AmbulancePractice:
         table.drive(state.ambulance)
 
     def play(self, state: State) -> Iterator[Beat]:
+        return played_from(SEATS[state.turn], self._play(state))
+
+    def _play(self, state: State) -> Iterator[Beat]:
         self.table.lights = [player.lights for player in state.players]
         match state.phase:
             case "calling":
@@ -202,7 +205,7 @@ class AmbulancePractice:
             yield Expect("light_used", {"seat": state.turn}, (UseLight(),))
         else:  # the light is left as it is, and the next child rolls
             yield from self.table.die.push()
-            yield from self._throw()
+            yield from played_from(SEATS[rules.seating(state).next], self._throw())
             roll = Roll(self.table.die.face or "")
             outcome = rules.apply(rules.apply(state, PassDie()).state, roll)
             yield from (Expect(told.name, told.facts, (PassDie(), roll)) for told in outcome.events)

@@ -8,7 +8,7 @@ from random import Random
 from calibration.images import Image, Point
 from companion.engine.rules import Action, Roll
 from companion.games.cat import rules
-from companion.games.cat.practice.layout import Layout
+from companion.games.cat.practice.layout import SEATS, Layout
 from companion.games.cat.rules import (
     BUCKETS_NEEDED,
     CAT_SPACE,
@@ -24,7 +24,7 @@ from companion.games.cat.rules import (
     State,
     TakeBucket,
 )
-from companion.practice.script import Beat, Expect, Press, Reach, Slips
+from companion.practice.script import Beat, Expect, Press, Reach, Slips, played_from
 
 # How often each face comes up. A fair die loses most games, and takes long over the rest.
 LUCK = (3, 4, 6, 2, 2, 4)
@@ -78,6 +78,9 @@ class CatPractice:
         self.table.cat, self.table.buckets = "carried" if state.has_cat else "roof", list(state.buckets)
 
     def play(self, state: State) -> Iterator[Beat]:
+        return played_from(SEATS[state.turn], self._play(state))
+
+    def _play(self, state: State) -> Iterator[Beat]:
         self.table.buckets = list(state.buckets)
         match state.phase:
             case "setting-up":
@@ -154,7 +157,7 @@ class CatPractice:
             return
         truth: tuple[Action, ...] = (TakeBucket(),)
         if self._chance.random() < HASTE:  # the next roll tells that it was the bucket
-            yield from self._roll()
+            yield from played_from(SEATS[rules.seating(state).next], self._roll())
             truth = (TakeBucket(), Roll(self.table.die.face or ""))
             yield Expect("rolled", {"seat": (state.turn + 1) % len(state.buckets), "face": self.table.die.face}, truth)
         else:
