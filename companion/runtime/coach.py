@@ -14,7 +14,7 @@ from companion.engine.rulings import Fault, Remark
 from companion.engine.saying import Cue
 from companion.session.match import Match
 from companion.session.records import GameRecords
-from companion.session.state import Session
+from companion.session.state import Asked, Session
 from companion.settings import Settings, player_key
 
 # Before the first help, by level. With none set, the guide has reminded the family before that.
@@ -126,8 +126,9 @@ class Coach:
     def _hints(self) -> dict[int | None, list[Event]]:
         """By whom the game waits for. None is everybody."""
         session, match, memory = self._session, self._session.match, self._session.memory
-        is_asked = session.asked and session.asked.why not in ("prompt", "doubt")
-        if not (match and memory and session.is_watching) or memory.mode == "putting_back" or is_asked:
+        if not (match and memory and session.is_watching) or memory.mode == "putting_back":
+            return {}
+        if session.asked and not _leaves_the_move_open(session.asked, match):
             return {}
         game, state, seats = match.game, match.state, [match.game.scoreboard(match.state).turn]
         if self._is_racing():
@@ -195,3 +196,8 @@ class Coach:
     def _say(self, told: Event) -> None:
         self.asides = *(earlier for earlier in self.asides if earlier.name != told.name), told
         self._announcer.aside(told)
+
+
+def _leaves_the_move_open(asked: Asked, match: Match) -> bool:
+    """A child who cannot say what was rolled can still roll again."""
+    return asked.why in ("prompt", "doubt") or (match.roll_is_due and asked.question == match.game.by_hand(match.state))

@@ -126,7 +126,8 @@ class DieTracker:
                 return None
             trouble, patience = "second_die", PATIENCE_SECONDS["second_die"]
         elif die.centre and not (self._lying and _faces_apart(die, self._lying) < JITTER_FACES):
-            if _within(now.covered, self._in_frame(die.centre)):
+            # Until the die is on the table, a number on a card may be taken for it.
+            if _within(now.covered, self._in_frame(die.centre)) or not (self._lying or self._has_tumbled(die)):
                 return None
             trouble, patience = "die_unreadable", PATIENCE_SECONDS["die_unreadable"]
         elif not self._lying or under_a_hand:
@@ -161,12 +162,16 @@ class DieTracker:
             arm for arm in traces.arms if self._lying and encloses(arm.outline, self._in_frame(self._lying.centre))
         ]
         side = side_of_all(near if traces.unread else fetching or near)
-        if any(math.dist(at, tumble) < TUMBLE_FACES * die.size for tumble in traces.tumbles):
+        if self._has_tumbled(die):
             return Throw(face, "thrown", side)
         if not _within(traces.handled, at):
             return Throw(face, "found", side)
         slid = self._lying is not None and self._lying.face == face and not _is_turned(die, self._lying)
         return Throw(face, "pushed" if slid else "set_down", side)
+
+    def _has_tumbled(self, die: DieReading) -> bool:
+        at = self._in_frame(die.centre)
+        return any(math.dist(at, tumble) < TUMBLE_FACES * die.size for tumble in self.traces.tumbles)
 
     def _has_moved(self, die: DieReading, before: Array, columns: int) -> bool:
         if self._lying is None or self._lying.face != die.face:

@@ -23,7 +23,7 @@ from companion.runtime.coach import LOSING_STREAK, Coach
 from companion.runtime.table import Table
 from companion.session import commands
 from companion.session.match import Match
-from companion.session.state import Memory, Session
+from companion.session.state import Asked, Memory, Session
 from companion.settings import Settings, change_settings
 from companion.storage.box import Box
 from companion.web.state import state_of
@@ -163,6 +163,13 @@ def test_a_blocked_player_hears_which_fire_it_is_and_who_has_the_water():
         coach.after(event("held_up"), session.match)
         coach.follow(session, True)
     assert [heard.saying.text for heard in ear.heard] == ["He can't go on while spot 1 burns. Player 2 has the water."]
+
+
+def test_a_child_who_cannot_say_what_was_rolled_is_told_to_roll_again():
+    state = next(state for state in states_of("cat", 1) if state.phase == "rolling")
+    coach, session, ear = coached("cat", state, Cat.shown(state), levels=("little", "little"))
+    asked = Asked(session.match.game.by_hand(state), "ruling", 1)
+    assert "roll the die" in said_after(coach, replace(session, asked=asked), ear)[-1]
 
 
 def test_go_at_a_table_where_nothing_has_happened_asks_for_help():

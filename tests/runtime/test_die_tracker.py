@@ -13,9 +13,9 @@ GONE, COCKED = DieReading("seen"), DieReading("unsure", centre=(400, 300))
 
 
 class Die:
-    def __init__(self, area=None):
+    def __init__(self, area=None, first=LYING):
         self.tracker, self.seconds = DieTracker(self, area), 0
-        assert self.show(LYING) is None
+        assert self.show(first) is None
 
     def follow(self, frame, awaited, tumbles):
         self.shape = frame.shape
@@ -60,6 +60,12 @@ def test_a_cocked_or_hidden_die_is_mentioned_once():
     die = Die()
     assert [die.show(COCKED) for _ in range(3)] == [None, "die_unreadable", None]
     assert [die.see(GONE, later=3) for _ in range(7)] == [None] * 4 + ["die_hidden", None, None]
+
+
+@pytest.mark.parametrize(("tumbles", "said"), [((), None), (((400, 300),), "die_unreadable")])
+def test_before_the_die_is_on_the_table_only_what_has_tumbled_is_taken_for_it(tumbles, said):
+    die = Die(first=GONE)
+    assert [die.see(replace(COCKED, size=40), tumbles=seen) for seen in (tumbles, ())] == [None, said]
 
 
 @pytest.mark.parametrize(("tumble", "said"), [((600, 100), "die_unreadable"), ((100, 100), "die_hidden")])
