@@ -27,6 +27,7 @@ class Narrator:
         self.level, self.players = level, players
         self._explained, self._this_evening = explained or Explained(), Explained()
         self._lesson: tuple[str, str, dict[str, str]] | None = None  # the last one: its key, need and hearers
+        self._last = ""  # of the words that were spoken
         self._mending = False  # this batch tells how to put the table back
         self._held: list[Announcement] = []  # the end of the last batch, where that was not spoken in full
         self._told, self._spoken = Counter[str](), Counter[str]()  # this evening: each lesson, and each line
@@ -39,6 +40,11 @@ class Narrator:
         return " ".join(held.saying.text for held in self._held) if is_question or is_guided else ""
 
     def words(self, announcement: Announcement) -> str:
+        words = self._words(announcement)
+        self._last = words or self._last
+        return words
+
+    def _words(self, announcement: Announcement) -> str:
         saying, held, self._held = announcement.saying, self._held, []
         if saying.cue == Cue.FAULT and self._lesson:
             self._bring_back(*self._lesson)
@@ -94,7 +100,12 @@ class Narrator:
         return self._this_evening if name == FAMILY else self._explained
 
     def _varied(self, announcement: Announcement, usual: str, others: Sequence[str]) -> str:
-        if not (usual and others and KNOWN_AFTER.keys() & self._hearers(announcement).values()):
+        if not (usual and KNOWN_AFTER.keys() & self._hearers(announcement).values()):
             return usual
-        self._spoken[key := f"{announcement.event.name} {usual == announcement.saying.text}"] += 1
-        return (usual, *others)[(self._spoken[key] - 1) % (len(others) + 1)]
+        key, wordings = f"{announcement.event.name} {usual == announcement.saying.text}", (usual, *others)
+        for _ in wordings:
+            words = wordings[self._spoken[key] % len(wordings)]
+            self._spoken[key] += 1
+            if words != self._last:
+                return words
+        return usual if FAMILY in self._hearers(announcement) else announcement.saying.again or usual

@@ -46,6 +46,7 @@ class Saying:
     effect: SoundEffect | None = None  # heard before the words
     others: tuple[str, ...] = ()  # wordings of the text and of the brief, which the voice takes in turn
     other_briefs: tuple[str, ...] = ()
+    again: str = ""  # spoken where the text has only just been
     is_for_beginners: bool = False  # a child gathers it from the table, so a player of the level "child" is spared it
 
 

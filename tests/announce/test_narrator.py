@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -19,8 +20,8 @@ CHOICE = event("step_or_bucket"), event("either", go=event("step"), other=event(
 
 
 class Listening:
-    def __init__(self, level):
-        self.narrator, self.announcer, self.spoken = Narrator(level), Announcer(self), []
+    def __init__(self, level, players=()):
+        self.narrator, self.announcer, self.spoken = Narrator(level, players), Announcer(self), []
         self.announcer.wording = Wording(game_named("cat"), ["Ada"])
 
     def hear(self, announcement):
@@ -44,6 +45,14 @@ def test_the_guide_stops_repeating_what_is_known_until_it_goes_wrong():
     assert say.narrator.reminder == "Put the firefighter on space 2."
     assert say(event("wrong_steps", space=2)).startswith("Count the steps again.")
     assert [say(ROLLED, GO_TO) for _ in range(2)] == [turns[0][1], turns[2][1]]
+
+
+@pytest.mark.parametrize("level", ["little", "child"])
+def test_a_child_never_hears_the_same_roll_or_call_twice_running(level):
+    say = Listening("guide", [("Ada", level)])
+    assert [say(ROLLED) for _ in range(3)] == ["Two steps!", "Two steps again!", "Two steps!"]
+    calls = [say(told) for _ in range(9) for told in (event("water_or_roll", seat=0), TURN)][4:]
+    assert all(one and one != other for one, other in pairwise(calls))
 
 
 def test_quiet_says_only_faults_rolls_turns_and_celebrations():

@@ -23,6 +23,11 @@ def _about(words: str, event: Event, cue: Cue = Cue.NONE) -> Saying:
     return Saying(words.format(card=card_words(event["card"])), cue)
 
 
+def _rolled(event: Event, name: Name) -> Saying:
+    face, number = faces()[event["face"]], FACES.index(event["face"]) + 1
+    return Saying(_("{face}!").format(face=face), Cue.ROLL, number, again=_("{face} again!").format(face=face))
+
+
 def _drive_to(event: Event) -> str:
     if not event["to"]:
         return _("Drive the ambulance to the hospital.")
@@ -131,9 +136,7 @@ PHRASES: Phrases = {
     "dead_end": lambda e, name: Saying(
         _("A dead end! No card fits any more, so we start the road again."), Cue.WARNING
     ),
-    "rolled": lambda e, name: Saying(
-        _("{face}!").format(face=faces()[e["face"]]), Cue.ROLL, FACES.index(e["face"]) + 1
-    ),
+    "rolled": _rolled,
     "light_used": lambda e, name: Saying(_("Make way! Turn your light over."), Cue.RIGHT, need="lesson"),
     "no_light": lambda e, name: _to(_("{name} has no working light."), e, name, Cue.PITY, "once"),
     "driven": _driven,

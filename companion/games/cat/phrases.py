@@ -16,7 +16,8 @@ def faces() -> Mapping[str, str]:
 
 
 def _rolled(event: Event, name: Name) -> Saying:
-    return Saying(_("{face}!").format(face=faces()[event["face"]]), Cue.ROLL, FACES.index(event["face"]) + 1)
+    face, number = faces()[event["face"]], FACES.index(event["face"]) + 1
+    return Saying(_("{face}!").format(face=face), Cue.ROLL, number, again=_("{face} again!").format(face=face))
 
 
 def _turn(words: str, event: Event, name: Name) -> Saying:
