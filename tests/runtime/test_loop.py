@@ -1,6 +1,8 @@
 """The real loop and its threads, with devices that fail."""
 
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from random import Random
 from unittest.mock import MagicMock
@@ -10,7 +12,7 @@ import pytest
 
 from companion.announce.announcer import Announcer
 from companion.runtime import loop as looping
-from companion.runtime.table import Table
+from companion.runtime.table import Table, Workers
 from companion.session import commands
 from hardware.cameras import Frame
 from hardware.errors import DeviceError
@@ -29,6 +31,7 @@ class Flaky:
         self.open()
         if self.hang:
             self.hang.wait()
+        time.sleep(0.01)
         self.seconds += 0.01
         return Frame(np.full((90, 160, 3), 128, np.uint8), self.seconds)
 
@@ -46,7 +49,9 @@ def quick(monkeypatch):
 def running(box, camera, panel, clock=lambda: 0):
     ticks = iter(range(10**9))
     loop, ear = looping.Loop(lambda: clock() + next(ticks) / 10**4), Ear()
-    table = Table(box, Announcer(ear), Random(0))
+    # As in the appliance: a loop that read for itself would never get to the end of a camera's frames.
+    workers = Workers(ThreadPoolExecutor(1), post=loop.post)
+    table = Table(box, Announcer(ear), Random(0), workers=workers)
     loop.open_panel(table, panel)
     table.open("flash")
     thread = threading.Thread(target=loop.run, args=(table, camera, panel))
@@ -56,6 +61,7 @@ def running(box, camera, panel, clock=lambda: 0):
     finally:
         loop.stop()
         thread.join()
+        workers.reader.shutdown()
 
 
 def test_play_goes_on_by_buttons_without_the_camera_and_it_is_taken_back_when_it_returns(taught):

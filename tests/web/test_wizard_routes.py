@@ -71,7 +71,7 @@ BODIES = st.builds(
 
 
 def test_any_request_is_served_or_refused_in_plain_words(phone, home, lessons, tmp_path, monkeypatch):
-    monkeypatch.setattr(model_store, "teach", lambda *_: None)
+    monkeypatch.setattr(model_store, "teach_lesson", lambda *_: None)
     folder = drafted(home.table.box, lessons, "cat").file.folder
     phone.get("/api/teach/cat/examples/house.jpg")
     ready = shutil.copytree(folder, tmp_path / "ready")
