@@ -18,7 +18,7 @@ from companion.games.flash.practice.layout import MIDDLE, Board, Piece, all_piec
 from companion.games.flash.reader import FlashReader
 from companion.practice.stage import Stage, put
 from companion.storage.lessons import Lesson
-from companion.vision.board.frames import trued
+from companion.vision.board.frames import find_frames, trued
 from companion.vision.core.geometry import Pyramid, between, pose_at, transform
 from companion.vision.detect.instances import Instance, Segmentation, sides_of
 from companion.vision.joints.end_reader import learn_ends
@@ -261,10 +261,23 @@ def test_boards_of_which_only_the_tracks_stand_out_are_learnt_with_their_rails_a
     size = np.sort(sides_of(tracks[0]))
     spread = replace(spread, rectangles=[Instance(one, one) for one in tracks], size=size)
     monkeypatch.setattr("companion.games.flash.lesson.boards.cut_boards", lambda _lesson: spread)
-    monkeypatch.setattr("companion.games.flash.lesson.boards._boards_around", lambda *_: iter(()))
     found = find_outlines(lesson, taps)
     assert found.correlation > 0.5
     assert found.boards["board-1"] == pytest.approx(whole.boards["board-1"], abs=0.5 * ART.tile_height)
+
+
+def test_slender_boards_are_not_taken_for_their_tracks_because_the_cloth_around_them_matches(good, monkeypatch):
+    lesson = Lesson(good)
+    taps = tapped_run(lesson, lesson.answers(Answers).hose_corners)
+    taps[[0, 3]] = (taps[[0, 3]] + taps[[1, 2]]) / 2  # a run that is less slender than the board
+    whole = cut_boards(lesson).size
+
+    def on_a_checked_cloth(spread, *others):
+        found = find_frames(spread, *others)
+        return found if np.allclose(spread.size, whole) else replace(found, boards={}, correlation=0.55)
+
+    monkeypatch.setattr("companion.games.flash.lesson.boards.find_frames", on_a_checked_cloth)
+    assert "board-4" in find_outlines(lesson, taps).boards
 
 
 def test_a_printed_track_that_the_network_takes_for_a_hole_is_still_printed(tmp_path, monkeypatch):

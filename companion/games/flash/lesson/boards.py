@@ -77,7 +77,8 @@ def find_outlines(lesson: Lesson, taps: Array) -> Outlines:
     for boards, around in chain([around_tracks(spread, taps)] if slender else [], tries):
         found = find_frames(boards, photo, around, taps)
         best = found if best is None or found.correlation > best.correlation else best
-        if best.correlation > 2 * LEAST_EXAMPLE_CORRELATION:
+        # Around whole boards, the supposed rails are cloth, and a checked one matches itself anywhere.
+        if boards is spread and best.correlation > 2 * LEAST_EXAMPLE_CORRELATION:
             break
     if best is None or best.correlation < LEAST_EXAMPLE_CORRELATION:
         lesson.object_to("hose", why)
