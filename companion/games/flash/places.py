@@ -18,7 +18,7 @@ START_SHORTFALL = 0.2  # in correlation: what the hydrant costs a starting tile
 # For each unit of correlation above what other print reaches with any hose tile, and with one of the few starts.
 FACE_LOG_ODDS, CHANCE_CORRELATIONS, MOST_SHORTFALL = 20, (0.46, 0.3), 0.25
 PLAIN_ODDS = 3  # for a tile whose ends both show; and for the table in an open track, which may look any way
-SHORT_NOZZLE_ODDS = 0.15  # a nozzle is seldom laid short of the fire
+SHORT_NOZZLE_ODDS = 0.5  # a nozzle is laid short of the fire even more seldom than in the made-up views
 HAND_SHARE = 0.85  # of a rail: a hand of any colour has to cross one, and a medal hides less
 
 

@@ -202,10 +202,11 @@ def test_a_grey_photo(reader):
     assert (seen <= truths(boards), len(seen) >= 3) == (True, True)
 
 
-def test_the_nozzle_at_the_end_of_a_short_hose(reader):
+@pytest.mark.parametrize("tiles", [3, 4])
+def test_the_nozzle_at_the_end_of_a_short_hose(reader, tiles):
     boards = laid(9, 2)
-    boards[0].tiles[3:], boards[0].nozzle = [], False
-    put(scene := drawn(boards), ART.nozzle, middle_of(boards[0], 4), boards[0].angle)
+    boards[0].tiles[tiles:], boards[0].nozzle = [], False
+    put(scene := drawn(boards), ART.nozzle, middle_of(boards[0], tiles + 1), boards[0].angle)
     seen = reading_of(reader.read(photo(scene)), boards[0])
     assert (seen.verdict, seen.nozzle) == ("short", True)
 
