@@ -135,6 +135,7 @@ def test_the_doctor_reports_missing_hardware_and_times_a_ruling(taught):
     assert checks["speed"]["milliseconds"] > 0
 
 
+@pytest.mark.long
 def test_a_zipped_report_replays_and_a_zipped_lesson_teaches(tmp_path, request):
     stored = request.config.rootpath / "tests/formats/box-2/reports"
     report = shutil.make_archive(tmp_path / "report", "zip", stored, "0001")

@@ -73,6 +73,7 @@ def emergency_in(photo, box):
     return None if card.maybe else card.name
 
 
+@pytest.mark.long
 def test_a_named_card_is_known_in_the_next_game_and_in_a_photo_and_all_of_it_replays(asked, smudged, tmp_path):
     report = asked.table.snapshot.report
     asked.answer(Call("blue-2"))

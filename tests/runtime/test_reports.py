@@ -82,7 +82,7 @@ def misreading(patch, space):
     patch.setattr(HouseReader, "follow", misread)
 
 
-@pytest.mark.parametrize("space", [3, 0], ids=["a false fault", "a missed move"])
+@pytest.mark.parametrize("space", [3, pytest.param(0, marks=pytest.mark.long)], ids=["a false fault", "a missed move"])
 def test_a_misread_fails_its_report_until_it_is_gone(taught, monkeypatch, space):
     game = CatGame(taught("cat"))
     with monkeypatch.context() as patch:
@@ -123,6 +123,7 @@ def test_a_report_holds_one_minute(taught):
     assert 30 < game.seconds - report.first.circumstances.seconds < 62
 
 
+@pytest.mark.long
 def test_set_up_can_record_whole_games(taught):
     change_settings(box := taught("cat"), {"record": True})
     CatGame(box).show(space=2)

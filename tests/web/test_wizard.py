@@ -187,6 +187,7 @@ def test_hand_held_photos_teach_flash_and_no_step_loses_anything(trying, lessons
     assert [board.verdict for board in boards] == ["short"] * 3
 
 
+@pytest.mark.long
 def test_no_step_of_the_ambulance_loses_anything_and_its_lights_can_be_skipped(trying):
     trying.walk("ambulance")
     trying.parent.press("#skip")
@@ -250,6 +251,7 @@ def test_two_phones_share_a_draft_whose_taps_are_checked_mended_and_never_lost(n
     forgive_lost_connections(new_phone)
 
 
+@pytest.mark.long
 def test_a_lesson_is_mended_and_the_one_before_is_brought_back(new_phone, lessons, taught):
     box, floors = taught("cat"), answers_of(lessons / "cat")["spot_floors"]
     example = Example(1, "fire", np.zeros((20, 20, 3), np.uint8), "000001", 1)
