@@ -1,5 +1,6 @@
 """Seconds of speech over a demo game, at each level of the voice: python -m benchmarks.speech [SEED]"""
 
+import shutil
 import sys
 import tempfile
 import threading
@@ -48,9 +49,10 @@ def main(seed: str = "3") -> None:
         allowed = game_named(game).rules.PLAYERS
         players = allowed[int(seed) % len(allowed)]
         with tempfile.TemporaryDirectory() as folder:
-            teach_practice_box(box := Box(Path(folder)), game, int(seed), Silent())
+            teach_practice_box(taught := Box(Path(folder, "taught")), game, int(seed), Silent())
             for level in (*LEVELS, *PLAYER_LEVELS):
                 voice, levels = (level, []) if level in LEVELS else (LEVELS[0], [level] * players)
+                box = Box(shutil.copytree(taught.folder, Path(folder, level)))  # with no records yet
                 change_settings(box, {"voice": voice, "levels": levels})
                 listening = Listening(Narrator(voice, [(str(seat), one) for seat, one in enumerate(levels)]))
                 with Demo(box, int(seed), [listening]).plugged_in() as demo:
