@@ -30,6 +30,7 @@ class Model:
     is_open: bool  # the table shows through its track
     faces: tuple[Face, ...]
     ends: EndReader
+    start_correlation: float = 1  # of the example's starting tile, under its hydrant: low where the tiles are plain
 
 
 def faces_of(picture: Image, ends: tuple[int, int]) -> list[Face]:

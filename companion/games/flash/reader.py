@@ -158,7 +158,8 @@ class FlashReader:
         least = least if seen.board.correlation >= EXACT_CORRELATION else EXACT_CORRELATION
         if strange := [number for number in (wrong - 1, wrong) if alike.get(number, 1) < least]:
             return strange[0]
-        if wrong == 1 and seen.tiles.correlations[first, START] < HIDDEN_START_CORRELATION:
+        hidden_below = min(HIDDEN_START_CORRELATION, STRANGE_SHARE * self._model.start_correlation)
+        if wrong == 1 and seen.tiles.correlations[first, START] < hidden_below:
             return wrong
         # A printed road that the lesson could not tell from the hose may pass for it now.
         for number, side in ((wrong - 1, 1), (wrong, 0)):

@@ -91,7 +91,11 @@ def test_no_hose_is_called_broken_on_the_word_of_a_doubtful_tile(reader, model, 
     assert reading_of(reading, boards[0]).verdict == "complete"
 
 
-def test_no_hose_is_called_broken_at_a_starting_tile_that_the_hydrant_hides(reader, monkeypatch):
+@pytest.mark.parametrize(("in_the_lesson", "verdict"), [(1, "unsure"), (0.35, "broken")])
+def test_no_hose_is_called_broken_at_a_starting_tile_that_is_more_hidden_than_in_the_lesson(
+    model, monkeypatch, in_the_lesson, verdict
+):
+    reader = FlashReader(replace(model, start_correlation=in_the_lesson * model.start_correlation))
     board, read = replace(laid(0)[0], start=1, tiles=[Piece((3, 3), 0)]), reader.rows.read
     assert reader.read(frame := photo(drawn([board]))).boards[0].first_wrong == 1
 
@@ -100,7 +104,7 @@ def test_no_hose_is_called_broken_at_a_starting_tile_that_the_hydrant_hides(read
         return seen
 
     monkeypatch.setattr(reader.rows, "read", with_the_start_hidden)
-    assert reader.read(frame).boards[0].verdict == "unsure"
+    assert reader.read(frame).boards[0].verdict == verdict
 
 
 @pytest.mark.parametrize("start", range(1, 6))

@@ -11,7 +11,7 @@ from companion.games.flash.lesson.boards import learn_frames, tapped_run
 from companion.games.flash.lesson.pieces import NOZZLE_PIXELS, fit_places, kinds_on
 from companion.games.flash.lesson.starts import learn_starts
 from companion.games.flash.lesson.tiles import find_starts, find_tiles, lost_words, shape_of, tile_pictures
-from companion.games.flash.model import POSITIONS, TILES_IN_A_BOX, Model, faces_of
+from companion.games.flash.model import POSITIONS, START, TILES_IN_A_BOX, Model, faces_of
 from companion.games.flash.reader import FlashReader
 from companion.storage.lessons import Lesson
 from companion.vision.board.api import Detection, Pyramid
@@ -128,4 +128,5 @@ def _checked(lesson: Lesson, model: Model, photo: Pyramid, example: Detection, p
         lesson.object_to("hose", f"{why} {board.words()}")
     if board.verdict == "unsure":
         progress.warn(board.words())
-    return reader.rows.model
+    start = reader.rows.read(photo, found).tiles.correlations[0, START]
+    return replace(reader.rows.model, start_correlation=float(start))
