@@ -101,6 +101,7 @@ def test_a_misread_fails_its_report_until_it_is_gone(taught, monkeypatch, space)
     assert list(disagreements(game.report, Announcer())) == []
 
 
+@pytest.mark.long
 def test_a_correction_of_several_steps_is_one_report_with_its_outcome(taught):
     game = CatGame(taught("cat"))
     game.show(space=2)

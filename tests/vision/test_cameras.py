@@ -67,7 +67,9 @@ def names(reading, flaws):
     return told["verdict"] == "unsure" and {flaw for flaw, words in WORDS.items() if words in told["reason"]} == flaws
 
 
-@pytest.mark.parametrize("camera", [MIRRORED, SWAPPED, BOTH], ids=["mirrored", "swapped", "both"])
+@pytest.mark.parametrize(
+    "camera", [MIRRORED, SWAPPED, pytest.param(BOTH, marks=pytest.mark.long)], ids=["mirrored", "swapped", "both"]
+)
 @pytest.mark.parametrize("game", NAMES)
 def test_an_odd_camera_is_named_in_a_photo(reader, in_play, game, camera):
     assert names(reader(game)[0].read(corrected(in_play(game), camera)), camera)

@@ -95,6 +95,7 @@ def test_a_flowery_cloth_with_no_photo_of_it_is_named_as_the_cause(tmp_path):
     assert "the cloth's pattern" in refusal(tmp_path)[1]
 
 
+@pytest.mark.long
 def test_pale_cards_on_a_pale_cloth_are_cut_out_whole(tmp_path):
     spread(table := table_with(), np.full((HEIGHT, WIDTH, 3), PAPER[::-1]))
     for card in table.art.emergencies.values():

@@ -125,6 +125,7 @@ def test_one_place_tapped_twice_is_named(folder):
         learn_house(Lesson(folder), Silent())
 
 
+@pytest.mark.long
 def test_the_empty_table_may_be_left_out(folder):
     (folder / "table.jpg").unlink()
     assert_reads(learn_house(Lesson(folder), Silent()), set_out({3: "small", 8: "large"}, 9))

@@ -113,6 +113,7 @@ def test_a_starting_tile_is_not_taken_for_a_hose_tile(reader, start):
     assert sure(reader.read(photo(drawn(boards)))) == truths(boards)
 
 
+@pytest.mark.slow
 def test_a_busy_print_tells_a_tile_whose_end_cannot_be_made_out(tmp_path):
     def cobbled(sprite, *seed):
         grain = cv2.GaussianBlur(np.random.default_rng(seed).normal(0, 0.8, sprite.shape[:2]), (0, 0), 0.8)
@@ -215,6 +216,7 @@ def test_the_nozzle_at_the_end_of_a_short_hose(reader, tiles):
     assert (seen.verdict, seen.nozzle) == ("short", True)
 
 
+@pytest.mark.slow
 def test_a_small_thing_stands_in_for_the_nozzle_and_is_no_claim_beside_the_board(tmp_path):
     art, board, claims = Art(SEED), replace(laid(9, 2)[0], nozzle=False), []
     art.nozzle = small = cv2.resize(ART.hydrant, None, None, 1.7, 0.9)
@@ -357,6 +359,7 @@ def test_following_does_not_search_a_table_on_which_only_tiles_moved(reader, mon
 
 
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.slow
 def test_tiles_in_the_colours_of_the_track_are_no_empty_places(faint, seed):
     art, stage, reader = faint
     boards = laid(seed, art=art)
